@@ -1,0 +1,98 @@
+import { range } from 'd3-array';
+import type { Setup } from '../replay/engine.js';
+import { MAX_WINDOW, maxWindow, type Profile } from '../replay/profiles.js';
+import type { Bill } from '../replay/tally.js';
+import { replayWindows } from '../replay/windows.js';
+import type { Workload } from '../replay/workload.js';
+import type { RediscoveryRange } from './rediscovery.js';
+import { withRediscovery } from './study.js';
+
+const STEP_TOKENS = 10_000;
+/** Neighbours this far to each side are averaged in, since 3% between them is timing luck. */
+const SMOOTHING_STEPS = 2;
+export const NEAR_CHEAPEST_SHARE = 0.03;
+/** Costs this close are the same cost, summed in another order. */
+const TIE_SHARE = 1e-9;
+
+export const LEVELS = ['low', 'likely', 'high'] as const;
+export type Level = (typeof LEVELS)[number];
+
+/** Dollars by window, at each end and the middle of the re-discovery range. */
+export interface Curves extends Record<Level, number[]> {
+  thrashes: boolean[];
+}
+
+export interface Choice {
+  /** The window whose worst overspend across the re-discovery range is least. */
+  best: number;
+  /** The raw minimum at the likely re-discovery. */
+  cheapest: number;
+  /** The windows around the minimum that are within 3% of it. */
+  near: [number, number];
+}
+
+/** The client's whole range of windows for a model. */
+export function windowGrid(profile: Profile, limitTokens: number): number[] {
+  const largest = Math.min(maxWindow(profile, limitTokens), MAX_WINDOW);
+  return [...range(profile.minWindow, largest, STEP_TOKENS), largest];
+}
+
+export function billsByLevel(
+  workload: Workload,
+  setup: Setup,
+  windows: number[],
+  levels: RediscoveryRange,
+): Record<Level, Bill[]> {
+  const likely = replayWindows(workload, withRediscovery(setup, levels.likely), windows);
+  const at = (level: Level): Bill[] =>
+    levels[level] === levels.likely ? likely : replayWindows(workload, withRediscovery(setup, levels[level]), windows);
+  return { low: at('low'), likely, high: at('high') };
+}
+
+export function curvesOf(bills: Record<Level, Bill[]>, costOf: (bill: Bill) => number = (bill) => bill.usd): Curves {
+  return {
+    low: bills.low.map(costOf),
+    likely: bills.likely.map(costOf),
+    high: bills.high.map(costOf),
+    thrashes: bills.likely.map((bill) => bill.thrashes > 0),
+  };
+}
+
+function smooth(curve: readonly number[]): number[] {
+  return curve.map((_, centre) => {
+    const reach = Math.min(SMOOTHING_STEPS, centre, curve.length - 1 - centre);
+    let [total, weights] = [0, 0];
+    for (let offset = -reach; offset <= reach; offset++) {
+      const weight = SMOOTHING_STEPS + 1 - Math.abs(offset);
+      total += weight * curve[centre + offset];
+      weights += weight;
+    }
+    return total / weights;
+  });
+}
+
+/** The first of the lowest, so that among windows which are never reached the smallest wins. */
+function lowest(values: readonly number[], allowed: readonly number[]): number {
+  return allowed.reduce((best, i) => (values[i] < values[best] * (1 - TIE_SHARE) ? i : best));
+}
+
+/** `windows` ascend. Curves may go on past them, with windows that are priced but not candidates. */
+export function choose(windows: readonly number[], curves: Curves): Choice {
+  const calm = range(windows.length).filter((i) => !curves.thrashes[i]);
+  const allowed = calm.length > 0 ? calm : [windows.length - 1];
+  const smoothed = LEVELS.map((level) => smooth(curves[level].slice(0, windows.length)));
+  const floors = smoothed.map((curve) => curve[lowest(curve, allowed)]);
+  const worstRatio = windows.map((_, i) => Math.max(...smoothed.map((curve, level) => curve[i] / floors[level] || 1)));
+
+  const [, likely] = smoothed;
+  const isNear = (i: number): boolean => calm.includes(i) && likely[i] <= floors[1] * (1 + NEAR_CHEAPEST_SHARE);
+  let first = lowest(likely, allowed);
+  let last = first;
+  while (isNear(first - 1)) first--;
+  while (isNear(last + 1)) last++;
+  return {
+    best: windows[lowest(worstRatio, allowed)],
+    cheapest: windows[lowest(curves.likely, allowed)],
+    near: [windows[first], windows[last]],
+  };
+}

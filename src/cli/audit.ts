@@ -1,0 +1,10 @@
+import { audit } from '../advice/audit.js';
+import { auditReport } from '../report/audit.js';
+import { type HistoryArguments, loadHistory, settingsFor, studyOptions } from './history.js';
+import { emit } from './output.js';
+
+export async function run(args: HistoryArguments): Promise<void> {
+  const options = await studyOptions(args);
+  const trace = await loadHistory(args);
+  await emit(auditReport(audit(trace, { ...options, settings: await settingsFor(trace, args) }), args.model), args);
+}

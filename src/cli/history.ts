@@ -1,0 +1,60 @@
+import type { SettingsSource } from '../advice/current.js';
+import type { StudyOptions } from '../advice/study.js';
+import { InputError } from '../support/errors.js';
+import { listSome } from '../support/format.js';
+import { defaultFolders } from '../trace/folders.js';
+import { KNOWN_FORMATS } from '../trace/formats/index.js';
+import { readTraces } from '../trace/read.js';
+import { select } from '../trace/select.js';
+import type { Trace } from '../trace/trace.js';
+import { note } from './notes.js';
+import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
+import { withProgress } from './progress.js';
+
+type SourceArguments = Arguments<typeof SOURCE_OPTIONS>;
+export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OPTIONS & typeof OUTPUT_OPTIONS>;
+
+async function read({ paths, demo, 'input-includes-cache': includes }: SourceArguments): Promise<Trace> {
+  if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
+  if (demo) return (await import('../trace/demo.js')).demoTrace();
+  const trace = await withProgress((onProgress) =>
+    readTraces(paths, { onProgress, inputIncludesCache: includes && includes === 'yes' }),
+  );
+  const { unreadableFiles, unknownFiles } = trace.skipped;
+  if (unreadableFiles.length > 0) note(`Could not read ${listSome(unreadableFiles)}.`);
+  if (unknownFiles.length > 0)
+    note(`Skipped, in no known format: ${listSome(unknownFiles)}. The known formats are: ${KNOWN_FORMATS}.`);
+  if (trace.threads.length > 0) return trace;
+  const places = paths.length > 0 ? listSome(paths) : defaultFolders().join(', ');
+  throw new InputError(
+    `No history with any calls was found. Looked in ${places}. Name a folder of logs, or try compactsim --demo.`,
+  );
+}
+
+/** The history that the paths and filters name. It is never empty. */
+export async function loadHistory(args: SourceArguments): Promise<Trace> {
+  const { since, until, project } = args;
+  const trace = select(await read(args), { sinceSeconds: since, untilSeconds: until, project });
+  if (trace.threads.length > 0) return trace;
+  throw new InputError(
+    'No calls are left after --since, --until and --project. Widen them; exported traces have no project names.',
+  );
+}
+
+export async function studyOptions({ model, profile, rediscovery, prices }: HistoryArguments): Promise<StudyOptions> {
+  return {
+    model,
+    profile,
+    rediscovery,
+    prices: prices === undefined ? undefined : (await import('../scenario/prices.js')).readPriceFile(prices),
+  };
+}
+
+/** This machine's settings describe only this machine's history. */
+export async function settingsFor(
+  trace: Trace,
+  { paths, demo }: SourceArguments,
+  isOwn = paths.length === 0 && !demo,
+): Promise<SettingsSource | undefined> {
+  return isOwn ? (await import('../settings/own-settings.js')).ownSettings(trace, note) : undefined;
+}

@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import type { Argv, Options } from 'yargs';
+import yargs from 'yargs';
+import { errorCode, fileError, InputError, messageOf } from '../support/errors.js';
+import { suggest } from '../support/suggest.js';
+import { note } from './notes.js';
+import {
+  type Arguments,
+  CHECK_OPTIONS,
+  EXPORT_OPTIONS,
+  INIT_OPTIONS,
+  OUTPUT_OPTIONS,
+  RECOMMEND_OPTIONS,
+  SCENARIO_OPTIONS,
+  SOURCE_OPTIONS,
+  STATUSLINE_OPTIONS,
+  STUDY_OPTIONS,
+  SWEEP_OPTIONS,
+} from './options.js';
+
+declare const COMPACTSIM_VERSION: string;
+
+const HISTORY_OPTIONS = { ...STUDY_OPTIONS, ...SOURCE_OPTIONS, ...OUTPUT_OPTIONS };
+const BAD_INPUT = 2;
+
+/** Adds a command whose code is loaded only if it runs. */
+function command<Given extends Record<string, Options>>(
+  usage: string,
+  describe: string,
+  options: Given,
+  load: () => Promise<{ run(args: Arguments<Given>): Promise<void> }>,
+): (program: Argv) => Argv {
+  const [name] = usage.split(' ');
+  // yargs loses a lone "-" from a declared positional, so paths are taken from what is left over.
+  return (program) =>
+    program.command(
+      name === 'recommend' ? [name, '$0'] : name,
+      describe,
+      (own) => own.usage(`compactsim ${usage}\n\n${describe}`).options(options),
+      async (args) => {
+        const given = args._.map(String);
+        const paths = given[0] === name ? given.slice(1) : given;
+        if (given[0] !== name) refuseMisspeltCommand(given[0]);
+        await (await load()).run({ ...args, paths } as Arguments<Given>);
+      },
+    );
+}
+
+const COMMANDS = {
+  recommend: command(
+    'recommend [paths..]',
+    'The cheapest window for your work, and what it saves',
+    { ...RECOMMEND_OPTIONS, ...HISTORY_OPTIONS },
+    () => import('./recommend.js'),
+  ),
+  sweep: command(
+    'sweep [paths..]',
+    'Cost by window',
+    { ...SWEEP_OPTIONS, ...HISTORY_OPTIONS },
+    () => import('./sweep.js'),
+  ),
+  audit: command('audit [paths..]', 'What was spent, and why', HISTORY_OPTIONS, () => import('./audit.js')),
+  run: command(
+    'run SCENARIO..',
+    'What-if scenarios, from YAML files or by name',
+    { ...SCENARIO_OPTIONS, ...OUTPUT_OPTIONS },
+    () => import('./run.js'),
+  ),
+  check: command(
+    'check SCENARIO..',
+    'Fail when a scenario is over its budget',
+    { ...CHECK_OPTIONS, ...SCENARIO_OPTIONS, ...OUTPUT_OPTIONS },
+    () => import('./check.js'),
+  ),
+  export: command(
+    'export [paths..]',
+    'A trace with no text, safe to commit',
+    { ...EXPORT_OPTIONS, ...SOURCE_OPTIONS },
+    () => import('./export.js'),
+  ),
+  init: command(
+    'init [paths..]',
+    'A starter scenario from your history and settings',
+    { ...INIT_OPTIONS, ...SOURCE_OPTIONS },
+    () => import('./init.js'),
+  ),
+  statusline: command(
+    'statusline',
+    "One live line for Claude Code's status line",
+    STATUSLINE_OPTIONS,
+    () => import('./statusline-setup.js'),
+  ),
+};
+
+function refuseMisspeltCommand(word: string | undefined): void {
+  if (word === undefined || !/^[a-z]+$/i.test(word) || existsSync(word)) return;
+  throw new InputError(`${word} is not a command, and no such path exists. ${suggest(word, Object.keys(COMMANDS))}`);
+}
+
+function fail(error: unknown): void {
+  const isUsage = error instanceof Error && error.name === 'YError';
+  const expected = error instanceof InputError || isUsage;
+  note(expected ? messageOf(error) : `compactsim failed unexpectedly: ${messageOf(error)}. Please report this.`);
+  process.exitCode = BAD_INPUT;
+}
+
+export async function runProgram(args: string[]): Promise<void> {
+  // A reader that closes the pipe, as `head` does, has had all it wants.
+  process.stdout.on('error', (error) => errorCode(error) === 'EPIPE' || fail(fileError('write', 'the output', error)));
+  process.stderr.on('error', () => {});
+  const program = yargs(args)
+    .scriptName('compactsim')
+    .locale('en')
+    .version(COMPACTSIM_VERSION)
+    .alias('help', 'h')
+    .parserConfiguration({
+      'camel-case-expansion': false,
+      'dot-notation': false,
+      'parse-positional-numbers': false,
+      'boolean-negation': false,
+    })
+    .strictOptions()
+    .wrap(80)
+    .exitProcess(false)
+    .fail((message, error) => {
+      throw error && !/^Not enough/.test(error.message)
+        ? error
+        : new InputError(`${message}. Run with --help to see the options.`);
+    });
+  try {
+    await Object.values(COMMANDS)
+      .reduce((built, add) => add(built), program as Argv)
+      .parseAsync();
+  } catch (error) {
+    fail(error);
+  }
+}

@@ -1,0 +1,10 @@
+import { sweep } from '../advice/sweep.js';
+import { sweepReport } from '../report/sweep.js';
+import { type HistoryArguments, loadHistory, studyOptions } from './history.js';
+import type { Arguments, SWEEP_OPTIONS } from './options.js';
+import { emit } from './output.js';
+
+export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTIONS>): Promise<void> {
+  const options = { ...(await studyOptions(args)), windows: args.windows, ttl: args.ttl };
+  await emit(sweepReport(sweep(await loadHistory(args), options)), args);
+}

@@ -1,0 +1,72 @@
+import { canonicalModel, tokenMultiple } from '../pricing/model-id.js';
+import { FAST_MULTIPLES } from '../pricing/supplement.js';
+import { addTokens, noTokens } from '../pricing/tokens.js';
+import { entryOf } from '../support/collections.js';
+import { compactionAt, type RecordedCompaction, type Workload, withCopies } from './workload.js';
+
+/** The models that main threads ran on. A subagent on one of these inherited it, and follows a change. */
+function followers({ steps, threads, models }: Workload): (thread: Workload['threads'][number]) => boolean {
+  const mainModels = new Map<number, Set<string>>();
+  for (const { start, end, session, subagent } of threads) {
+    if (subagent) continue;
+    const names = entryOf(mainModels, session, () => new Set());
+    for (let step = start; step < end; step++) {
+      if (step === start || steps.model[step] !== steps.model[step - 1]) names.add(models[steps.model[step]].model);
+    }
+  }
+  return (thread) =>
+    !thread.subagent || (mainModels.get(thread.session)?.has(models[steps.model[thread.start]].model) ?? true);
+}
+
+/**
+ * The same work on another model, with its tokens rescaled where the tokenizer differs. Subagents that
+ * were given a model of their own keep it.
+ */
+export function retarget(original: Workload, name: string): Workload {
+  const target = canonicalModel(name);
+  const limitTokens = /\[1m\]$/i.test(name)
+    ? 1_000_000
+    : original.models.find((one) => one.model === target)?.limitTokens;
+  const models = [...original.models];
+  const indexes = original.models.map(({ fast, usOnly }) => {
+    const moved = { model: target, fast: fast && target in FAST_MULTIPLES, usOnly, limitTokens };
+    const known = models.findIndex(
+      (one) =>
+        one.model === target && !one.fast === !moved.fast && !one.usOnly === !usOnly && one.limitTokens === limitTokens,
+    );
+    return known >= 0 ? known : models.push(moved) - 1;
+  });
+  const multiples = original.models.map(({ model }) => tokenMultiple(model, target));
+  const rescales = multiples.some((multiple) => multiple !== 1);
+  const sizes = ['growth', 'output', 'uncached', 'cacheTokens'] as const;
+  const { steps } = withCopies(original, 'model', ...(rescales ? sizes : []));
+  const events = new Map(original.events);
+  const follows = followers(original);
+
+  const threads = original.threads.map((thread) => {
+    if (!follows(thread)) return thread;
+    const multipleAt = (step: number): number => multiples[original.steps.model[step]];
+    for (let step = thread.start; step < thread.end; step++) steps.model[step] = indexes[original.steps.model[step]];
+    for (const name of rescales ? sizes : []) {
+      const column = steps[name];
+      for (let step = thread.start; step < thread.end; step++)
+        column[step] = Math.round(column[step] * multipleAt(step));
+    }
+    for (let step = thread.start; rescales && step < thread.end; step++) {
+      const event = compactionAt(original, step);
+      if (event) events.set(step, scaledCompaction(event, multipleAt(step)));
+    }
+    return { ...thread, prefixTokens: Math.round(thread.prefixTokens * multipleAt(thread.start)) };
+  });
+  return { ...original, steps, threads, models, events };
+}
+
+function scaledCompaction(event: RecordedCompaction, multiple: number): RecordedCompaction {
+  return {
+    ...event,
+    landingTokens: Math.round(event.landingTokens * multiple),
+    landingCachedTokens: Math.round(event.landingCachedTokens * multiple),
+    summaryOutput: event.summaryOutput && event.summaryOutput * multiple,
+    request: event.request && addTokens(noTokens(), event.request, multiple),
+  };
+}

@@ -1,0 +1,34 @@
+import { Engine, type Setup } from './engine.js';
+import { summarise } from './policies/summarise.js';
+import { prepare, tallyFixedCalls } from './replay.js';
+import { addTally, type Bill } from './tally.js';
+import type { Workload } from './workload.js';
+
+export function withWindow(setup: Setup, window: number): Setup {
+  return { ...setup, policies: [...setup.policies, summarise({ window })] };
+}
+
+/** A bill for each window, in the order given. A thread is replayed once for all the windows it never reaches. */
+export function replayWindows(original: Workload, setup: Setup, windows: readonly number[]): Bill[] {
+  const { workload, ledger } = prepare(original, setup);
+  const ascending = [...new Set(windows)].sort((a, b) => a - b);
+  const engines = ascending.map((window) => new Engine(workload, withWindow(setup, window), ledger));
+  const own = ascending.map(() => ledger.newTally());
+  /** What this window and every larger one have in common. */
+  const shared = ascending.map(() => ledger.newTally());
+  const last = ascending.length - 1;
+  const scratch = ledger.newTally();
+  for (const thread of last < 0 ? [] : workload.threads) {
+    const peakTokens = engines[last].replay(thread, scratch.fill(0));
+    let index = 0;
+    for (; index < last && ascending[index] - setup.profile.reserveTokens <= peakTokens; index++) {
+      engines[index].replay(thread, own[index]);
+    }
+    addTally(shared[index], scratch);
+  }
+  const common = tallyFixedCalls(workload.fixedCalls, ledger, ledger.newTally());
+  const bills = new Map(
+    ascending.map((window, i) => [window, ledger.bill(addTally(own[i], addTally(common, shared[i])))]),
+  );
+  return windows.flatMap((window) => bills.get(window) ?? []);
+}

@@ -1,0 +1,147 @@
+import type { Calibration } from '../advice/calibrate.js';
+import type { HistoryFacts } from '../advice/history.js';
+import type { Timeline } from '../advice/timeline.js';
+import { PRICE_DATE } from '../pricing/supplement.js';
+import { TOKEN_CLASSES, type TokenClass } from '../pricing/tokens.js';
+import type { Rediscovery } from '../replay/profiles.js';
+import type { Cause } from '../replay/tally.js';
+import { formatPercent, formatSeconds, formatTokens, listSome, plural } from '../support/format.js';
+import { type Block, type Chart, type Column, tableBlock } from './model.js';
+
+export const CAUSE_LABELS: Record<Cause | 'penalty' | 'waiting', string> = {
+  reads: 'Reads',
+  newTokens: 'New tokens',
+  output: 'Output',
+  expiry: 'Expiry',
+  otherMisses: 'Other misses',
+  summaries: 'Summaries',
+  rewrites: 'Rewrites',
+  rediscovery: 'Re-discovery',
+  sideCalls: 'Side calls',
+  penalty: 'Penalty',
+  waiting: 'Waiting',
+};
+
+export type ByCause = Partial<Record<keyof typeof CAUSE_LABELS, number>>;
+
+const TOKEN_LABELS: Record<TokenClass, string> = {
+  input: 'Input',
+  cacheRead: 'Read',
+  cacheWrite5m: 'Write 5m',
+  cacheWrite1h: 'Write 1h',
+  output: 'Output',
+};
+
+export const TOKEN_COLUMNS: Column[] = TOKEN_CLASSES.map((key) => ({
+  key,
+  label: TOKEN_LABELS[key],
+  format: 'tokens',
+}));
+export const csvOnly = (...keys: string[]): Column[] => keys.map((key) => ({ key }));
+
+/** The causes that any of the bills has. */
+export function causesIn(bills: readonly ByCause[]): (keyof typeof CAUSE_LABELS)[] {
+  return (Object.keys(CAUSE_LABELS) as (keyof ByCause)[]).filter((cause) =>
+    bills.some((bill) => Math.abs(bill[cause] ?? 0) > 1e-9),
+  );
+}
+
+/** As `readsUsd` and so on, since a row also has tokens named `output`. */
+export function causeCells(byCause: ByCause): Record<string, number> {
+  return Object.fromEntries(Object.entries(byCause).map(([cause, usd]) => [`${cause}Usd`, usd]));
+}
+
+export function causeChart(label: string, bars: { name: string; byCause: ByCause }[]): Chart {
+  return {
+    kind: 'chart',
+    title: 'Cost by cause',
+    type: 'stackedBars',
+    x: { label, format: 'count' },
+    y: { label: 'Cost', format: 'usd' },
+    categories: bars.map(({ name }) => name),
+    series: causesIn(bars.map(({ byCause }) => byCause)).map((cause) => ({
+      name: CAUSE_LABELS[cause],
+      points: bars.map(({ byCause }, x) => ({ x, y: byCause[cause] ?? 0 })),
+    })),
+  };
+}
+
+export function timelineChart(timelines: readonly Timeline[]): Chart {
+  return {
+    kind: 'chart',
+    title: 'The longest session',
+    caption: 'Every call pays to read its whole context, so the area under a line is most of its cost.',
+    type: 'lines',
+    x: { label: 'Call', format: 'count' },
+    y: { label: 'Context', format: 'tokens' },
+    series: timelines.map(({ name, points }) => ({
+      name,
+      points: points.map(({ call, tokens }) => ({ x: call, y: tokens })),
+    })),
+  };
+}
+
+export function describeRediscovery({ tokens, calls }: Rediscovery): string {
+  return `${formatTokens(tokens)} tokens and ${plural(Math.round(calls), 'call')}`;
+}
+
+const sourceOf = (samples: number): string =>
+  samples > 0 ? `measured from ${plural(samples, 'compaction')}` : 'assumed';
+
+export function calibrationLines({ assumptions, range, samples, given }: Calibration): string[] {
+  const source = given ? 'as given' : sourceOf(samples.rediscovery);
+  return [
+    `Re-discovery: ${describeRediscovery(range.likely)}, ${source}.`,
+    `Summary: ${formatTokens(assumptions.summaryOutput)} tokens, ${sourceOf(samples.summaryOutput)}.`,
+  ];
+}
+
+export function assumptionsTable({ assumptions, range, samples, given }: Calibration): Block[] {
+  const row = (what: string, value: string, source: string): Record<string, string> => ({ what, value, source });
+  return tableBlock({
+    title: 'Assumptions',
+    columns: [
+      { key: 'what', label: 'Figure' },
+      { key: 'value', label: 'Value' },
+      { key: 'source', label: 'Source' },
+    ],
+    rows: [
+      row('Output of a summary', formatTokens(assumptions.summaryOutput), sourceOf(samples.summaryOutput)),
+      row(
+        'Landing, beyond the prefix and last round',
+        formatTokens(assumptions.summaryTokens),
+        sourceOf(samples.summaryTokens),
+      ),
+      row('Prefix still cached', formatTokens(assumptions.cachedPrefixTokens.main), sourceOf(samples.cachedPrefix)),
+      row('Wait for a summary', formatSeconds(assumptions.seconds), sourceOf(samples.seconds)),
+      row('Re-discovery', describeRediscovery(range.likely), given ? 'as given' : sourceOf(samples.rediscovery)),
+      ...(given
+        ? []
+        : [row('Re-discovery, at most', describeRediscovery(range.high), 'at least the published figure')]),
+      row('Prices', 'API prices', `as of ${PRICE_DATE}`),
+    ],
+  });
+}
+
+export const SYNTHETIC_NOTE = 'This is synthetic demo data, not your history.';
+
+export function sizeOf({ sessions, calls, days }: HistoryFacts): string {
+  return `${plural(sessions, 'session')}, ${plural(calls, 'call')}${days > 0 ? `, ${plural(days, 'day')}` : ''}.`;
+}
+
+/** What was left out of a report. */
+export function omissions({ unpriced, skipped }: HistoryFacts): string[] {
+  const counts = [
+    [skipped.brokenLines, 'broken line'],
+    [skipped.unreadableFiles, 'unreadable file'],
+    [skipped.unknownFiles, 'unrecognised file'],
+  ] as const;
+  const parts = counts.flatMap(([count, noun]) => (count > 0 ? [plural(count, noun)] : []));
+  const models = unpriced.map(({ model, tokenPercent }) => `${model} (${formatPercent(tokenPercent)} of tokens)`);
+  return [
+    ...(models.length > 0
+      ? [`No price for ${listSome(models, 8)}: left out of recorded dollars. Add rates with --prices.`]
+      : []),
+    ...(parts.length > 0 ? [`Skipped ${parts.join(' and ')}.`] : []),
+  ];
+}

@@ -1,0 +1,171 @@
+import { groups } from 'd3-array';
+import type { Evidence, Recommendation } from '../advice/recommendation.js';
+import { roundWindows } from '../advice/sweep.js';
+import { formatPercent } from '../support/format.js';
+import { actionText, adviceLines, headline, snippetOf } from './advice-text.js';
+import { type Block, type Column, type Report, tableBlock, textBlock } from './model.js';
+import {
+  assumptionsTable,
+  calibrationLines,
+  csvOnly,
+  describeRediscovery,
+  omissions,
+  SYNTHETIC_NOTE,
+  sizeOf,
+  timelineChart,
+} from './parts.js';
+import { curveChart, formatWindow, windowCauseChart, windowTable } from './windows.js';
+
+const MAX_PEOPLE_SHOWN = 50;
+
+const SUMMARY_COLUMNS: Column[] = [
+  { key: 'model', label: 'Model' },
+  { key: 'sharePercent', label: 'Recent use', format: 'percent' },
+  { key: 'advice', label: 'Advice' },
+  { key: 'savingPercent', label: 'Saves', format: 'percent' },
+  ...csvOnly(
+    'profile',
+    'action',
+    'confidence',
+    'window',
+    'current',
+    'ttl',
+    'savingLowPercent',
+    'savingHighPercent',
+    'savingUsd',
+    'savingUsdPerMonth',
+    'rangeLow',
+    'rangeHigh',
+    'synthetic',
+  ),
+];
+
+function summaryRow(advice: Recommendation): Report['csv']['rows'][number] {
+  const {
+    model,
+    profile,
+    action,
+    confidence,
+    window,
+    current,
+    ttl,
+    savingPercent,
+    savingUsd,
+    savingUsdPerMonth,
+    range,
+  } = advice;
+  const [savingLowPercent, savingHighPercent] = (action === 'set' && advice.evidence?.interval) || [];
+  return {
+    ...{
+      model,
+      profile,
+      action,
+      confidence,
+      window,
+      current,
+      ttl,
+      savingPercent,
+      savingUsd,
+      savingUsdPerMonth,
+      savingLowPercent,
+      savingHighPercent,
+    },
+    sharePercent: advice.share * 100,
+    advice: `${actionText(advice)}${action === 'set' && confidence === 'provisional' ? ' (provisional)' : ''}`,
+    rangeLow: range[0],
+    rangeHigh: range[1],
+    synthetic: advice.history.synthetic,
+  };
+}
+
+function evidenceBlocks(advice: Recommendation, evidence: Evidence): Block[] {
+  const { curve, before, near, sensitivity, people } = evidence;
+  const { window, current, ttl, currentTtl } = advice;
+  const shown = new Set([...roundWindows(curve.map((row) => row.window)), window, current]);
+  // Windows that the work never reaches all cost the same, and one row says so.
+  const rows = curve
+    .filter((row) => shown.has(row.window))
+    .filter((row, i, all) => row.usd !== all[i - 1]?.usd || row.window === window || row.window === current);
+  const marks: [string, number][] =
+    window === current
+      ? [['now', current]]
+      : [
+          ['advised', window],
+          ['now', current],
+        ];
+  const table = windowTable(rows, before.usd, marks);
+  return [
+    curveChart(curve, {
+      band: near,
+      markers: marks.map(([mark, x]) => ({ x, label: `${mark}: ${formatWindow(x)}` })),
+      caption:
+        'The whole history at each window. Blue shading spans the range of re-discovery, and green marks the windows within 3% of the cheapest.',
+    }),
+    ttl === currentTtl ? table : { ...table, title: `With the ${ttl} cache, against today's settings` },
+    {
+      kind: 'htmlOnly',
+      blocks: [
+        windowCauseChart(rows),
+        timelineChart(evidence.timelines),
+        ...tableBlock({
+          title: 'How the answer moves with re-discovery',
+          columns: [
+            { key: 'rediscovery', label: 'Extra work after each compaction' },
+            { key: 'cheapestWindow', label: 'Cheapest window', format: 'tokens' },
+          ],
+          rows: sensitivity.map((level) => ({ rediscovery: describeRediscovery(level), cheapestWindow: level.window })),
+        }),
+        ...tableBlock({
+          title: 'People, dearest first',
+          columns: [
+            { key: 'person', label: 'Pseudonym' },
+            { key: 'personUsd', label: 'Cost after', format: 'usd' },
+            { key: 'savingPercent', label: 'Saves', format: 'percent' },
+            { key: 'ownWindow', label: 'Own best window', format: 'tokens' },
+          ],
+          rows: (people?.each ?? [])
+            .slice(0, MAX_PEOPLE_SHOWN)
+            .map(({ usd, window: ownWindow, ...one }) => ({ ...one, personUsd: usd, ownWindow })),
+        }),
+        ...assumptionsTable(evidence.calibration),
+      ],
+    },
+  ];
+}
+
+function clientBlocks([main, ...others]: Recommendation[]): Block[] {
+  const { evidence, history, replayErrorPercent } = main;
+  const snippet = snippetOf(main);
+  const error = Math.abs(replayErrorPercent ?? 0);
+  return [
+    headline(main),
+    ...(snippet ? [{ kind: 'code', text: snippet } as const] : []),
+    ...textBlock([history.synthetic && SYNTHETIC_NOTE, ...adviceLines(main)]),
+    ...(evidence ? evidenceBlocks(main, evidence) : []),
+    ...tableBlock({ columns: SUMMARY_COLUMNS, rows: others.length > 0 ? [main, ...others].map(summaryRow) : [] }),
+    ...textBlock(
+      [
+        others.length > 0 &&
+          `The table of windows prices all of the history on ${main.model}. The saving counts only that model's share.`,
+        `${sizeOf(history)}${evidence ? ` Replayed as recorded, the bill is ${error < 0.1 ? 'within 0.1%' : `${formatPercent(error)} off`}.` : ''}`,
+        ...(evidence ? calibrationLines(evidence.calibration) : []),
+        ...omissions(history),
+      ],
+      { quiet: true },
+    ),
+  ];
+}
+
+export function recommendReport(recommendations: Recommendation[]): Report {
+  const forJson = recommendations.map((one) => ({
+    ...one,
+    snippet: snippetOf(one),
+    evidence: one.evidence && { ...one.evidence, timelines: undefined },
+  }));
+  return {
+    title: 'compactsim: recommendation',
+    data: { recommendations: forJson },
+    csv: { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
+    blocks: groups(recommendations, ({ history }) => history).flatMap(([, own]) => clientBlocks(own)),
+  };
+}

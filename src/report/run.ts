@@ -1,0 +1,136 @@
+import { groups, least } from 'd3-array';
+import { TOKEN_CLASSES } from '../pricing/tokens.js';
+import type { BreakEven } from '../scenario/break-even.js';
+import type { ScenarioResult, VariantResult } from '../scenario/run.js';
+import { formatUsd, listSome, plural } from '../support/format.js';
+import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
+import { CAUSE_LABELS, causeCells, causeChart, causesIn, csvOnly, timelineChart } from './parts.js';
+
+const MAX_BARS = 40;
+const NAME: Column = { key: 'name', label: 'Variant' };
+
+const COLUMNS: Column[] = [
+  { key: 'scenario' },
+  NAME,
+  { key: 'usd', label: 'Cost', format: 'usd' },
+  { key: 'changePercent', label: 'Change', format: 'change' },
+  { key: 'trigger', label: 'Trigger', format: 'tokens' },
+  { key: 'compactions', label: 'Compactions', format: 'count' },
+  { key: 'waitSeconds', label: 'Wait', format: 'seconds' },
+  { key: 'above200kPercent', label: '>200k', format: 'percent' },
+  ...csvOnly(
+    'window',
+    'model',
+    'ttl',
+    'feasible',
+    'lowUsd',
+    'highUsd',
+    'assumed',
+    ...TOKEN_CLASSES,
+    ...Object.keys(CAUSE_LABELS).map((cause) => `${cause}Usd`),
+  ),
+];
+
+function rowOf(
+  scenario: string,
+  { byCause, tokens, spread, assumed, unpriced, ...own }: VariantResult,
+): Table['rows'][number] {
+  const usd = own.usd > 0 || unpriced.length === 0 ? own.usd : undefined;
+  return {
+    scenario,
+    ...own,
+    usd,
+    ...tokens,
+    ...causeCells(byCause),
+    lowUsd: spread?.[0],
+    highUsd: spread?.[1],
+    assumed: Object.keys(assumed).join(' '),
+  };
+}
+
+function breakEvenLine({ key, shown, cheaperBelow, cheaperAbove }: BreakEven): string {
+  return shown === undefined
+    ? `No break-even: "${cheaperBelow}" is cheaper over the whole range of ${key}.`
+    : `Break-even at ${key} ${shown}: "${cheaperBelow}" is cheaper below it, and "${cheaperAbove}" above.`;
+}
+
+function assumedLine(variants: VariantResult[]): string | false {
+  const byKey = groups(
+    variants.flatMap(({ assumed }) => Object.entries(assumed)),
+    ([key]) => key,
+  );
+  const parts = byKey.map(
+    ([key, entries]) => `${key} ${listSome([...new Set(entries.map(([, value]) => value))]).replaceAll(', ', ' or ')}`,
+  );
+  return parts.length > 0 && `Assumed: ${parts.join('; ')}.`;
+}
+
+function scenarioBlocks({
+  name,
+  description,
+  variants,
+  breakEven,
+  synthetic,
+  skipped,
+  timelines,
+}: ScenarioResult): Block[] {
+  const rows = variants.map((variant) => ({
+    ...rowOf(name, variant),
+    name: `${variant.name}${variant.feasible ? '' : ' (infeasible)'}`,
+  }));
+  const unpriced = [...new Set(variants.flatMap((variant) => variant.unpriced))];
+  const cheapest = least(
+    variants.filter(({ feasible }) => feasible),
+    ({ usd }) => usd,
+  );
+  const having = (problem: VariantResult['problem'], reason: string): string | false => {
+    const names = variants.filter((variant) => variant.problem === problem).map((variant) => `"${variant.name}"`);
+    return names.length > 0 && `Infeasible, since ${reason}: ${listSome(names)}.`;
+  };
+  const causes = causesIn(variants.map(({ byCause }) => byCause));
+  return [
+    { kind: 'headline', text: name, aside: synthetic ? 'synthetic workload' : 'recorded workload' },
+    ...textBlock([
+      description,
+      cheapest &&
+        variants.length > 1 &&
+        unpriced.length === 0 &&
+        `Cheapest: "${cheapest.name}", at ${formatUsd(cheapest.usd)}.`,
+      breakEven && breakEvenLine(breakEven),
+      having('overflows', "a context overflows the model's limit"),
+      having('thrashes', 'compaction would thrash'),
+      unpriced.length > 0 &&
+        `No price for ${listSome(unpriced)}: left out of the dollars. Add rates under prices.models.`,
+      skipped > 0 && `Skipped in the traces: ${plural(skipped, 'broken line or file')}.`,
+    ]),
+    ...tableBlock({ columns: COLUMNS, rows }),
+    ...tableBlock({
+      title: 'Spread: eight draws in ten cost',
+      columns: [NAME, { key: 'lowUsd', label: 'From', format: 'usd' }, { key: 'highUsd', label: 'To', format: 'usd' }],
+      rows: variants.some(({ spread }) => spread) ? rows : [],
+    }),
+    causeChart('Variant', variants.slice(0, MAX_BARS)),
+    ...tableBlock({
+      title: 'By cause',
+      columns: [
+        NAME,
+        ...causes.map((cause): Column => ({ key: `${cause}Usd`, label: CAUSE_LABELS[cause], format: 'usd' })),
+      ],
+      rows: causes.length > 0 ? rows : [],
+    }),
+    timelineChart(timelines),
+    ...textBlock([assumedLine(variants)], { quiet: true }),
+  ];
+}
+
+export function runReport(scenarios: ScenarioResult[]): Report {
+  return {
+    title: 'compactsim: scenarios',
+    data: { scenarios: scenarios.map(({ timelines: _, ...scenario }) => scenario) },
+    csv: {
+      columns: COLUMNS,
+      rows: scenarios.flatMap(({ name, variants }) => variants.map((variant) => rowOf(name, variant))),
+    },
+    blocks: scenarios.flatMap(scenarioBlocks),
+  };
+}

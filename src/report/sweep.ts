@@ -1,0 +1,58 @@
+import { least } from 'd3-array';
+import type { Sweep } from '../advice/sweep.js';
+import { PROFILES } from '../replay/profiles.js';
+import { formatUsd } from '../support/format.js';
+import { type Report, tableBlock, textBlock } from './model.js';
+import {
+  assumptionsTable,
+  calibrationLines,
+  omissions,
+  SYNTHETIC_NOTE,
+  sizeOf,
+  TOKEN_COLUMNS,
+  timelineChart,
+} from './parts.js';
+import { curveChart, formatWindow, windowCauseChart, windowTable } from './windows.js';
+
+export function sweepReport({ timelines, ...sweep }: Sweep): Report {
+  const { windows, calibration, history } = sweep;
+  const calm = windows.filter(({ thrashes, usd }) => thrashes === 0 && usd > 0);
+  const cheapest = least(calm, ({ usd }) => usd);
+  const table = windowTable(windows, cheapest?.usd ?? 0, [['cheapest', cheapest?.window]]);
+  const hasUnpriced = windows.some(({ unpriced }) => unpriced.length > 0);
+  const markers = cheapest ? [{ x: cheapest.window, label: `cheapest: ${formatWindow(cheapest.window)}` }] : [];
+  return {
+    title: 'compactsim: cost by window',
+    data: sweep,
+    csv: table,
+    blocks: [
+      {
+        kind: 'headline',
+        text: cheapest
+          ? `Cheapest of these: ${formatWindow(cheapest.window)}, at ${formatUsd(cheapest.usd)}`
+          : 'Tokens by window',
+        aside: PROFILES[sweep.profile].title,
+      },
+      ...textBlock([history.synthetic && SYNTHETIC_NOTE]),
+      ...(cheapest ? [curveChart(windows, { markers })] : []),
+      table,
+      ...tableBlock({
+        columns: [{ key: 'label', label: 'Window', format: 'tokens' }, ...TOKEN_COLUMNS],
+        rows: hasUnpriced ? table.rows : [],
+      }),
+      {
+        kind: 'htmlOnly',
+        blocks: [windowCauseChart(windows.slice(0, 30)), timelineChart(timelines), ...assumptionsTable(calibration)],
+      },
+      ...textBlock(
+        [
+          'A few percent between neighbours is timing luck; compactsim recommend allows for it.',
+          sizeOf(history),
+          ...calibrationLines(calibration),
+          ...omissions(history),
+        ],
+        { quiet: true },
+      ),
+    ],
+  };
+}

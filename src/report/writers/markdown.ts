@@ -1,0 +1,42 @@
+import { printable } from '../../support/format.js';
+import { type Block, cellText, type Report, shownColumns } from '../model.js';
+
+/** Text that renders as it is: no markup, no maths, no links and no mentions. */
+function literal(text: string): string {
+  return printable(text)
+    .replace(/[\\`*_[\]<>|~&#!]|\$(?!\d)/g, '\\$&')
+    .replace(/^(\s*\d*)([-+=]\s|[.)]\s|[-=]+$)/, '$1\\$2')
+    .replace(/@|:(?=\/\/)|(?<=www)\./gi, '$&\u200b');
+}
+
+const row = (cells: string[]): string => `| ${cells.join(' | ')} |`;
+const heading = (title: string | undefined): string[] => (title ? [`### ${literal(title)}`] : []);
+
+function paragraphsOf(block: Block): string[] {
+  switch (block.kind) {
+    case 'headline':
+      return [`## ${literal(block.text)}`, ...(block.aside ? [literal(block.aside)] : [])];
+    case 'text':
+      return [
+        ...heading(block.title),
+        block.lines.map((line) => `${block.lines.length > 1 ? '- ' : ''}${literal(line)}`).join('\n'),
+      ];
+    case 'code':
+      return [`\`\`\`json\n${block.text}\n\`\`\``];
+    case 'table': {
+      const columns = shownColumns(block);
+      const lines = [
+        row(columns.map(({ label }) => literal(label))),
+        row(columns.map(({ format }) => (format ? '---:' : '---'))),
+        ...block.rows.map((cells) => row(columns.map(({ key, format }) => literal(cellText(cells[key], format))))),
+      ];
+      return [...heading(block.title), lines.join('\n')];
+    }
+    default:
+      return [];
+  }
+}
+
+export function writeMarkdown({ blocks }: Report): string {
+  return `${blocks.flatMap(paragraphsOf).join('\n\n')}\n`;
+}

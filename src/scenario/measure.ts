@@ -1,0 +1,67 @@
+import { quantile } from 'd3-array';
+import type { Tokens } from '../pricing/tokens.js';
+import type { Setup } from '../replay/engine.js';
+import { replaySessions } from '../replay/replay.js';
+import type { Bill, BillLine, Cause } from '../replay/tally.js';
+import type { Extras, Variant } from './variant.js';
+
+/** What a variant costs. For a random workload, each figure is the mean of its draws. */
+export interface Measurement {
+  /** Tokens and extras together. */
+  usd: number;
+  byCause: Record<Cause | keyof Extras, number>;
+  tokens: Tokens;
+  calls: number;
+  compactions: number;
+  /** Changes to the context that need no summary, such as clearing tool results. */
+  edits: number;
+  waitSeconds: number;
+  above200kPercent: number;
+  /** False when a context overflows the model, or the client would thrash. */
+  feasible: boolean;
+  problem?: 'overflows' | 'thrashes';
+  /** The tenth and ninetieth percentile of a random workload's draws. */
+  spread?: [number, number];
+  dearestSessionUsd: number;
+  mostCompactionsInASession: number;
+  unpriced: string[];
+}
+
+export function measure(
+  { work, extrasOf, ...variant }: Variant,
+  setup: Setup = variant.setup,
+): { measurement: Measurement; lines(): BillLine[] } {
+  const costOf = (bill: Bill): number => {
+    const { penalty, waiting } = extrasOf(bill);
+    return bill.usd + penalty + waiting;
+  };
+  const draws = new Array<number>(work.draws).fill(0);
+  let [dearestSessionUsd, mostCompactionsInASession] = [0, 0];
+  const { ledger, total } = replaySessions(work.workload, setup, (bill, session) => {
+    draws[work.draws > 1 ? Math.floor(session / work.sessions) : 0] += costOf(bill);
+    dearestSessionUsd = Math.max(dearestSessionUsd, costOf(bill));
+    mostCompactionsInASession = Math.max(mostCompactionsInASession, bill.compactions);
+  });
+  const mean = total.map((value) => value / work.draws);
+  const bill = ledger.bill(mean);
+  const problem = bill.overflows > 0 ? 'overflows' : bill.thrashes > 0 ? 'thrashes' : undefined;
+  return {
+    measurement: {
+      usd: costOf(bill),
+      byCause: { ...bill.byCause, ...extrasOf(bill) },
+      tokens: bill.tokens,
+      calls: bill.calls,
+      compactions: bill.compactions,
+      edits: bill.edits,
+      waitSeconds: bill.waitSeconds,
+      above200kPercent: (100 * bill.callsAbove200k) / bill.calls || 0,
+      feasible: problem === undefined,
+      problem,
+      spread: work.draws > 1 ? [quantile(draws, 0.1) ?? 0, quantile(draws, 0.9) ?? 0] : undefined,
+      dearestSessionUsd,
+      mostCompactionsInASession,
+      unpriced: bill.unpriced,
+    },
+    lines: () => ledger.lines(mean),
+  };
+}

@@ -1,0 +1,100 @@
+import { replayedTimeline, type Timeline } from '../advice/timeline.js';
+import type { ProfileName } from '../replay/profiles.js';
+import { type BreakEven, findBreakEven } from './break-even.js';
+import { configure } from './configure.js';
+import type { Layer } from './layers.js';
+import { type LoadOptions, loadScenario, type Scenario } from './load.js';
+import { type Measurement, measure } from './measure.js';
+import { describeCache } from './setup.js';
+import { buildVariant, type Variant } from './variant.js';
+import { WorkCache } from './work.js';
+
+export interface VariantResult extends Measurement {
+  name: string;
+  model: string;
+  profile: ProfileName;
+  /** The model's limit, where nothing summarises on size. */
+  window: number;
+  trigger: number | null;
+  ttl: string;
+  /** Against the first variant. */
+  changePercent: number;
+  /** The defaults that this result rests on, by the key that would replace each. */
+  assumed: Record<string, string>;
+}
+
+export interface ScenarioResult {
+  name: string;
+  description?: string;
+  synthetic: boolean;
+  /** Lines and files of the traces that could not be used. */
+  skipped: number;
+  variants: VariantResult[];
+  breakEven?: BreakEven;
+  /** The longest session under each of the first few variants. */
+  timelines: Timeline[];
+}
+
+export interface RunOptions extends LoadOptions {
+  timelines?: boolean;
+}
+
+const MAX_TIMELINES = 4;
+
+/** Builds a scenario's variants, sharing traces and workloads among them. */
+export function variantBuilder(scenario: Scenario): (layers: Layer[]) => Promise<Variant> {
+  const cache = new WorkCache(scenario.folder);
+  return async (layers) => buildVariant(await configure(scenario, layers, cache), cache);
+}
+
+export function skippedCount({ work: { skipped } }: Variant): number {
+  return skipped ? skipped.brokenLines + skipped.unreadableFiles.length + skipped.unknownFiles.length : 0;
+}
+
+export function resultOf(
+  name: string,
+  variant: Variant,
+  measurement: Measurement,
+  firstUsd = measurement.usd,
+): VariantResult {
+  const matters = (key: string): boolean =>
+    !key.startsWith('compaction.') ||
+    measurement.compactions > 0 ||
+    (key === 'compaction.rediscovery' && measurement.edits > 0);
+  return {
+    name,
+    model: variant.work.model,
+    profile: variant.work.profile.name,
+    window: variant.window ?? variant.limitTokens,
+    trigger: variant.trigger ?? null,
+    ttl: describeCache(variant.setup.cache?.main),
+    ...measurement,
+    changePercent: firstUsd > 0 ? 100 * (measurement.usd / firstUsd - 1) : 0,
+    assumed: Object.fromEntries([...variant.assumed].filter(([key]) => matters(key))),
+  };
+}
+
+/** Runs a scenario file, or a shipped scenario by its name. */
+export async function runScenario(pathOrName: string, options: RunOptions = {}): Promise<ScenarioResult> {
+  const scenario = loadScenario(pathOrName, options);
+  const build = variantBuilder(scenario);
+  const result: ScenarioResult = {
+    name: scenario.name,
+    description: scenario.description,
+    synthetic: true,
+    skipped: 0,
+    variants: [],
+    timelines: [],
+  };
+  for (const { name, layers } of scenario.variants) {
+    const variant = await build(layers);
+    result.variants.push(resultOf(name, variant, measure(variant).measurement, result.variants[0]?.usd));
+    result.synthetic &&= variant.work.skipped === undefined;
+    result.skipped = Math.max(result.skipped, skippedCount(variant));
+    if (options.timelines && result.timelines.length < MAX_TIMELINES) {
+      result.timelines.push(replayedTimeline(name, variant.work.workload, variant.setup));
+    }
+  }
+  result.breakEven = await findBreakEven(scenario, async (layers) => measure(await build(layers)).measurement.usd);
+  return result;
+}

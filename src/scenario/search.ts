@@ -1,0 +1,45 @@
+import { range } from 'd3-array';
+import { billsByLevel, type Choice, choose, curvesOf, windowGrid } from '../advice/choose.js';
+import type { RediscoveryRange } from '../advice/rediscovery.js';
+import type { Setup } from '../replay/engine.js';
+import type { Bill } from '../replay/tally.js';
+import type { Workload } from '../replay/workload.js';
+import { ValueError } from './expression.js';
+import type { PolicyConfig } from './schema.js';
+
+const MAX_CANDIDATES = 2000;
+const STEP_TOKENS = 10_000;
+
+export interface Search {
+  workload: Workload;
+  setup: Setup;
+  limitTokens: number;
+  levels: RediscoveryRange;
+  bounds: PolicyConfig['search'];
+  /** Search triggers, which have no reserve and no cap, in place of windows. */
+  bare: boolean;
+  costOf(bill: Bill): number;
+}
+
+function candidatesOf({ setup, limitTokens, bounds = {} }: Pick<Search, 'setup' | 'limitTokens' | 'bounds'>): number[] {
+  const grid = windowGrid(setup.profile, limitTokens);
+  const { from = grid[0], to = grid[grid.length - 1], step = STEP_TOKENS } = bounds;
+  if (from > to || step === 0 || (to - from) / step > MAX_CANDIDATES) {
+    throw new ValueError(
+      'a search runs upward from "from" to "to", in at most 2,000 steps. Change its ends or widen its step',
+    );
+  }
+  return [...range(from, to, step), to];
+}
+
+export function search({ workload, levels, bare, costOf, ...rest }: Search): Choice {
+  const { profile } = rest.setup;
+  const setup = bare
+    ? {
+        ...rest.setup,
+        profile: { ...profile, reserveTokens: 0, capShare: 1, minWindow: Math.min(profile.minWindow, 50_000) },
+      }
+    : rest.setup;
+  const candidates = candidatesOf({ ...rest, setup });
+  return choose(candidates, curvesOf(billsByLevel(workload, setup, candidates, levels), costOf));
+}

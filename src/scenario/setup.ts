@@ -1,0 +1,92 @@
+import type { Calibration, Measure } from '../advice/calibrate.js';
+import { canonicalModel, isClaude } from '../pricing/model-id.js';
+import type { PriceList } from '../pricing/price-list.js';
+import { type CacheRule, FADING_CACHE, lifetimeSeconds, NO_CACHE, ttlCache } from '../replay/cache.js';
+import type { Setup } from '../replay/engine.js';
+import type { Assumptions } from '../replay/policy.js';
+import { providerCache } from '../replay/profiles.js';
+import { requireKnown } from '../replay/replay.js';
+import { formatSeconds, formatTokens, plural } from '../support/format.js';
+import type { Assume } from './policies.js';
+import type { Config } from './schema.js';
+import { CUSTOM_MODEL, givenRediscovery, type Work } from './work.js';
+
+/** The wrapper that a client puts around a summary. */
+const SUMMARY_WRAPPER_TOKENS = 550;
+
+export function describeCache(rule: CacheRule | undefined): string {
+  if (!rule) return 'as recorded';
+  return rule === NO_CACHE ? 'none' : rule === FADING_CACHE ? 'fading' : formatSeconds(lifetimeSeconds(rule));
+}
+
+function ruleFor(
+  ttl: NonNullable<Config['cache']>['ttl'],
+  work: Work,
+  usual: CacheRule | undefined,
+): CacheRule | undefined {
+  if (ttl === undefined) return usual;
+  if (ttl === 'none') return NO_CACHE;
+  requireKnown(work.workload, 'gaps', 'cache.ttl');
+  if (ttl === 'fading') return FADING_CACHE;
+  // Only Anthropic prices a write by how long it lasts.
+  const model = canonicalModel(work.model);
+  return isClaude(model) || model === CUSTOM_MODEL
+    ? ttlCache(ttl)
+    : ttlCache(ttl, providerCache(work.profile, model).writes);
+}
+
+function assumptionsOf(config: Config, { assumptions, samples }: Calibration, work: Work, assume: Assume): Assumptions {
+  const { summary, landing, cachedPrefix, instruction, keep, model, duration } = config.compaction ?? {};
+  /** A figure measured from the traces is no assumption. */
+  const figure = <Value>(
+    measure: Measure,
+    key: string,
+    given: Value | undefined,
+    fallback: Value,
+    show: (value: Value) => string,
+  ): Value => (samples[measure] > 0 ? (given ?? fallback) : assume(`compaction.${key}`, given, fallback, show));
+  const wrapper = work.profile.keepsLastRound ? SUMMARY_WRAPPER_TOKENS : 0;
+  const summaryTokens = summary === undefined ? assumptions.summaryTokens : summary + wrapper;
+  if (summary === undefined)
+    figure('summaryTokens', 'landing', landing, summaryTokens, (tokens) => `the prefix and ${formatTokens(tokens)}`);
+  const cached = figure(
+    'cachedPrefix',
+    'cachedPrefix',
+    cachedPrefix,
+    assumptions.cachedPrefixTokens.main,
+    formatTokens,
+  );
+  return {
+    ...assumptions,
+    summaryOutput: figure('summaryOutput', 'summary', summary, assumptions.summaryOutput, formatTokens),
+    summaryTokens,
+    landingTokens: landing,
+    cachedPrefixTokens: { main: cached, subagent: cachedPrefix ?? assumptions.cachedPrefixTokens.subagent },
+    instructionTokens: instruction ?? assumptions.instructionTokens,
+    summaryModel: model && canonicalModel(model),
+    tail: keep ? ('tokens' in keep ? keep : { ofContext: keep.share }) : assumptions.tail,
+    seconds: figure('seconds', 'duration', duration, assumptions.seconds, formatSeconds),
+    rediscovery: figure(
+      'rediscovery',
+      'rediscovery',
+      givenRediscovery(config),
+      assumptions.rediscovery,
+      ({ tokens, calls }) => `${formatTokens(tokens)} and ${plural(calls, 'call')}`,
+    ),
+    expiredReadTokens: config.cache?.sharedPrefix ?? assumptions.expiredReadTokens,
+  };
+}
+
+/** A variant's cache and assumptions, with no policy yet. */
+export function setupOf(config: Config, work: Work, prices: PriceList, assume: Assume): Setup {
+  const { ttl, subagentTtl, missRate } = config.cache ?? {};
+  const main = ruleFor(ttl, work, work.cache?.main);
+  if (ttl === undefined && main) assume('cache.ttl', undefined, main, describeCache);
+  return {
+    profile: work.profile,
+    prices,
+    assumptions: assumptionsOf(config, work.calibration, work, assume),
+    policies: [],
+    cache: { main, subagent: ruleFor(subagentTtl, work, ttl === 'none' ? main : work.cache?.subagent), missRate },
+  };
+}

@@ -1,0 +1,55 @@
+import { existsSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { stringify } from 'yaml';
+import type { Recommendation } from '../advice/recommendation.js';
+import { contextBytes } from './repository.js';
+import { SCENARIO_VERSION } from './schema.js';
+
+const INSTRUCTION_FILES: Record<string, string[]> = {
+  'claude-code': ['CLAUDE.md', '.claude/CLAUDE.md', '.claude/rules/**/*.md'],
+  codex: ['AGENTS.md'],
+};
+
+/** A first scenario, for the repository in `project`, to be saved in `folder` beside its trace. */
+export function starterScenario(
+  advice: Recommendation,
+  where: { project: string; folder: string; traceFile: string },
+): string {
+  const { project, folder, traceFile } = where;
+  const fromFolder = (path: string): string => relative(folder, join(project, path)).replaceAll('\\', '/');
+  const files = (INSTRUCTION_FILES[advice.profile] ?? []).filter(
+    (pattern) => globSync(pattern, { cwd: project, dot: true }).length > 0,
+  );
+  const hasSettings = advice.profile === 'claude-code' && existsSync(join(project, '.claude', 'settings.json'));
+  const section = (comment: string, keys: object): string => `${comment.replace(/^/gm, '# ')}\n${stringify(keys)}`;
+  return [
+    section('Run it with compactsim run, and gate on it with compactsim check.', {
+      version: SCENARIO_VERSION,
+      name: 'Agent cost',
+    }),
+    section('Recorded work, with no text in it. Add to it with compactsim export.', {
+      workload: { traces: [traceFile] },
+    }),
+    section('What was in force when this file was written.', {
+      profile: advice.profile,
+      model: advice.model,
+      policy: { window: advice.currentSource.isDefault ? 'auto' : advice.current },
+      cache: advice.currentTtl && { ttl: advice.currentTtl },
+    }),
+    hasSettings &&
+      section('A model, window or TTL in this file beats the ones above.', {
+        settings: fromFolder('.claude/settings.json'),
+      }),
+    files.length > 0 &&
+      section('Growth in these files past recordedBytes is added to every context.', {
+        context: { files: files.map(fromFolder), recordedBytes: contextBytes(files, project) },
+      }),
+    section('Each variant is priced, and checked against the budget.', {
+      variants: [{ name: 'as configured' }, { name: 'best window', policy: { window: 'best' } }],
+      budget: { increase: '5%' },
+    }),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

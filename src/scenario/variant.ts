@@ -1,0 +1,163 @@
+import { sum } from 'd3-array';
+import { resolveWindow } from '../advice/current.js';
+import { fixedRange } from '../advice/rediscovery.js';
+import { checkWindow, mainLimit } from '../advice/sweep.js';
+import { ratesAt } from '../pricing/model-price.js';
+import { PriceList, type PriceOverrides } from '../pricing/price-list.js';
+import { noTokens, usdOf } from '../pricing/tokens.js';
+import type { Setup } from '../replay/engine.js';
+import { asRecorded } from '../replay/policies/as-recorded.js';
+import { summarise } from '../replay/policies/summarise.js';
+import { triggerOf } from '../replay/profiles.js';
+import { requireKnown } from '../replay/replay.js';
+import type { Bill } from '../replay/tally.js';
+import { InputError } from '../support/errors.js';
+import type { Configured } from './configure.js';
+import { ValueError } from './expression.js';
+import { type Assume, policiesOf } from './policies.js';
+import { overridesOf } from './prices.js';
+import type { Config } from './schema.js';
+import { search } from './search.js';
+import { setupOf } from './setup.js';
+import { TYPICAL } from './synthetic.js';
+import { type KeyPath, mistakeAt, type PlaceOf } from './validate.js';
+import { givenRediscovery, type Work, type WorkCache } from './work.js';
+
+/** Dollars for what tokens don't show. */
+export interface Extras {
+  penalty: number;
+  waiting: number;
+}
+
+/** A variant that is ready to replay. */
+export interface Variant {
+  config: Config;
+  work: Work;
+  setup: Setup;
+  priceOverrides: PriceOverrides;
+  limitTokens: number;
+  /** Missing when nothing summarises on size. */
+  window?: number;
+  trigger?: number;
+  /** The defaults that stand in for keys which the scenario leaves out. */
+  assumed: Map<string, string>;
+  extrasOf(counts: { compactions: number; waitSeconds: number }): Extras;
+  /** The same variant at its best window. */
+  atBestWindow(): Setup;
+}
+
+/** Gives a fault in a value the place of the key that holds it. */
+async function blaming<Result>(placeOf: PlaceOf, path: KeyPath, action: () => Result): Promise<Awaited<Result>> {
+  try {
+    return await action();
+  } catch (error) {
+    if (!(error instanceof ValueError || error instanceof InputError)) throw error;
+    throw mistakeAt(placeOf, path, error.message);
+  }
+}
+
+function extrasFor({ costs = {} }: Config, work: Work, prices: PriceList): Variant['extrasOf'] {
+  const price = costs.tokensPerCompaction ? prices.priceOf({ model: work.model }) : undefined;
+  const tokensUsd = price ? usdOf({ ...noTokens(), input: costs.tokensPerCompaction ?? 0 }, ratesAt(price, 0)) : 0;
+  return ({ compactions, waitSeconds }) => ({
+    penalty: compactions * ((costs.perCompaction ?? 0) + tokensUsd),
+    waiting: (waitSeconds / 3600) * (costs.perHourWaiting ?? 0),
+  });
+}
+
+function requirePriced({ config, placeOf }: Configured, prices: PriceList): void {
+  const { model, compaction, workload, policy } = config;
+  const named: [KeyPath, string | undefined][] = [
+    [['model'], model],
+    [['compaction', 'model'], compaction?.model],
+    [['workload', 'subagents', 'model'], workload?.subagents?.model],
+    [['policy', 'delegate', 'model'], typeof policy === 'object' ? policy.delegate?.model : undefined],
+  ];
+  for (const [path, name] of named) {
+    if (name && !prices.priceOf({ model: name }))
+      throw mistakeAt(placeOf, path, `${name} has no price. Check its name, or give its rates under prices.models`);
+  }
+}
+
+export async function buildVariant(configured: Configured, cache: WorkCache): Promise<Variant> {
+  const { config, placeOf } = configured;
+  const assumed = new Map<string, string>();
+  const assume: Assume = (key, given, fallback, show) => {
+    if (given === undefined) assumed.set(key, show(fallback));
+    return given ?? fallback;
+  };
+  const work = await blaming(placeOf, ['workload'], () => cache.workFor(config));
+  const { workload, profile } = work;
+  const priceOverrides = overridesOf(config.prices, work.skipped ? config.model : work.model);
+  const prices = new PriceList(priceOverrides);
+  requirePriced(configured, prices);
+  for (const key of work.skipped ? [] : (['start', 'growth', 'output', 'gap'] as const)) {
+    assume(
+      `workload.${key}`,
+      config.workload?.[key],
+      TYPICAL.main[key],
+      (value) => `${value}${key === 'gap' ? ' s' : ''}`,
+    );
+  }
+  const plain = await blaming(placeOf, ['cache'], () => setupOf(config, work, prices, assume));
+  const limitTokens = mainLimit({ workload, setup: plain });
+  const extrasOf = extrasFor(config, work, prices);
+
+  const policy =
+    typeof config.policy === 'string' ? { window: 'none' as const, offload: undefined } : (config.policy ?? {});
+  const bare = policy.trigger !== undefined;
+  const wanted = policy.trigger ?? policy.window ?? 'auto';
+  const sizePath = ['policy', bare ? 'trigger' : 'window'];
+  // Claude Code's default makes room for a large landing.
+  const roomy = profile.keepsLastRound
+    ? Math.min(limitTokens, 2 * (plain.assumptions.landingTokens ?? 0) + profile.reserveTokens)
+    : 0;
+  const fixed =
+    wanted === 'auto'
+      ? Math.max(resolveWindow(wanted, profile, limitTokens), roomy)
+      : typeof wanted === 'number'
+        ? wanted
+        : undefined;
+  if (typeof wanted === 'number' && !bare) await blaming(placeOf, sizePath, () => checkWindow(wanted, profile));
+  const others =
+    config.policy === 'recorded'
+      ? [asRecorded('estimate')]
+      : policiesOf(policy, { setup: plain, workload, window: fixed, assume });
+  const unsized = { ...plain, policies: others };
+  for (const { name, needs = [] } of others) {
+    for (const need of needs)
+      await blaming(placeOf, ['policy', name], () => requireKnown(workload, need, 'this policy'));
+    if (needs.includes('turns') && !work.skipped)
+      assume('workload.turn', config.workload?.turn, TYPICAL.main.turn, (calls) => `${calls} calls`);
+  }
+
+  const find = (goal: 'best' | 'cheapest', bounds = policy.search): number => {
+    const levels =
+      goal === 'cheapest' || givenRediscovery(config)
+        ? fixedRange(plain.assumptions.rediscovery)
+        : work.calibration.range;
+    const costOf = (bill: Bill): number => bill.usd + sum(Object.values(extrasOf(bill)));
+    return search({ workload, setup: unsized, limitTokens, levels, bounds, bare, costOf })[goal];
+  };
+  const sized = (size: number): Setup => ({
+    ...unsized,
+    policies: [...others, summarise(bare ? { trigger: size } : { window: size })],
+  });
+  const size =
+    wanted === 'best' || wanted === 'cheapest'
+      ? await blaming(placeOf, ['policy', 'search'], () => find(wanted))
+      : fixed;
+  return {
+    config,
+    work,
+    setup: size === undefined ? unsized : sized(size),
+    priceOverrides,
+    limitTokens,
+    window: size === undefined ? undefined : size + (bare ? profile.reserveTokens : 0),
+    trigger:
+      size === undefined ? undefined : bare ? Math.min(size, limitTokens) : triggerOf(profile, size, limitTokens),
+    assumed,
+    extrasOf,
+    atBestWindow: () => sized(find('best')),
+  };
+}

@@ -1,0 +1,140 @@
+import { resolve } from 'node:path';
+import { type Calibration, calibrate } from '../advice/calibrate.js';
+import { requireReplayable } from '../advice/history.js';
+import { busiestModel, profileOf, study } from '../advice/study.js';
+import { canonicalModel } from '../pricing/model-id.js';
+import type { Setup } from '../replay/engine.js';
+import { PROFILES, type Profile, profileFor, providerCache, type Rediscovery } from '../replay/profiles.js';
+import { STARTS_TURN, type Workload, withCopies } from '../replay/workload.js';
+import { entryOf } from '../support/collections.js';
+import { InputError } from '../support/errors.js';
+import { readTraces } from '../trace/read.js';
+import type { Skipped, Trace } from '../trace/trace.js';
+import { ValueError } from './expression.js';
+import { SYNTHETIC_KEYS } from './layers.js';
+import { contextBytes, RepositorySettings, withExtraContext } from './repository.js';
+import type { Config, WorkloadConfig } from './schema.js';
+import { synthesise } from './synthetic.js';
+
+/** The name of a model that is known only by its prices. */
+export const CUSTOM_MODEL = 'custom';
+
+/** A variant's workload, and what is known or assumed about compacting it. */
+export interface Work {
+  workload: Workload;
+  calibration: Calibration;
+  profile: Profile;
+  /** The provider's own cache. Without a rule, the recorded behaviour stays. */
+  cache: Setup['cache'];
+  model: string;
+  draws: number;
+  sessions: number;
+  contextBytes?: number;
+  /** Only for recorded work. */
+  skipped?: Skipped;
+}
+
+function withAssumed(recorded: Workload, { gap, turn }: WorkloadConfig['assume'] = {}): Workload {
+  const [fillsGaps, fillsTurns] = [
+    gap !== undefined && !recorded.knows.gaps,
+    turn !== undefined && !recorded.knows.turns,
+  ];
+  if (!fillsGaps && !fillsTurns) return recorded;
+  const workload = withCopies(recorded, 'gapSeconds', 'flags');
+  if (fillsGaps) workload.steps.gapSeconds.fill(gap ?? 0);
+  for (const { start, end, subagent } of fillsTurns ? workload.threads : []) {
+    for (let step = start; step < end && !subagent; step += Math.max(1, Math.round(turn ?? 1)))
+      workload.steps.flags[step] |= STARTS_TURN;
+  }
+  return { ...workload, knows: { gaps: recorded.knows.gaps || fillsGaps, turns: recorded.knows.turns || fillsTurns } };
+}
+
+export function givenRediscovery({ compaction, policy }: Config): Rediscovery | undefined {
+  const given = compaction?.rediscovery;
+  // What followed the recorded compactions is already in the recorded calls.
+  if (given === 'none' || policy === 'recorded') return { tokens: 0, calls: 0 };
+  return given && { tokens: given.tokens, calls: given.calls ?? 0 };
+}
+
+/** Reads and builds what variants need, once for all that share it. */
+export class WorkCache {
+  private readonly folder: string;
+  private readonly traces = new Map<string, Promise<Trace>>();
+  private readonly settingsFiles = new Map<string, RepositorySettings>();
+  /** Only a few are kept, so that a matrix over workloads doesn't hold them all. */
+  private readonly works = new Map<string, Work>();
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  settings(path: string): RepositorySettings {
+    return entryOf(this.settingsFiles, path, () => new RepositorySettings(resolve(this.folder, path)));
+  }
+
+  trace({ traces, inputIncludesCache }: WorkloadConfig): Promise<Trace> | undefined {
+    if (!traces) return undefined;
+    return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache]), async () => {
+      const trace = await readTraces(traces, { cwd: this.folder, inputIncludesCache });
+      if (trace.threads.length > 0) return trace;
+      throw new InputError(
+        `There are no calls in ${traces.join(', ')}. Check the paths, or run compactsim export again.`,
+      );
+    });
+  }
+
+  async workFor(config: Config): Promise<Work> {
+    const { workload = {}, model, profile, context } = config;
+    const trace = await this.trace(workload);
+    const key = JSON.stringify([
+      workload,
+      model,
+      profile,
+      context,
+      config.cache?.sharedPrefix,
+      trace && givenRediscovery(config),
+      trace && config.policy === 'recorded',
+    ]);
+    const known = this.works.get(key);
+    if (known) return known;
+    const work = trace ? recordedWork(trace, config) : syntheticWork(config);
+    if (context) {
+      work.contextBytes = contextBytes(context.files, this.folder);
+      work.workload = withExtraContext(work.workload, work.contextBytes - (context.recordedBytes ?? 0));
+    }
+    if (this.works.size >= MAX_KEPT_WORKS) this.works.clear();
+    this.works.set(key, work);
+    return work;
+  }
+}
+
+const MAX_KEPT_WORKS = 4;
+
+function recordedWork(trace: Trace, config: Config): Work {
+  const { workload: given = {}, model, profile } = config;
+  const stray = SYNTHETIC_KEYS.find((key) => given[key] !== undefined);
+  if (stray) throw new ValueError(`"${stray}" describes synthetic work, and can't go with traces. Remove one of them`);
+  if (config.policy !== 'recorded') requireReplayable(trace);
+  const { workload, calibration, setup } = study(trace, { model, profile, rediscovery: givenRediscovery(config) });
+  return {
+    workload: withAssumed(workload, given.assume),
+    calibration,
+    profile: profileOf(trace, profile),
+    cache: setup.cache,
+    model: model ?? busiestModel(trace),
+    draws: 1,
+    sessions: new Set(trace.threads.map(({ session }) => session)).size,
+    skipped: trace.skipped,
+  };
+}
+
+function syntheticWork(config: Config): Work {
+  const { workload: given = {}, model = CUSTOM_MODEL } = config;
+  if (given.calls === undefined) throw new ValueError('say what the work is, with "traces: [paths]" or "calls: 100"');
+  const profile = config.profile ? PROFILES[config.profile] : profileFor('api', canonicalModel(model));
+  const { workload, draws, sessions } = synthesise(given, model, config.cache?.sharedPrefix ?? 0);
+  const { assumptions, ...rest } = calibrate(workload, profile);
+  const [main, subagent = main] = workload.models.map((one) => providerCache(profile, one.model));
+  const calibration = { ...rest, assumptions: { ...assumptions, expiredReadTokens: 0 } };
+  return { workload, calibration, profile, cache: { main, subagent }, model, draws, sessions };
+}

@@ -1,0 +1,11 @@
+import type { JsonObject } from '../support/json.js';
+
+/** Edits one kind of settings file as text, leaving every other byte as it is. */
+export interface Editor {
+  /** The text of a file with no settings. */
+  empty: string;
+  /** Throws an `InputError` if the text doesn't parse. */
+  parse(text: string, path: string): JsonObject;
+  /** An undefined value removes the key. */
+  set(text: string, key: readonly string[], value: unknown): string;
+}

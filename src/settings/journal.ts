@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { InputError } from '../support/errors.js';
+import { parseObject } from '../support/json.js';
+import { writeFile } from '../support/write-file.js';
+
+/** One key that compactsim wrote. A missing `before` means that the key was not there. */
+export interface Change {
+  key: string[];
+  before?: unknown;
+  after: unknown;
+}
+
+export interface Entry {
+  changes: Change[];
+  /** Objects that were added only to hold our keys, deepest first. */
+  addedParents: string[][];
+  /** What the file held after our last write, while nobody else has edited it. */
+  writtenHash?: string;
+  fileExisted: boolean;
+}
+
+const OWNER_ONLY = 0o600;
+
+export function hashOf(content: string | Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
+/**
+ * What one feature changed in one file, with a backup from before. Both live in the client's own folder:
+ * beside a project's settings they could be committed, secrets and all.
+ */
+export class Journal {
+  readonly backupPath: string;
+  private readonly path: string;
+
+  constructor(clientFolder: string, settingsPath: string, feature: string) {
+    const stem = join(clientFolder, 'compactsim', `${feature}-${hashOf(settingsPath).slice(0, 8)}`);
+    this.path = `${stem}.undo`;
+    this.backupPath = `${stem}-${basename(settingsPath)}.bak`;
+  }
+
+  read(): Entry | undefined {
+    if (!existsSync(this.path)) return undefined;
+    const entry = parseObject(readFileSync(this.path, 'utf8'));
+    if (Array.isArray(entry?.changes) && Array.isArray(entry.addedParents)) return entry as unknown as Entry;
+    throw new InputError(`${this.path} is damaged. Delete it; the earlier settings are in ${this.backupPath}.`);
+  }
+
+  write(entry: Entry | undefined): void {
+    if (entry) writeFile(this.path, `${JSON.stringify(entry, null, 2)}\n`, OWNER_ONLY);
+    else rmSync(this.path, { force: true });
+  }
+
+  backUp(content: Buffer): void {
+    writeFile(this.backupPath, content, OWNER_ONLY);
+  }
+}

@@ -1,0 +1,131 @@
+import { isUtf8 } from 'node:buffer';
+import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { fileError, InputError } from '../support/errors.js';
+import { isObject, type JsonObject, valueAt } from '../support/json.js';
+import { writeFile } from '../support/write-file.js';
+import type { Editor } from './editor.js';
+import { type Change, hashOf, type Journal } from './journal.js';
+
+const BYTE_ORDER_MARK = '\uFEFF';
+const sameKey = (a: string[], b: string[]): boolean => isDeepStrictEqual(a, b);
+
+function bytesOf(path: string): Buffer | undefined {
+  try {
+    if (existsSync(path)) return readFileSync(path);
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+  if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
+  throw new InputError(`${path} is a symbolic link to a file that does not exist. Fix or remove the link.`);
+}
+
+/** A client's settings file as it was when opened. It is written only if it still is. */
+export class SettingsFile {
+  readonly path: string;
+  readonly journal: Journal;
+  private readonly editor: Editor;
+  private readonly bytes: Buffer | undefined;
+  private readonly mark: string;
+  private readonly text: string;
+  private readonly values: JsonObject;
+
+  constructor(path: string, editor: Editor, journal: Journal) {
+    this.path = path;
+    this.editor = editor;
+    this.journal = journal;
+    this.bytes = bytesOf(path);
+    if (this.bytes && !isUtf8(this.bytes))
+      throw new InputError(`${path} is not UTF-8, so it was left as it is. Save it as UTF-8.`);
+    const whole = this.bytes?.toString() ?? '';
+    this.mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
+    this.text = whole.trim() === '' ? editor.empty : whole.slice(this.mark.length);
+    this.values = editor.parse(this.text, path);
+  }
+
+  get existed(): boolean {
+    return this.bytes !== undefined;
+  }
+
+  get(key: string[]): unknown {
+    return valueAt(this.values, key);
+  }
+
+  /** The wanted values that the file doesn't have yet. */
+  plan(wanted: { key: string[]; value: unknown }[]): Change[] {
+    return wanted
+      .map(({ key, value }) => ({ key, before: this.get(key), after: value }))
+      .filter(({ before, after }) => !isDeepStrictEqual(before, after));
+  }
+
+  apply(changes: Change[]): void {
+    if (changes.length === 0) return;
+    const content = this.mark + changes.reduce((text, { key, after }) => this.edited(text, key, after), this.text);
+    const earlier = this.journal.read();
+    const untouched = !earlier || earlier.writtenHash === hashOf(this.bytes ?? '');
+    const kept = earlier?.changes ?? [];
+    // A key that we changed twice goes back to what the person had, not to our first value.
+    const original = (change: Change): Change => {
+      const ours = kept.find(({ key, after }) => sameKey(key, change.key) && isDeepStrictEqual(after, change.before));
+      return ours ? { ...change, before: ours.before } : change;
+    };
+    const parents = changes.flatMap(({ key }) => key.slice(1).map((_, i) => key.slice(0, key.length - 1 - i)));
+    this.requireUnchanged();
+    if (this.bytes && (!earlier || !untouched)) this.journal.backUp(this.bytes);
+    this.journal.write({
+      changes: [
+        ...kept.filter(({ key }) => !changes.some((change) => sameKey(change.key, key))),
+        ...changes.map(original),
+      ],
+      addedParents: [...parents.filter((key) => this.get(key) === undefined), ...(earlier?.addedParents ?? [])],
+      writtenHash: untouched ? hashOf(content) : undefined,
+      fileExisted: earlier?.fileExisted ?? this.existed,
+    });
+    try {
+      this.save(content);
+    } catch (error) {
+      this.journal.write(earlier);
+      throw error;
+    }
+  }
+
+  /** Puts back our keys. One that has been edited since is the person's now, and stays. */
+  undo(): { restored: Change[]; left: Change[] } {
+    const entry = this.journal.read();
+    if (!entry) return { restored: [], left: [] };
+    const restored = entry.changes.filter(({ key, after }) => isDeepStrictEqual(this.get(key), after));
+    const untouched = this.bytes !== undefined && entry.writtenHash === hashOf(this.bytes);
+    if (untouched && !entry.fileExisted) rmSync(this.path);
+    else if (untouched && existsSync(this.journal.backupPath)) this.save(readFileSync(this.journal.backupPath));
+    else if (restored.length > 0) {
+      let text = restored.reduce((own, { key, before }) => this.edited(own, key, before), this.text);
+      for (const key of entry.addedParents.toSorted((a, b) => b.length - a.length)) {
+        const value = valueAt(this.editor.parse(text, this.path), key);
+        if (isObject(value) && Object.keys(value).length === 0) text = this.edited(text, key, undefined);
+      }
+      this.save(this.mark + text);
+    }
+    this.journal.write(undefined);
+    return { restored, left: entry.changes.filter((change) => !restored.includes(change)) };
+  }
+
+  /** The result is read back, since a key that appears twice would make the edit miss. */
+  private edited(text: string, key: string[], value: unknown): string {
+    const result = this.editor.set(text, key, value);
+    if (isDeepStrictEqual(valueAt(this.editor.parse(result, this.path), key), value)) return result;
+    throw new InputError(
+      `${this.path} was left as it is: "${key.join('.')}" could not be set. Check that it appears only once.`,
+    );
+  }
+
+  private requireUnchanged(): void {
+    if (!isDeepStrictEqual(bytesOf(this.path), this.bytes)) {
+      throw new InputError(`${this.path} changed while compactsim was working, so it was left as it is. Run again.`);
+    }
+  }
+
+  private save(content: string | Buffer): void {
+    this.requireUnchanged();
+    writeFile(this.path, content);
+  }
+}

@@ -1,0 +1,22 @@
+/** The entry for a key, made on first use. */
+export function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = create();
+    map.set(key, value);
+  }
+  return value;
+}
+
+export function recordOf<Key extends string, Value>(
+  keys: readonly Key[],
+  valueFor: (key: Key, index: number) => Value,
+): Record<Key, Value> {
+  const record = {} as Record<Key, Value>;
+  for (let i = 0; i < keys.length; i++) record[keys[i]] = valueFor(keys[i], i);
+  return record;
+}
+
+export function addTo<Key>(totals: Map<Key, number>, key: Key, amount: number): void {
+  totals.set(key, (totals.get(key) ?? 0) + amount);
+}

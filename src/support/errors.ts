@@ -1,0 +1,30 @@
+/** A fault in what the user supplied. The message names the cause and the remedy; the CLI exits 2. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+}
+
+const FILE_FAULTS: Record<string, string> = {
+  ENOENT: 'it does not exist. Check the path',
+  ENOTDIR: 'part of the path is not a folder. Check the path',
+  EISDIR: 'it is a folder. Name a file',
+  EACCES: 'permission was denied. Check its owner and mode',
+  EPERM: 'permission was denied. Check its owner and mode',
+  EROFS: 'the disk is read-only. Choose another place',
+  ELOOP: 'its symbolic links form a loop. Fix the link',
+  ENOSPC: 'the disk is full. Free some space and run again',
+  EDQUOT: 'the disk quota is used up. Free some space and run again',
+  EFBIG: 'the file size limit was reached. Raise it and run again',
+};
+
+export function errorCode(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function fileError(verb: 'read' | 'write', path: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  return new InputError(`Cannot ${verb} ${path}: ${FILE_FAULTS[errorCode(error) ?? ''] ?? messageOf(error)}.`);
+}

@@ -1,0 +1,53 @@
+const trimmed = (value: number, digits: number): string => String(Number(value.toFixed(digits)));
+
+/** 200000 as `200k`, and 1450 as `1.5k`. */
+export function formatTokens(tokens: number): string {
+  if (tokens >= 999_500_000) return `${trimmed(tokens / 1e9, 2)}B`;
+  if (tokens >= 999_500) return `${trimmed(tokens / 1e6, tokens < 1e7 ? 2 : 0)}M`;
+  if (tokens >= 1000) return `${trimmed(tokens / 1e3, tokens < 1e4 ? 1 : 0)}k`;
+  return String(Math.round(tokens));
+}
+
+/** Rounds to `digits` and groups thousands. `Intl` would do it, but takes 10 ms to start. */
+export function formatNumber(value: number, digits = 0): string {
+  return value.toFixed(digits).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+}
+
+export function formatUsd(usd: number): string {
+  const size = Math.abs(usd);
+  const digits = size > 0 && size < 0.095 ? 3 : size < 1000 ? 2 : 0;
+  return `${usd < 0 ? '-' : ''}$${formatNumber(size, digits)}`;
+}
+
+export function formatPercent(percent: number): string {
+  return `${trimmed(percent, Math.abs(percent) < 9.95 ? 1 : 0)}%`;
+}
+
+export function formatChange(percent: number): string {
+  return `${percent >= 0.05 ? '+' : ''}${formatPercent(percent)}`;
+}
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${trimmed(seconds / 3600, 1)} h`;
+}
+
+export function formatDay(epochSeconds: number): string {
+  return new Date(epochSeconds * 1000).toISOString().slice(0, 10);
+}
+
+export function plural(count: number, noun: string): string {
+  const shown = Number.isInteger(count) || count >= 10 ? formatNumber(count) : trimmed(count, 1);
+  return `${shown} ${noun}${shown === '1' ? '' : 's'}`;
+}
+
+/** The first few names, and how many more there are. */
+export function listSome(names: readonly string[], most = 3): string {
+  const rest = names.length - most;
+  return names.slice(0, most).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** Text from a file, made safe to show on one line: no control codes and no direction overrides. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, ' ');
+}

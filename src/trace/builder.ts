@@ -1,0 +1,113 @@
+import { canonicalModel } from '../pricing/model-id.js';
+import { InputError } from '../support/errors.js';
+import type { Call, CallColumns, RunTotal, Skipped, Thread, ThreadInfo, Trace } from './trace.js';
+
+const MAX_CALLS = 50_000_000;
+const MAX_MODELS = 1000;
+const MAX_MODEL_NAME_LENGTH = 120;
+
+function columnsFor(capacity: number): CallColumns {
+  return {
+    id: new Float64Array(capacity),
+    requestId: new Float64Array(capacity),
+    time: new Uint32Array(capacity),
+    input: new Uint32Array(capacity),
+    cacheRead: new Uint32Array(capacity),
+    cacheWrite5m: new Uint32Array(capacity),
+    cacheWrite1h: new Uint32Array(capacity),
+    output: new Uint32Array(capacity),
+    unloggedOutput: new Uint16Array(capacity),
+    model: new Uint16Array(capacity),
+    flags: new Uint8Array(capacity),
+    tools: new Uint8Array(capacity),
+    missReason: new Uint8Array(capacity),
+  };
+}
+
+const COLUMN_NAMES = Object.keys(columnsFor(0)) as (keyof CallColumns)[];
+
+/** Packs threads into columns as readers finish them. */
+export class TraceBuilder {
+  readonly totals: RunTotal[] = [];
+  readonly skipped: Skipped = { brokenLines: 0, unreadableFiles: [], unknownFiles: [] };
+  calls: CallColumns = columnsFor(0);
+  models: string[] = [];
+  threads: Thread[] = [];
+  length = 0;
+  synthetic = false;
+  private readonly modelIndexes = new Map<string, number>();
+
+  addThread(info: ThreadInfo, calls: readonly Call[]): void {
+    if (calls.length === 0 && info.compactions.length === 0) return;
+    const start = this.reserve(calls.length);
+    const columns = this.calls;
+    // A call with no time takes that of its neighbour.
+    let time = calls.find((call) => call.time > 0)?.time ?? 0;
+    for (let i = 0, row = start; i < calls.length; i++, row++) {
+      const call = calls[i];
+      time = call.time || time;
+      columns.id[row] = call.id;
+      columns.requestId[row] = call.requestId;
+      columns.time[row] = time;
+      columns.input[row] = call.input;
+      columns.cacheRead[row] = call.cacheRead;
+      columns.cacheWrite5m[row] = call.cacheWrite5m;
+      columns.cacheWrite1h[row] = call.cacheWrite1h;
+      columns.output[row] = call.output;
+      columns.unloggedOutput[row] = Math.min(call.unloggedOutput, 0xffff);
+      columns.model[row] = this.modelIndex(call.model);
+      columns.flags[row] = call.flags;
+      columns.tools[row] = Math.min(call.tools, 0xff);
+      columns.missReason[row] = call.missReason;
+    }
+    this.threads.push({ ...info, start, end: this.length });
+  }
+
+  addTrace(part: Trace): void {
+    const start = this.reserve(part.calls.id.length);
+    for (const name of COLUMN_NAMES) this.calls[name].set(part.calls[name], start);
+    const indexes = part.models.map((model) => this.modelIndex(model));
+    for (let row = start; row < this.length; row++) this.calls.model[row] = indexes[this.calls.model[row]];
+    for (const thread of part.threads) {
+      this.threads.push({ ...thread, start: thread.start + start, end: thread.end + start });
+    }
+    this.synthetic ||= part.synthetic;
+    for (const total of part.totals) this.totals.push(total);
+    this.skipped.brokenLines += part.skipped.brokenLines;
+    for (const path of part.skipped.unreadableFiles) this.skipped.unreadableFiles.push(path);
+    for (const path of part.skipped.unknownFiles) this.skipped.unknownFiles.push(path);
+  }
+
+  /** The trace so far. Its columns are views, not copies. */
+  snapshot(): Trace {
+    const calls = { ...this.calls };
+    for (const name of COLUMN_NAMES) Object.assign(calls, { [name]: calls[name].subarray(0, this.length) });
+    const { models, threads, totals, skipped, synthetic } = this;
+    return { calls, models, threads, totals, skipped, synthetic };
+  }
+
+  modelIndex(model: string): number {
+    let index = this.modelIndexes.get(model);
+    if (index === undefined) {
+      const canonical = canonicalModel(model.slice(0, MAX_MODEL_NAME_LENGTH));
+      index = this.models.indexOf(canonical);
+      if (index < 0) index = this.models.push(canonical) - 1;
+      if (index >= MAX_MODELS) throw new InputError(`The logs name over ${MAX_MODELS} models. Check the model field.`);
+      this.modelIndexes.set(model, index);
+    }
+    return index;
+  }
+
+  private reserve(count: number): number {
+    const start = this.length;
+    this.length += count;
+    if (this.length > MAX_CALLS) throw new InputError('The logs hold over 50 million calls. Read fewer files at once.');
+    if (this.length > this.calls.id.length) {
+      // Memory that is never written costs nothing, so growing fourfold saves copies for free.
+      const larger = columnsFor(Math.min(Math.max(this.length, start * 4, 1024), MAX_CALLS));
+      for (const name of COLUMN_NAMES) larger[name].set(this.calls[name].subarray(0, start));
+      this.calls = larger;
+    }
+    return start;
+  }
+}

@@ -1,0 +1,62 @@
+import { existsSync, type Stats, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { globSync, isDynamicPattern } from 'tinyglobby';
+import { fileError, InputError } from '../support/errors.js';
+import { defaultFolders } from './folders.js';
+
+export interface LogFile {
+  path: string;
+  bytes: number;
+  /** The user named it, so it is an error for it to be unreadable or unknown. */
+  named: boolean;
+  /** Standard input or a pipe, which can be read only once. */
+  piped?: boolean;
+}
+
+export const STDIN = '-';
+const LOG_PATTERN = '**/*.{jsonl,ndjson,json,jsonl.record,log,csv,tsv,gz,zst}';
+const NEVER_LOGS = ['**/node_modules/**', '**/.git/**', '**/*.meta.json', '**/tool-results/**'];
+
+function statOf(path: string): Stats {
+  try {
+    return statSync(path);
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}
+
+function filesIn(folder: string): LogFile[] {
+  const options = { cwd: folder, absolute: true, dot: true, ignore: NEVER_LOGS, caseSensitiveMatch: false };
+  return globSync(LOG_PATTERN, options).map((path) => ({
+    path,
+    bytes: statSync(path, { throwIfNoEntry: false })?.size ?? 0,
+    named: false,
+  }));
+}
+
+/** The files that a glob matches, or the path itself. A glob that matches nothing is an error. */
+export function expandGlob(pattern: string, cwd: string): string[] {
+  const literal = resolve(cwd, pattern);
+  const glob = process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern;
+  if (existsSync(literal) || !isDynamicPattern(glob)) return [literal];
+  const matches = globSync(glob, { cwd, absolute: true, dot: true, ignore: ['**/node_modules/**'] });
+  if (matches.length === 0) throw new InputError(`No file matches ${pattern}. Check the pattern.`);
+  return matches.sort();
+}
+
+function filesAt(path: string): LogFile[] {
+  const stats = statOf(path);
+  return stats.isDirectory() ? filesIn(path) : [{ path, bytes: stats.size, named: true, piped: !stats.isFile() }];
+}
+
+/** Every log under the given files, folders and globs, or else in the clients' own folders. Largest first. */
+export function discover(paths: readonly string[], cwd: string): LogFile[] {
+  const files =
+    paths.length === 0
+      ? defaultFolders().filter(existsSync).flatMap(filesIn)
+      : paths.flatMap((path) =>
+          path === STDIN ? [{ path, bytes: 0, named: true, piped: true }] : expandGlob(path, cwd).flatMap(filesAt),
+        );
+  const distinct = new Map(files.map((file) => [file.path, file]));
+  return [...distinct.values()].sort((a, b) => b.bytes - a.bytes);
+}

@@ -1,0 +1,140 @@
+import { basename } from 'node:path';
+import { entryOf } from '../../support/collections.js';
+import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
+import { hashId } from '../hash.js';
+import type { Compaction, ThreadKind } from '../trace.js';
+import {
+  durationOf,
+  type FileContext,
+  type Format,
+  type Line,
+  newThread,
+  type RecordReader,
+  sizeHint,
+  timeOf,
+  versionOf,
+} from './format.js';
+import { MessageThread, textLength } from './messages.js';
+
+const MAIN = '';
+
+/** Billed calls that the client files as subagents, though they are no conversation of their own. */
+function sidechainKind(name: string): ThreadKind {
+  if (/^(agent-)?acompact-/.test(name)) return 'summary';
+  return /^(agent-)?(aprompt_suggestion|aside_question)-/.test(name) ? 'side' : 'subagent';
+}
+
+class TranscriptReader implements RecordReader {
+  private readonly context: FileContext;
+  private readonly fileName: string;
+  private readonly threads = new Map<string, MessageThread>();
+  /** Old clients interleave subagents with no id, and only the chain of parents tells them apart. */
+  private readonly chains = new Map<unknown, string>();
+  /** The model of each request that the client made for itself, by the records that descend from it. */
+  private readonly sentModels = new Map<unknown, string | undefined>();
+  private lastSentModel: string | undefined;
+  private awaitingSummary: Compaction | undefined;
+  private session: string | undefined;
+  private project: string | undefined;
+
+  constructor(context: FileContext) {
+    this.context = context;
+    this.fileName = basename(context.path);
+  }
+
+  readonly wants = (type: string): boolean =>
+    type === 'assistant' ||
+    type === 'system' ||
+    type === 'attachment' ||
+    this.chains.size + this.sentModels.size > 0 ||
+    (type === 'user' && this.awaitingSummary !== undefined);
+
+  record(record: JsonObject, line: Line): void {
+    const key = this.threadKey(record);
+    if (this.sentModels.size > 0 && this.sentModels.has(record.parentUuid)) {
+      this.sentModels.set(record.uuid, this.sentModels.get(record.parentUuid));
+    }
+    if (record.type === 'assistant') {
+      this.threadFor(key, record, line).add(record, stringOf(record.requestId));
+      this.awaitingSummary = undefined;
+    } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
+      this.addCompaction(this.threadFor(key, record, line), record);
+    } else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
+      this.addModelCall(record, line);
+    } else if (record.type === 'user' && record.isCompactSummary === true && this.awaitingSummary) {
+      this.awaitingSummary.summaryCharacters = textLength(line.decoded());
+      this.awaitingSummary = undefined;
+    }
+  }
+
+  finish(): void {
+    // A resumed file starts with records of the session that it copied, so the last id is its own.
+    const session = hashId(this.session ?? this.fileName);
+    for (const thread of this.threads.values()) {
+      Object.assign(thread.info, { session, project: this.project });
+      thread.finish(this.context.builder);
+    }
+  }
+
+  private threadKey(record: JsonObject): string {
+    if (this.fileName.startsWith('agent-')) return this.fileName;
+    if (record.isSidechain !== true) return MAIN;
+    const agent = stringOf(record.agentId);
+    if (agent) return agent;
+    if (record.type !== 'assistant' && this.chains.size === 0) return 'chain';
+    const parent = record.parentUuid ?? record.logicalParentUuid;
+    const chain = this.chains.get(parent) ?? `chain ${stringOf(parent) ?? stringOf(record.uuid)}`;
+    this.chains.set(record.uuid, chain);
+    return chain;
+  }
+
+  private threadFor(key: string, record: JsonObject, line: Line, kind?: ThreadKind): MessageThread {
+    this.session = stringOf(record.sessionId) ?? this.session;
+    if (this.project === undefined && record.cwd) this.project = stringOf(line.decoded().cwd) ?? '';
+    return entryOf(this.threads, key, () => {
+      const ownKind = kind ?? (key === MAIN ? 'main' : sidechainKind(key));
+      return new MessageThread(newThread(ownKind, 'claude-code', 'transcript'));
+    });
+  }
+
+  private addCompaction(thread: MessageThread, record: JsonObject): void {
+    const metadata = objectOf(record.compactMetadata);
+    const time = timeOf(record.timestamp);
+    this.awaitingSummary = {
+      id: hashId(stringOf(record.uuid) ?? `${this.session} ${time} ${thread.length}`),
+      position: thread.length,
+      time,
+      manual: metadata.trigger === 'manual',
+      preTokens: sizeHint(metadata.preTokens),
+      durationSeconds: durationOf(metadata.durationMs),
+      version: versionOf(record.version),
+    };
+    thread.info.compactions.push(this.awaitingSummary);
+  }
+
+  /** The client logs its own requests as a record of what it sent, then a descendant with what came back. */
+  private addModelCall(record: JsonObject, line: Line): void {
+    const { sent, came, source } = objectOf(record.attachment);
+    if (sent) {
+      this.lastSentModel = stringOf(objectOf(sent).model);
+      this.sentModels.set(record.uuid, this.lastSentModel);
+    }
+    const { usage, requestId } = objectOf(came);
+    if (!usage) return;
+    const kind = source === 'compact' ? 'summary' : 'side';
+    const message = { model: this.sentModels.get(record.uuid) ?? this.lastSentModel, usage };
+    const call = this.threadFor(`own ${kind}`, record, line, kind).add({ ...record, message }, stringOf(requestId));
+    // Without a message id, a call is matched to other sources by its request.
+    if (call?.requestId) call.id = 0;
+  }
+}
+
+export const claudeTranscript: Format = {
+  name: 'Claude Code transcripts',
+  recognises: (record) =>
+    typeof record.type === 'string' &&
+    (['parentUuid', 'leafUuid', 'messageId', 'compactMetadata'].some((key) => key in record) ||
+      ('sessionId' in record && !('usage' in record) && !('model' in record)) ||
+      (record.type === 'assistant' && 'message' in record)),
+  open: (context) => new TranscriptReader(context),
+};

@@ -1,0 +1,26 @@
+/** Finds a row by its hashed id. A `Map` would need ten times the memory, and stops at 16 million keys. */
+export class IdIndex {
+  private readonly ids: Float64Array;
+  private readonly rowsPlusOne: Uint32Array;
+
+  constructor(ids: Float64Array) {
+    this.ids = ids;
+    this.rowsPlusOne = new Uint32Array(2 ** Math.ceil(Math.log2(ids.length * 1.3 + 2)));
+  }
+
+  /** The row that first claimed this row's id, which is the row itself if none did. */
+  claim(row: number): number {
+    const { ids, rowsPlusOne } = this;
+    const id = ids[row];
+    const mask = rowsPlusOne.length - 1;
+    const mixed = Math.imul((id >>> 0) ^ (id / 2 ** 32), 0x9e3779b1);
+    for (let slot = (mixed ^ (mixed >>> 15)) & mask; ; slot = (slot + 1) & mask) {
+      const held = rowsPlusOne[slot];
+      if (held === 0) {
+        rowsPlusOne[slot] = row + 1;
+        return row;
+      }
+      if (ids[held - 1] === id) return held - 1;
+    }
+  }
+}
