@@ -1,6 +1,7 @@
 import { sum } from 'd3-array';
 import { canonicalModel } from '../pricing/model-id.js';
 import { PRICE_DATE_SECONDS, PriceList } from '../pricing/price-list.js';
+import { WEB_SEARCH_USD } from '../pricing/supplement.js';
 import { recordedWorkload } from '../replay/from-trace.js';
 import type { ProfileName } from '../replay/profiles.js';
 import { replay } from '../replay/replay.js';
@@ -8,6 +9,7 @@ import type { Cause } from '../replay/tally.js';
 import { withWindow } from '../replay/windows.js';
 import type { Workload } from '../replay/workload.js';
 import { shortHash } from '../trace/hash.js';
+import { webSearchesIn } from '../trace/run-totals.js';
 import { byClient, select } from '../trace/select.js';
 import type { ThreadKind, Trace } from '../trace/trace.js';
 import { activityOf, recentUse } from './activity.js';
@@ -43,7 +45,7 @@ export interface BeforeAndAfter extends TriggerChange {
 
 export interface Audit {
   /** Exactly what the logs hold, at the prices of each call's day. */
-  recorded: Spend & { compactions: number };
+  recorded: Spend & { compactions: number; webSearchUsd: number };
   /** What was billed and not logged. */
   estimated: { usd: number; summaryUsd: number; outputUsd: number; outputTokens: number };
   unpriced: string[];
@@ -126,11 +128,12 @@ export function audit(logged: Trace, given: AuditOptions = {}): Audit {
     };
   });
   const thread = longestThread(workload);
+  const webSearchUsd = webSearchesIn(trace) * WEB_SEARCH_USD;
   return {
-    recorded: { ...spend.total, compactions: compactions.length },
+    recorded: { ...spend.total, usd: spend.total.usd + webSearchUsd, webSearchUsd, compactions: compactions.length },
     estimated,
     unpriced: history.unpriced.map((one) => one.model),
-    byCause: spend.byCause,
+    byCause: { ...spend.byCause, sideCalls: spend.byCause.sideCalls + webSearchUsd },
     byModel: dearestFirst(Array.from(spend.byModel, ([name, own]) => ({ model: name, ...own }))),
     byThread: dearestFirst(Array.from(spend.byKind, ([kind, own]) => ({ kind, ...own }))),
     missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, own]) => ({ reason, ...own }))),

@@ -30,6 +30,9 @@ export interface Calibration {
 /** After an expiry 35% of calls still read a shared prefix of about 16k. */
 const TYPICAL_EXPIRED_READ_TOKENS = 5600;
 
+/** What Claude Code assumes of content it has not sent yet, and the range that real text has. */
+const CHARACTERS_PER_TOKEN = { client: 3.5, least: 2.2, most: 4.2 };
+
 interface Sample extends RecordedCompaction {
   step: number;
   thread: WorkThread;
@@ -66,8 +69,11 @@ export function calibrate(workload: Workload, profile: Profile, tools: Uint8Arra
     const own = automatic.filter(({ thread }) => thread.subagent === subagent);
     return median(own.length > 0 ? own : automatic, (one) => one.landingCachedTokens) ?? typical.cachedPrefixTokens;
   };
+  const density = median(samples, ({ charactersPerToken }) => charactersPerToken);
   const hits = samples.flatMap(({ request, step }) =>
-    request && !(flags[step] & (EXPIRED | MISSED)) ? [Number(request.cacheRead > promptTokens(request) / 2)] : [],
+    request && !((flags[step] | flags[step - 1]) & (EXPIRED | MISSED))
+      ? [Number(request.cacheRead > promptTokens(request) / 2)]
+      : [],
   );
   const {
     samples: measured,
@@ -80,6 +86,10 @@ export function calibrate(workload: Workload, profile: Profile, tools: Uint8Arra
       summaryTokens: Math.round(Math.max(0, summaryTokens ?? typical.summaryTokens)),
       cachedPrefixTokens: { main: Math.round(cachedPrefix(false)), subagent: Math.round(cachedPrefix(true)) },
       instructionTokens: typical.instructionTokens,
+      estimateMultiple: density
+        ? Math.min(Math.max(density, CHARACTERS_PER_TOKEN.least), CHARACTERS_PER_TOKEN.most) /
+          CHARACTERS_PER_TOKEN.client
+        : 1,
       summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
       tail: profile.tail,
       seconds: median(durations) ?? typical.seconds,

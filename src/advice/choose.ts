@@ -96,3 +96,9 @@ export function choose(windows: readonly number[], curves: Curves): Choice {
     near: [windows[first], windows[last]],
   };
 }
+
+/** The best window if re-discovery were known to be at one level. */
+export function bestAtLevel(windows: readonly number[], curves: Curves, level: Level): number {
+  const curve = curves[level];
+  return choose(windows, { ...curves, low: curve, likely: curve, high: curve }).best;
+}

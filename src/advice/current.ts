@@ -45,10 +45,10 @@ export function currentWindow(evidence: Evidence, given?: Window, configured?: W
   const { trace, activity, model, profile, limitTokens } = evidence;
   const largest = Math.min(maxWindow(profile, limitTokens), MAX_WINDOW);
   const fallback = Math.min(profile.defaultWindow(limitTokens), largest);
-  const ranPast = (window: number, sinceSeconds: number): boolean =>
+  const ranPast = (window: number, sinceSeconds: number, on?: string): boolean =>
     firstOverrun(
       trace,
-      { model, trigger: triggerOf(profile, window, limitTokens), sinceSeconds },
+      { model: on, trigger: triggerOf(profile, window, limitTokens), sinceSeconds },
       activity.offsetOf,
     ) !== undefined;
   const found = (window: Window, source: Current['source']): Current => {
@@ -62,14 +62,15 @@ export function currentWindow(evidence: Evidence, given?: Window, configured?: W
   if (given !== undefined) return found(given, 'given');
   // `auto` has meant different things in different clients, so the logs get to speak.
   if (typeof configured === 'number')
-    return { ...found(configured, 'settings'), overrun: ranPast(configured, activity.recentSeconds) };
+    return { ...found(configured, 'settings'), overrun: ranPast(configured, activity.recentSeconds, model) };
 
   const recent = sightingsOf(trace, activity.offsetOf).filter(
     (one) => one.model === model && one.time >= activity.recentSeconds,
   );
   const latest = periodsOf(recent, profile, limitTokens).at(-1);
   const lastSeen = latest?.sightings.at(-1)?.time ?? 0;
-  if (latest && !ranPast(latest.window, lastSeen)) return found(latest.window, 'compactions');
+  if (latest && !ranPast(latest.window, lastSeen, model)) return found(latest.window, 'compactions');
+  // The default belongs to the client, so a context on any model can disprove it.
   return fallback < largest && ranPast(fallback, activity.recentSeconds)
     ? found(largest, 'exceeded')
     : found('auto', 'default');

@@ -3,8 +3,8 @@ import { TTLS, type Ttl } from '../replay/cache.js';
 import type { Setup } from '../replay/engine.js';
 import { replayWindows, withWindow } from '../replay/windows.js';
 import type { Workload } from '../replay/workload.js';
-import { type Choice, choose } from './choose.js';
-import { type Survey, survey } from './groups.js';
+import { bestAtLevel, type Choice, choose } from './choose.js';
+import { type Plan, type Survey, survey } from './groups.js';
 import { percentSaved, savingInterval, sessionCosts } from './interval.js';
 import { withTtl } from './study.js';
 
@@ -33,35 +33,20 @@ export interface Decision {
   otherTtl?: { ttl: Ttl; extraPercent: number };
 }
 
-export function usdAt({ windows, curves }: Survey, window: number): number {
+function usdAt({ windows, curves }: Survey, window: number): number {
   return curves.likely[windows.indexOf(window)];
 }
 
-/** Searches the window and the TTL together, and says whether the evidence supports a change. */
-export function decide(
-  workload: Workload,
-  setup: Setup,
-  current: Setting,
-  plan: Parameters<typeof survey>[2],
-): Decision {
-  const now = survey(workload, withTtl(setup, current.ttl), plan);
-  let [after, ttl] = [now, current.ttl];
-  let otherTtl: Decision['otherTtl'];
-  const alternative = current.ttl && TTLS.find((one) => one !== current.ttl);
-  if (current.ttl && alternative) {
-    const calm = (bills: Survey['bills']): number =>
-      min(bills, (bill) => (bill.thrashes > 0 ? undefined : bill.usd)) ?? Infinity;
-    const [ownUsd, otherUsd] = [now.bills, replayWindows(workload, withTtl(setup, alternative), now.windows)].map(calm);
-    const switches = percentSaved(ownUsd, otherUsd) >= MIN_SAVING_PERCENT;
-    if (switches) [after, ttl] = [survey(workload, withTtl(setup, alternative), plan), alternative];
-    otherTtl = switches
-      ? { ttl: current.ttl, extraPercent: -percentSaved(otherUsd, ownUsd) }
-      : { ttl: alternative, extraPercent: -percentSaved(ownUsd, otherUsd) || 0 };
-  }
+interface Question {
+  workload: Workload;
+  setup: Setup;
+  plan: Plan;
+  current: Setting;
+  now: Survey;
+}
 
-  const choice = choose(plan.candidates, after.curves);
-  const windowAddsLittle = percentSaved(usdAt(after, current.window), usdAt(after, choice.best)) < MIN_SAVING_PERCENT;
-  const candidate = { window: ttl !== current.ttl && windowAddsLittle ? current.window : choice.best, ttl };
+/** Weighs a candidate against the current setting. `after` is the survey at the candidate's TTL. */
+function weigh({ workload, setup, plan, current, now }: Question, after: Survey, candidate: Setting): Decision {
   const under = (setting: Setting): Setup => withWindow(withTtl(setup, setting.ttl), setting.window);
   const savingPercent = percentSaved(usdAt(now, current.window), usdAt(after, candidate.window));
 
@@ -76,12 +61,45 @@ export function decide(
   return {
     candidate,
     isWorthIt: savingPercent >= MIN_SAVING_PERCENT && (interval === undefined || interval[0] > 0),
-    choice,
+    choice: choose(plan.candidates, after.curves),
     now,
     after,
     savingPercent,
     interval: interval && [Math.min(interval[0], savingPercent), Math.max(interval[1], savingPercent)],
     differingSessions,
-    otherTtl,
   };
+}
+
+function decideAt(question: Question, ttl: Ttl | undefined): Decision {
+  const { workload, setup, plan, current, now } = question;
+  const after = ttl === current.ttl ? now : survey(workload, withTtl(setup, ttl), plan);
+  const { best } = choose(plan.candidates, after.curves);
+  const windowAddsLittle = percentSaved(usdAt(after, current.window), usdAt(after, best)) < MIN_SAVING_PERCENT;
+  const decision = weigh(question, after, {
+    window: ttl !== current.ttl && windowAddsLittle ? current.window : best,
+    ttl,
+  });
+  // Where the best window could lose to heavy re-discovery, a smaller step may still be a sure gain.
+  const cautious = bestAtLevel(plan.candidates, after.curves, 'high');
+  if (decision.isWorthIt || windowAddsLittle || cautious <= best || cautious >= current.window) return decision;
+  const fallback = weigh(question, after, { window: cautious, ttl });
+  return fallback.isWorthIt && fallback.interval ? fallback : decision;
+}
+
+function cheapestUsd(bills: Survey['bills']): number {
+  return min(bills, (bill) => (bill.thrashes > 0 ? undefined : bill.usd)) ?? Infinity;
+}
+
+/** Searches the window and the TTL together, and says whether the evidence supports a change. */
+export function decide(workload: Workload, setup: Setup, current: Setting, plan: Plan): Decision {
+  const now = survey(workload, withTtl(setup, current.ttl), plan);
+  const at = (ttl: Ttl | undefined): Decision => decideAt({ workload, setup, plan, current, now }, ttl);
+  const other = TTLS.find((ttl) => ttl !== current.ttl);
+  if (!current.ttl || !other) return at(current.ttl);
+
+  const [ownUsd, otherUsd] = [now.bills, replayWindows(workload, withTtl(setup, other), now.windows)].map(cheapestUsd);
+  const switched = percentSaved(ownUsd, otherUsd) >= MIN_SAVING_PERCENT ? at(other) : undefined;
+  if (switched?.isWorthIt)
+    return { ...switched, otherTtl: { ttl: current.ttl, extraPercent: -percentSaved(otherUsd, ownUsd) } };
+  return { ...at(current.ttl), otherTtl: { ttl: other, extraPercent: -percentSaved(ownUsd, otherUsd) || 0 } };
 }

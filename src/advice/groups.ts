@@ -26,6 +26,14 @@ export interface Survey {
   bills: Bill[];
 }
 
+export interface Plan {
+  candidates: number[];
+  /** Windows to price as well, which can't be chosen. */
+  others: number[];
+  levels: RediscoveryRange;
+  later: Set<number>;
+}
+
 const MIN_SESSIONS_TO_BACKTEST = 4;
 
 /** The sessions that make up the later half of the calls. */
@@ -67,11 +75,7 @@ function addCurves(groups: readonly Group[]): Curves {
   };
 }
 
-export function survey(
-  workload: Workload,
-  setup: Setup,
-  plan: { candidates: number[]; others: number[]; levels: RediscoveryRange; later: Set<number> },
-): Survey {
+export function survey(workload: Workload, setup: Setup, plan: Plan): Survey {
   const { candidates } = plan;
   const windows = [...new Set([...candidates, ...plan.others])];
   const isLater = (thread: WorkThread): boolean => plan.later.has(thread.session);

@@ -7,7 +7,7 @@ import { type Workload, withThreads } from '../replay/workload.js';
 import { byClient } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
 import { type Activity, activityOf, type RecentUse, recentUse } from './activity.js';
-import { choose, LEVELS, windowGrid } from './choose.js';
+import { bestAtLevel, LEVELS, windowGrid } from './choose.js';
 import { currentWindow, type SettingsSource, type Window } from './current.js';
 import { type Decision, decide, MIN_SESSIONS_FOR_INTERVAL, type Setting } from './decide.js';
 import { replayErrorPercent } from './fidelity.js';
@@ -69,8 +69,7 @@ function evidenceFor(
   decision: Decision,
 ): Evidence {
   const { workload, setup, calibration } = prepared;
-  const { now, after, choice } = decision;
-  const advised = chosen.ttl === current.ttl ? now : after;
+  const { now, after: advised, choice } = decision;
   const largest = largestContext(subject.trace, model);
   const rowsOf = ({ windows, bills }: Survey): WindowRow[] => windowRows(windows, bills, setup.profile, largest);
   const rowAt = (own: Survey, window: number): WindowRow => rowsOf(own)[own.windows.indexOf(window)];
@@ -88,11 +87,10 @@ function evidenceFor(
       .map((row, i) => ({ ...row, lowUsd: advised.curves.low[i], highUsd: advised.curves.high[i] }))
       .filter(({ window }) => window === current.window || advised.candidates.includes(window))
       .sort((a, b) => a.window - b.window),
-    sensitivity: LEVELS.map((level) => {
-      const curve = advised.curves[level];
-      const alone = { low: curve, likely: curve, high: curve, thrashes: advised.curves.thrashes };
-      return { ...calibration.range[level], window: choose(advised.candidates, alone).best };
-    }),
+    sensitivity: LEVELS.map((level) => ({
+      ...calibration.range[level],
+      window: bestAtLevel(advised.candidates, advised.curves, level),
+    })),
     backtest: backtest(now, current.window, setup.profile.defaultWindow(mainLimit(prepared))),
     people: people(advised, chosen.window, current.window),
     calibration,

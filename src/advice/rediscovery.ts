@@ -123,7 +123,7 @@ export function measureRediscovery(
   const output =
     (rereadCalls * rereadOutput + (otherCalls + typical.calls) * means.output) / (likely.calls * weight) || 0;
   const average = mean(tokens) ?? 0;
-  const variance = (sum(tokens, (one) => (one - average) ** 2) + PRIOR_DEVIATION_TOKENS ** 2) / tokens.length;
+  const variance = (sum(tokens, (one) => (one - average) ** 2) + PRIOR_DEVIATION_TOKENS ** 2) / weight;
   const margin = (Z_95 * Math.sqrt(variance / weight)) / likely.tokens;
   return { ...rangeAround(likely, Math.max(0, 1 - margin), 1 + margin), samples: after.length, output };
 }

@@ -23,7 +23,9 @@ export interface Period {
 const STEP_TOKENS = 10_000;
 /** The client decides on an estimate of the newest round, so both sizes are a little off. */
 const TIGHT_SLACK_TOKENS = 1500;
-export const WIDE_SLACK_TOKENS = 6000;
+const WIDE_SLACK_TOKENS = 6000;
+/** Codex also counts reasoning that it doesn't send, so it can fire this much early. */
+const CODEX_EARLY_SHARE = 0.07;
 /** Where a log gives only one of the sizes, the other is taken to be this near. */
 const UNKNOWN_ROUND_TOKENS = 35_000;
 const IDLE_GAP_SECONDS = { from: 3000, to: 3900 };
@@ -57,8 +59,10 @@ export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number =
   return sightings.sort((a, b) => a.time - b.time);
 }
 
-function fits({ passedTokens, firedTokens }: Sighting, trigger: number, slack: number): boolean {
-  return trigger > passedTokens - slack && trigger <= firedTokens + slack;
+function fits({ passedTokens, firedTokens }: Sighting, window: number, profile: Profile, slack: number): boolean {
+  const trigger = window - profile.reserveTokens;
+  const early = profile.name === 'codex' ? Math.max(slack, trigger * CODEX_EARLY_SHARE) : slack;
+  return trigger > passedTokens - slack && trigger <= firedTokens + early;
 }
 
 function candidates(profile: Profile, limitTokens: number): number[] {
@@ -75,7 +79,8 @@ export function windowSeen(sightings: readonly Sighting[], profile: Profile, lim
     const trigger = window - profile.reserveTokens;
     const fitting = sum(
       sightings,
-      (one) => Number(fits(one, trigger, TIGHT_SLACK_TOKENS)) + Number(fits(one, trigger, WIDE_SLACK_TOKENS)),
+      (one) =>
+        Number(fits(one, window, profile, TIGHT_SLACK_TOKENS)) + Number(fits(one, window, profile, WIDE_SLACK_TOKENS)),
     );
     // With nothing that fits, the nearest window is the answer.
     return fitting > 0 ? fitting * 10 + roundness(window) : -Math.abs(trigger - sightings[0].firedTokens);
@@ -89,7 +94,7 @@ export function periodsOf(sightings: readonly Sighting[], profile: Profile, limi
   const runs: Sighting[][] = [];
   let possible: number[] = [];
   for (const sighting of sightings) {
-    const explains = (window: number): boolean => fits(sighting, window - profile.reserveTokens, WIDE_SLACK_TOKENS);
+    const explains = (window: number): boolean => fits(sighting, window, profile, WIDE_SLACK_TOKENS);
     possible = possible.filter(explains);
     if (possible.length === 0) {
       possible = all.filter(explains);
@@ -109,14 +114,14 @@ export function periodsOf(sightings: readonly Sighting[], profile: Profile, limi
   return periods;
 }
 
-/** When the first thread began that ran past a trigger on a model, from a time on. */
+/** When the first thread began that ran past a trigger on one model or any, from a time on. */
 export function firstOverrun(
   trace: Trace,
-  where: { model: string; trigger: number; sinceSeconds: number },
+  where: { model?: string; trigger: number; sinceSeconds: number },
   offsetOf: (thread: Thread) => number = () => 0,
 ): number | undefined {
   const { calls } = trace;
-  const model = trace.models.indexOf(where.model);
+  const model = where.model === undefined ? undefined : trace.models.indexOf(where.model);
   let first: number | undefined;
   for (const thread of trace.threads.filter(isConversation)) {
     const offset = offsetOf(thread);
@@ -125,7 +130,7 @@ export function firstOverrun(
       if (contextAt(calls, row - 1) <= where.trigger + WIDE_SLACK_TOKENS || contextAt(calls, row) <= where.trigger)
         continue;
       if (
-        calls.model[row] !== model ||
+        (model !== undefined && calls.model[row] !== model) ||
         !isBilled(calls, row) ||
         (calls.time[row] && calls.time[row] - offset < where.sinceSeconds)
       )

@@ -23,6 +23,7 @@ export const FAST_MULTIPLES: Record<string, number> = {
 };
 
 export const US_ONLY_MULTIPLE = 1.1;
+export const WEB_SEARCH_USD = 0.01;
 
 /** Claude Code gives these 200k unless they are chosen with `[1m]`, which logs never show. */
 export const OPT_IN_LONG_CONTEXT = ['claude-opus-4-6', 'claude-sonnet-4-6'];

@@ -93,6 +93,7 @@ export class Engine implements Context {
   private closeCompactions = 0;
   // What this step finds in the cache, as edits leave it.
   private hitShare = 1;
+
   private fallbackTokens = 0;
   private lossCause = 0;
   private pendingCalls = 0;
@@ -155,20 +156,24 @@ export class Engine implements Context {
     let context = this.tokens | 0;
     let cached = this.cachedTokens | 0;
     let [readSum, inputSum, contextSum, outputSum] = [0, 0, 0, 0];
+    let peak = this.peakTokens | 0;
     let step = first;
     for (; step < end; step++) {
       const added = growth[step];
       const next = (context + added) | 0;
+      // At least what `estimatedTokens` would give.
+      const estimate = (next + (added >> 2) + 1) | 0;
       const shortfall = cacheTokens[step];
       const input = uncached[step] & uncachedMask;
       const read = (cached - shortfall) | 0;
       if ((flags[step] & mask) !== ownFlags || model[step] !== ownModel || gapSeconds[step] > longestGap) break;
       if (
-        next > ceiling ||
+        estimate > ceiling ||
         shortfall > BLOCK_TOKENS ||
         (added | read | (next - input - read) | (next - input - cached)) < 0
       )
         break;
+      if (estimate > peak) peak = estimate;
       readSum += read;
       inputSum += input;
       contextSum += next;
@@ -191,7 +196,7 @@ export class Engine implements Context {
     this.step = step;
     this.tokens = context;
     this.cachedTokens = cached;
-    this.peakTokens = Math.max(this.peakTokens, context);
+    this.peakTokens = peak;
   }
 
   /** The largest context that is priced and counted as the present one is. */
@@ -237,13 +242,20 @@ export class Engine implements Context {
         : Math.max(tokens + growth[step], Math.min(tokens, prefixTokens - BLOCK_TOKENS));
     this.roundTokens = Math.max(0, grown - tokens);
     this.tokens = grown;
-    this.peakTokens = Math.max(this.peakTokens, grown);
+    this.peakTokens = Math.max(this.peakTokens, this.estimatedTokens());
+  }
+
+  /** The client knows the last call's input and output, and has to estimate what came after. */
+  private estimatedTokens(): number {
+    const unseen = Math.max(0, this.roundTokens - (this.workload.steps.output[this.step - 1] ?? 0));
+    return this.tokens + (this.assumptions.estimateMultiple - 1) * unseen;
   }
 
   /** Sets the chance that the cached prefix is alive, and what is read if it is not. */
   private findCache(): void {
     const { step, rule } = this;
     const { gapSeconds, cacheTokens, flags } = this.workload.steps;
+
     if (step === this.thread.start) {
       this.cachedTokens = rule?.survival[0].share === 0 ? 0 : cacheTokens[step];
       this.hitShare = 1;
@@ -276,7 +288,7 @@ export class Engine implements Context {
       let atSeconds = gap;
       if (flags[step] & STARTS_TURN && before >= turnEndTokens) atSeconds = 0;
       else if (idle && gap > idle.seconds && before >= idle.tokens) atSeconds = idle.seconds;
-      else if (this.tokens < tokens && !atRecorded) continue;
+      else if (this.estimatedTokens() < tokens && !atRecorded) continue;
       const edit = this.setup.policies[i].edit?.(this);
       if (!edit) continue;
       this.apply(edit, atSeconds, atRecorded && recorded.contextOnly);
@@ -330,6 +342,7 @@ export class Engine implements Context {
     const writer = isOther ? this.ledger.models.findLastIndex(({ billing }) => billing.model === request.model) : own;
     const index = this.ledger.slot(writer, request.promptTokens) + CAUSE.summaries;
     const { count = 1 } = request;
+
     const warm = isOther ? 0 : count * aliveShare * this.assumptions.summaryHitShare;
     const read = Math.min(this.cachedTokens, request.cacheableTokens);
     const coldClass = isOther || this.writeClass(flags[this.step]) === INPUT ? INPUT : WRITE_CLASS[WRITES_5M];

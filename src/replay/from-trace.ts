@@ -171,6 +171,7 @@ class Converter {
     const age = hasNewTokenizer(models[calls.model[row]]) ? 'newer' : 'older';
     const estimate =
       compaction.summaryCharacters && Math.round(compaction.summaryCharacters / SUMMARY_CHARACTERS_PER_TOKEN[age]);
+    const billedOutput = isPlaceholder(this.trace, compaction.summaryCall) ? undefined : request?.output;
     const event: RecordedCompaction = {
       kind: 'compaction',
       manual: compaction.manual,
@@ -179,7 +180,8 @@ class Converter {
       landingCachedTokens: calls.cacheRead[row],
       growthKnown: compaction.preTokens !== undefined || compaction.manual,
       durationSeconds: compaction.durationSeconds,
-      summaryOutput: request && !isPlaceholder(this.trace, compaction.summaryCall) ? request.output : estimate,
+      summaryOutput: billedOutput ?? estimate,
+      charactersPerToken: compaction.charactersPerToken,
       request,
     };
     events.set(row, event);

@@ -13,6 +13,8 @@ export interface Assumptions {
   /** The part of the prefix that is still cached afterwards. */
   cachedPrefixTokens: { main: number; subagent: number };
   instructionTokens: number;
+  /** The client counts new content by its length, and makes it this many times its real size. At most 1.25. */
+  estimateMultiple: number;
   /** The share of summary requests that find a live cache and use it. */
   summaryHitShare: number;
   /** Another model writes the summary, which can't use this one's cache. */
@@ -63,6 +65,7 @@ export interface SummaryRequest {
   promptTokens: number;
   /** The most that it can read from a live cache. */
   cacheableTokens: number;
+
   outputTokens: number;
   model?: string;
   /** The request as it was billed, to use in place of the figures above. */

@@ -66,6 +66,7 @@ function scaledCompaction(event: RecordedCompaction, multiple: number): Recorded
     ...event,
     landingTokens: Math.round(event.landingTokens * multiple),
     landingCachedTokens: Math.round(event.landingCachedTokens * multiple),
+    charactersPerToken: event.charactersPerToken && event.charactersPerToken / multiple,
     summaryOutput: event.summaryOutput && event.summaryOutput * multiple,
     request: event.request && addTokens(noTokens(), event.request, multiple),
   };

@@ -25,6 +25,7 @@ function requestFor(context: Context, summarisedTokens: number, outputTokens: nu
     count: profile.uncachedSummaryRequests,
     promptTokens: summarisedTokens + assumptions.instructionTokens,
     cacheableTokens: Math.max(0, summarisedTokens - uncachedRound),
+
     outputTokens,
     model: assumptions.summaryModel,
   };

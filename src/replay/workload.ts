@@ -48,6 +48,8 @@ export interface RecordedCompaction {
   durationSeconds?: number;
   /** From the summary request, or else estimated from the summary's length. */
   summaryOutput?: number;
+  /** In the tool results that followed. */
+  charactersPerToken?: number;
   /** The summary request as it was billed, where it was logged. */
   request?: Tokens;
 }

@@ -11,8 +11,8 @@ const CURRENT_SOURCES: Record<Recommendation['currentSource']['source'], string>
   given: '',
   settings: '',
   default: '',
-  compactions: ', judging by your compactions',
-  exceeded: ', judging by your contexts',
+  compactions: ', as logged',
+  exceeded: ', as logged',
 };
 
 const OBSTACLES: Record<Obstacle, (model: string) => string> = {
@@ -42,7 +42,7 @@ export function actionText(advice: Recommendation): string {
 export function headline(advice: Recommendation): Block {
   const { model, profile, action, currentSource } = advice;
   const client = profile === 'claude-code' ? '' : `${PROFILES[profile].title}, `;
-  const aside = `${client}${model}, now ${currentText(advice)}${CURRENT_SOURCES[currentSource.source]}`;
+  const aside = `${client}${model}, now ${currentText(advice)}${currentSource.isDefault ? '' : CURRENT_SOURCES[currentSource.source]}`;
   return { kind: 'headline', text: actionText(advice), aside, tone: action === 'set' ? 'good' : undefined };
 }
 
@@ -115,7 +115,8 @@ function ttlLine({ ttl, currentTtl, profile }: Recommendation, { otherTtl }: Evi
   const extra = formatPercent(otherTtl.extraPercent);
   if (ttl !== currentTtl)
     return `Switch to the ${ttl} cache${profile === 'claude-code' ? ' (promptCacheTtl)' : ''}; ${currentTtl} costs ${extra} more.`;
-  if (otherTtl.ttl === ttl) return `Keep the ${ttl} cache; the other may be cheaper, but the evidence is weak.`;
+  if (otherTtl.extraPercent <= -MIN_SAVING_PERCENT)
+    return `Keep the ${ttl} cache; ${otherTtl.ttl} looks ${formatPercent(-otherTtl.extraPercent)} cheaper, but that could be nothing.`;
   return `Keep the ${ttl} cache; ${otherTtl.ttl} would cost ${otherTtl.extraPercent < MIN_SAVING_PERCENT ? 'about the same' : `${extra} more`}.`;
 }
 
@@ -149,19 +150,22 @@ export function adviceLines(advice: Recommendation): Line[] {
     row.callsAbove200k > 0 ? formatPercent(above200kPercent(row)) : 'none',
   );
   const isSet = action === 'set';
+  // A history that ran under the current window needs no extrapolating to it.
+  const wasCutShort = evidence.calibration.samples.summaryTokens > 0 && !CURRENT_SOURCES[currentSource.source];
   return [
     ...savingLines(advice, evidence),
     near[0] < near[1] &&
       `Anything from ${formatWindow(near[0])} to ${formatWindow(near[1])} is within 3% of the cheapest.`,
     isSet &&
       advice.window > near[1] &&
-      `${formatWindow(advice.window)} costs a little more, and is safer if compacting hurts more than logs show.`,
+      `${formatWindow(advice.window)} costs more, but still saves if compacting hurts more than logs show.`,
     isSet && tradeLine(advice, evidence),
     ttlLine(advice, evidence),
     isSet && after.extrapolated && 'No recorded context was this large, so the saving is extrapolated.',
     isSet &&
       !after.extrapolated &&
       before.extrapolated &&
+      wasCutShort &&
       'No recorded context reached the current window, so its cost is extrapolated.',
     isSet && profile === 'anthropic-api' && 'Send this with the header anthropic-beta: compact-2026-01-12.',
     backtestLine(advice, evidence),

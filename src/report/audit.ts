@@ -177,6 +177,7 @@ export function auditReport({ timelines, ...audit }: Audit, repricedAs?: string)
       ...textBlock([
         history.synthetic && SYNTHETIC_NOTE,
         repricedAs && `These are the recorded tokens at the rates of ${repricedAs}.`,
+        recorded.webSearchUsd > 0 && `This includes ${formatUsd(recorded.webSearchUsd)} for web searches.`,
         unlogged.length > 0 && `Not in the logs, and estimated on top: ${unlogged.join(' and ')}.`,
         ...omissions(history),
       ]),

@@ -71,7 +71,7 @@ function summaryRow(advice: Recommendation): Report['csv']['rows'][number] {
       savingHighPercent,
     },
     sharePercent: advice.share * 100,
-    advice: `${actionText(advice)}${action === 'set' && confidence === 'provisional' ? ' (provisional)' : ''}`,
+    advice: `${profile === 'codex' && action === 'set' ? `Limit ${window}` : actionText(advice)}${action === 'set' && confidence === 'provisional' ? ' (provisional)' : ''}`,
     rangeLow: range[0],
     rangeHigh: range[1],
     synthetic: advice.history.synthetic,
@@ -145,9 +145,8 @@ function clientBlocks([main, ...others]: Recommendation[]): Block[] {
     ...tableBlock({ columns: SUMMARY_COLUMNS, rows: others.length > 0 ? [main, ...others].map(summaryRow) : [] }),
     ...textBlock(
       [
-        others.length > 0 &&
-          `The table of windows prices all of the history on ${main.model}. The saving counts only that model's share.`,
-        `${sizeOf(history)}${evidence ? ` Replayed as recorded, the bill is ${error < 0.1 ? 'within 0.1%' : `${formatPercent(error)} off`}.` : ''}`,
+        others.length > 0 && 'Windows are priced for the whole history, and savings by recent use.',
+        `${sizeOf(history)}${evidence ? ` Replay matches the logs to ${formatPercent(Math.max(error, 0.1))}.` : ''}`,
         ...(evidence ? calibrationLines(evidence.calibration) : []),
         ...omissions(history),
       ],

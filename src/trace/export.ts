@@ -67,6 +67,7 @@ function threadRecord({ calls, models }: Trace, thread: Thread): object {
       preTokens: one.preTokens,
       durationSeconds: one.durationSeconds,
       summaryCharacters: one.summaryCharacters,
+      charactersPerToken: one.charactersPerToken,
       version: one.version,
       inferred: one.inferred,
       unbilled: one.unbilled,
@@ -83,8 +84,15 @@ export function* traceLines(trace: Trace): Generator<string> {
     const isDerived = thread.end > thread.start && trace.calls.flags[thread.start] & DERIVED;
     if (!isDerived) yield JSON.stringify(threadRecord(trace, thread));
   }
-  const totals = trace.totals.map(({ id, session, model, tokens, loggedPromptTokens }) =>
-    JSON.stringify({ session: encodeHashes([session]), run: encodeHashes([id]), model, tokens, loggedPromptTokens }),
+  const totals = trace.totals.map(({ id, session, model, tokens, loggedPromptTokens, webSearches }) =>
+    JSON.stringify({
+      session: encodeHashes([session]),
+      run: encodeHashes([id]),
+      model,
+      tokens,
+      loggedPromptTokens,
+      webSearches,
+    }),
   );
   yield* new Set(totals.sort());
 }

@@ -13,6 +13,7 @@ import {
   PLACEHOLDER_OUTPUT,
   type RunTotal,
   type Thread,
+  type Trace,
   tokensAt,
 } from './trace.js';
 
@@ -24,15 +25,20 @@ export function continues(earlier: Tokens, later: Tokens, loggedPromptTokensSinc
   return later.output >= earlier.output && promptTokens(later) >= promptTokens(earlier) + loggedPromptTokensSince;
 }
 
-function sumOfRuns(runs: RunTotal[]): Tokens {
+/** One session's totals for one model, less those that are copies or that a later total includes. */
+function separateRuns(runs: RunTotal[]): RunTotal[] {
   const ascending = runs.toSorted((a, b) => allTokens(a.tokens) - allTokens(b.tokens));
   const distinct = ascending.filter((run, i) => !ascending.slice(i + 1).some((later) => later.id === run.id));
-  return distinct
-    .filter((run, i) => {
-      const next = distinct[i + 1];
-      return !next || !continues(run.tokens, next.tokens, next.loggedPromptTokens);
-    })
-    .reduce((total, run) => addTokens(total, run.tokens), noTokens());
+  return distinct.filter((run, i) => {
+    const next = distinct[i + 1];
+    return !next || !continues(run.tokens, next.tokens, next.loggedPromptTokens);
+  });
+}
+
+/** The searches that the client's totals count, which are billed by the search and not by the token. */
+export function webSearchesIn({ totals }: Trace): number {
+  const runs = [...group(totals, ({ session, model }) => `${session} ${model}`).values()].flatMap(separateRuns);
+  return sum(runs, (run) => run.webSearches);
 }
 
 /** What the total has beyond the logged calls. Older totals don't say which TTL a write had. */
@@ -72,7 +78,8 @@ function completeModel(builder: TraceBuilder, threads: Thread[], model: number, 
     }
   }
   const logged = rows.reduce((total, row) => addTokens(total, tokensAt(calls, row)), noTokens());
-  const missing = missingFrom(logged, sumOfRuns(runs));
+  const counted = separateRuns(runs).reduce((total, run) => addTokens(total, run.tokens), noTokens());
+  const missing = missingFrom(logged, counted);
   const summaries = promptTokens(missing) > 0 ? unsummarised : [];
   const placeholders = rows.filter((row) => calls.flags[row] & PLACEHOLDER_OUTPUT);
   if (placeholders.length > 0) {

@@ -77,6 +77,8 @@ export interface Compaction {
   preTokens?: number;
   durationSeconds?: number;
   summaryCharacters?: number;
+  /** In the tool results that followed. */
+  charactersPerToken?: number;
   version?: string;
   /** Nothing marked it but a drop in the context. */
   inferred?: boolean;
@@ -116,6 +118,7 @@ export interface RunTotal {
   tokens: Tokens;
   /** How many of the prompt tokens belong to calls in the same log. */
   loggedPromptTokens: number;
+  webSearches: number;
 }
 
 export interface Skipped {

@@ -16,6 +16,8 @@ import {
 } from './format.js';
 import { MessageThread, textLength } from './messages.js';
 
+import { DensitySample } from './text-density.js';
+
 const MAIN = '';
 
 /** Billed calls that the client files as subagents, though they are no conversation of their own. */
@@ -34,6 +36,7 @@ class TranscriptReader implements RecordReader {
   private readonly sentModels = new Map<unknown, string | undefined>();
   private lastSentModel: string | undefined;
   private awaitingSummary: Compaction | undefined;
+  private sample: { threadKey: string; density: DensitySample } | undefined;
   private session: string | undefined;
   private project: string | undefined;
 
@@ -47,24 +50,27 @@ class TranscriptReader implements RecordReader {
     type === 'system' ||
     type === 'attachment' ||
     this.chains.size + this.sentModels.size > 0 ||
-    (type === 'user' && this.awaitingSummary !== undefined);
+    (type === 'user' && this.sample?.density.isOpen === true);
 
   record(record: JsonObject, line: Line): void {
     const key = this.threadKey(record);
     if (this.sentModels.size > 0 && this.sentModels.has(record.parentUuid)) {
       this.sentModels.set(record.uuid, this.sentModels.get(record.parentUuid));
     }
+    const density = this.sample?.threadKey === key && this.sample.density.isOpen ? this.sample.density : undefined;
     if (record.type === 'assistant') {
-      this.threadFor(key, record, line).add(record, stringOf(record.requestId));
+      const call = this.threadFor(key, record, line).add(record, stringOf(record.requestId));
+      if (call) density?.addCall(call);
       this.awaitingSummary = undefined;
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
-      this.addCompaction(this.threadFor(key, record, line), record);
+      this.awaitingSummary = this.addCompaction(this.threadFor(key, record, line), record);
+      this.sample = { threadKey: key, density: new DensitySample(this.awaitingSummary) };
     } else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
       this.addModelCall(record, line);
     } else if (record.type === 'user' && record.isCompactSummary === true && this.awaitingSummary) {
       this.awaitingSummary.summaryCharacters = textLength(line.decoded());
       this.awaitingSummary = undefined;
-    }
+    } else if (record.type === 'user') density?.addResults(line.decoded());
   }
 
   finish(): void {
@@ -97,10 +103,10 @@ class TranscriptReader implements RecordReader {
     });
   }
 
-  private addCompaction(thread: MessageThread, record: JsonObject): void {
+  private addCompaction(thread: MessageThread, record: JsonObject): Compaction {
     const metadata = objectOf(record.compactMetadata);
     const time = timeOf(record.timestamp);
-    this.awaitingSummary = {
+    const compaction = {
       id: hashId(stringOf(record.uuid) ?? `${this.session} ${time} ${thread.length}`),
       position: thread.length,
       time,
@@ -109,7 +115,8 @@ class TranscriptReader implements RecordReader {
       durationSeconds: durationOf(metadata.durationMs),
       version: versionOf(record.version),
     };
-    thread.info.compactions.push(this.awaitingSummary);
+    thread.info.compactions.push(compaction);
+    return compaction;
   }
 
   /** The client logs its own requests as a record of what it sent, then a descendant with what came back. */

@@ -1,7 +1,7 @@
 import { noTokens, TOKEN_CLASSES } from '../../pricing/tokens.js';
 import { recordOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
-import { arrayOf, type JsonObject, objectOf, stringOf } from '../../support/json.js';
+import { arrayOf, type JsonObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
 import type { TraceBuilder } from '../builder.js';
 import { decodeHash, NUMBER_COLUMNS, TRACE_FORMAT, TRACE_VERSION } from '../export-format.js';
 import { type Call, CLIENTS, type Compaction, SOURCES, THREAD_KINDS } from '../trace.js';
@@ -66,6 +66,7 @@ function compactionOf(record: JsonObject, calls: number): Compaction {
     preTokens: sizeHint(record.preTokens),
     durationSeconds: record.durationSeconds === undefined ? undefined : tokenCount(record.durationSeconds),
     summaryCharacters: sizeHint(record.summaryCharacters),
+    charactersPerToken: positiveOf(record.charactersPerToken),
     version: versionOf(record.version),
     inferred: record.inferred === true || undefined,
     unbilled: record.unbilled === true || undefined,
@@ -80,6 +81,7 @@ function addRecord(builder: TraceBuilder, record: JsonObject): void {
       session,
       model: required(stringOf(record.model)),
       tokens: recordOf(TOKEN_CLASSES, (name) => tokenCount(objectOf(record.tokens)[name], MAX_UINT32)),
+      webSearches: tokenCount(record.webSearches),
       loggedPromptTokens: tokenCount(record.loggedPromptTokens, Infinity),
     });
     return;

@@ -73,15 +73,21 @@ class Session {
     for (const [name, usage] of Object.entries(objectOf(record.modelUsage))) {
       const model = canonicalModel(name);
       const tokens = totalTokens(objectOf(usage));
+      const webSearches = tokenCount(objectOf(usage).webSearchRequests);
       const logged = this.promptSinceResult.get(model) ?? 0;
       const open = this.openRuns.get(model);
       if (open && continues(open.tokens, tokens, logged)) {
-        this.openRuns.set(model, { ...open, tokens, loggedPromptTokens: open.loggedPromptTokens + logged });
+        this.openRuns.set(model, {
+          ...open,
+          tokens,
+          webSearches,
+          loggedPromptTokens: open.loggedPromptTokens + logged,
+        });
         continue;
       }
       if (open) this.finishedRuns.push(open);
       const id = this.firstCallSinceResult || hashId(stringOf(record.uuid) ?? 'result');
-      this.openRuns.set(model, { id, session: this.id, model, tokens, loggedPromptTokens: logged });
+      this.openRuns.set(model, { id, session: this.id, model, tokens, webSearches, loggedPromptTokens: logged });
     }
     this.promptSinceResult.clear();
     this.firstCallSinceResult = 0;
