@@ -1,6 +1,6 @@
-import { range } from 'd3-array';
+import { median, range } from 'd3-array';
 import type { Setup } from '../replay/engine.js';
-import { MAX_WINDOW, maxWindow, type Profile } from '../replay/profiles.js';
+import { MAX_WINDOW, maxWindow, type Profile, type Rediscovery } from '../replay/profiles.js';
 import type { Bill } from '../replay/tally.js';
 import { replayWindows } from '../replay/windows.js';
 import type { Workload } from '../replay/workload.js';
@@ -37,6 +37,17 @@ export function windowGrid(profile: Profile, limitTokens: number): number[] {
   return [...range(profile.minWindow, largest, STEP_TOKENS), largest];
 }
 
+/** Below this window a typical thread has no room to work between compactions. */
+export function leastWorkableWindow(
+  { threads }: Workload,
+  { assumptions, profile }: Setup,
+  rediscovery: Rediscovery,
+): number {
+  const prefixTokens = median(threads, (thread) => (thread.subagent ? undefined : thread.prefixTokens)) ?? 0;
+  const landingTokens = assumptions.landingTokens ?? prefixTokens + assumptions.summaryTokens;
+  return Math.ceil((landingTokens + rediscovery.tokens + profile.reserveTokens) / STEP_TOKENS + 1) * STEP_TOKENS;
+}
+
 export function billsByLevel(
   workload: Workload,
   setup: Setup,
@@ -44,9 +55,20 @@ export function billsByLevel(
   levels: RediscoveryRange,
 ): Record<Level, Bill[]> {
   const likely = replayWindows(workload, withRediscovery(setup, levels.likely), windows);
-  const at = (level: Level): Bill[] =>
-    levels[level] === levels.likely ? likely : replayWindows(workload, withRediscovery(setup, levels[level]), windows);
-  return { low: at('low'), likely, high: at('high') };
+  const at = (level: Level, least = 0): Bill[] =>
+    levels[level] === levels.likely
+      ? likely
+      : replayWindows(
+          workload,
+          withRediscovery(setup, levels[level]),
+          windows.map((window) => Math.max(window, least)),
+        );
+  // Thrashing is slow to replay, and the cost of the smallest window that escapes it already rules those out.
+  return {
+    low: at('low'),
+    likely,
+    high: at('high', Math.min(leastWorkableWindow(workload, setup, levels.high), Math.max(...windows))),
+  };
 }
 
 export function curvesOf(bills: Record<Level, Bill[]>, costOf: (bill: Bill) => number = (bill) => bill.usd): Curves {

@@ -5,11 +5,13 @@ import { replayWindows, withWindow } from '../replay/windows.js';
 import type { Workload } from '../replay/workload.js';
 import { bestAtLevel, type Choice, choose } from './choose.js';
 import { type Plan, type Survey, survey } from './groups.js';
-import { percentSaved, savingInterval, sessionCosts } from './interval.js';
+import { percentSaved, type SessionCosts, savingInterval, sessionCosts } from './interval.js';
 import { withTtl } from './study.js';
 
 export const MIN_SAVING_PERCENT = 2;
 export const MIN_SESSIONS_FOR_INTERVAL = 8;
+
+const PROMISING_RATIO = 1.1;
 
 export interface Setting {
   window: number;
@@ -47,17 +49,16 @@ interface Question {
 
 /** Weighs a candidate against the current setting. `after` is the survey at the candidate's TTL. */
 function weigh({ workload, setup, plan, current, now }: Question, after: Survey, candidate: Setting): Decision {
-  const under = (setting: Setting): Setup => withWindow(withTtl(setup, setting.ttl), setting.window);
   const savingPercent = percentSaved(usdAt(now, current.window), usdAt(after, candidate.window));
-
+  const costsAt = ({ window, ttl }: Setting): SessionCosts =>
+    sessionCosts(workload, withWindow(withTtl(setup, ttl), window), plan.levels);
+  const [old, changed] = [current, candidate].map(costsAt);
   // A new TTL changes every session, which must not vouch for a window that few of them reach.
-  const compared = candidate.window === current.window ? current : { ...candidate, window: current.window };
-  const [before, changed] = [compared, candidate].map((setting) => sessionCosts(workload, under(setting)));
-  const differingSessions = before.filter((usd, i) => Math.abs(usd - changed[i]) > usd * 1e-9).length;
+  const changesBoth = candidate.window !== current.window && candidate.ttl !== current.ttl;
+  const [, compared] = changesBoth ? costsAt({ ...candidate, window: current.window }) : old;
+  const differingSessions = compared.filter((usd, i) => Math.abs(usd - changed[1][i]) > usd * 1e-9).length;
   const interval =
-    differingSessions >= MIN_SESSIONS_FOR_INTERVAL
-      ? savingInterval(workload, under(current), under(candidate), plan.levels)
-      : undefined;
+    differingSessions >= MIN_SESSIONS_FOR_INTERVAL ? savingInterval(old, changed, plan.levels) : undefined;
   return {
     candidate,
     isWorthIt: savingPercent >= MIN_SAVING_PERCENT && (interval === undefined || interval[0] > 0),
@@ -95,9 +96,12 @@ export function decide(workload: Workload, setup: Setup, current: Setting, plan:
   const now = survey(workload, withTtl(setup, current.ttl), plan);
   const at = (ttl: Ttl | undefined): Decision => decideAt({ workload, setup, plan, current, now }, ttl);
   const other = TTLS.find((ttl) => ttl !== current.ttl);
-  if (!current.ttl || !other) return at(current.ttl);
+  if (!current.ttl || !other || !plan.searchesTtl) return at(current.ttl);
 
-  const [ownUsd, otherUsd] = [now.bills, replayWindows(workload, withTtl(setup, other), now.windows)].map(cheapestUsd);
+  const ownUsd = cheapestUsd(now.bills);
+  // A first look at the other TTL needs only the windows that could be its cheapest.
+  const promising = now.windows.filter((_, i) => now.bills[i].usd <= ownUsd * PROMISING_RATIO);
+  const otherUsd = cheapestUsd(replayWindows(workload, withTtl(setup, other), promising));
   const switched = percentSaved(ownUsd, otherUsd) >= MIN_SAVING_PERCENT ? at(other) : undefined;
   if (switched?.isWorthIt)
     return { ...switched, otherTtl: { ttl: current.ttl, extraPercent: -percentSaved(otherUsd, ownUsd) } };

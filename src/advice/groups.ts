@@ -32,6 +32,7 @@ export interface Plan {
   others: number[];
   levels: RediscoveryRange;
   later: Set<number>;
+  searchesTtl: boolean;
 }
 
 const MIN_SESSIONS_TO_BACKTEST = 4;

@@ -2,34 +2,43 @@ import { quantile } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import type { Setup } from '../replay/engine.js';
 import { replaySessions } from '../replay/replay.js';
-import type { Workload } from '../replay/workload.js';
+import { type Workload, withThreads } from '../replay/workload.js';
 import { LEVELS } from './choose.js';
 import type { RediscoveryRange } from './rediscovery.js';
 import { withRediscovery } from './study.js';
 
 const RESAMPLES = 1000;
+
 const SEED = 0.5;
 const TAIL_SHARE = 0.025;
 
-export function sessionCosts(workload: Workload, setup: Setup): number[] {
-  const costs: number[] = [];
-  replaySessions(workload, setup, (bill) => costs.push(bill.usd));
-  return costs;
+/** Each session's cost at the low, likely and high level of re-discovery. */
+export type SessionCosts = number[][];
+
+export function sessionCosts(workload: Workload, setup: Setup, levels: RediscoveryRange): SessionCosts {
+  const likely: number[] = [];
+  const compacting = new Map<number, number>();
+  replaySessions(workload, withRediscovery(setup, levels.likely), (bill, session) => {
+    if (bill.compactions > 0) compacting.set(session, likely.length);
+    likely.push(bill.usd);
+  });
+  // A session that never compacts costs the same at every level.
+  const affected = withThreads(workload, ({ session }) => compacting.has(session));
+  return LEVELS.map((level) => {
+    if (levels[level] === levels.likely) return likely;
+    const costs = [...likely];
+    replaySessions(affected, withRediscovery(setup, levels[level]), (bill, session) => {
+      costs[compacting.get(session) ?? 0] = bill.usd;
+    });
+    return costs;
+  });
 }
 
 /**
  * The 95% interval of the percentage saved. Sessions are resampled, and each resample draws its
  * re-discovery evenly from the range. Nothing is replayed per resample.
  */
-export function savingInterval(
-  workload: Workload,
-  before: Setup,
-  after: Setup,
-  levels: RediscoveryRange,
-): [number, number] {
-  const costsOf = (setup: Setup): number[][] =>
-    LEVELS.map((level) => sessionCosts(workload, withRediscovery(setup, levels[level])));
-  const [old, changed] = [costsOf(before), costsOf(after)];
+export function savingInterval(old: SessionCosts, changed: SessionCosts, levels: RediscoveryRange): [number, number] {
   const sessions = old[0].length;
   const likelyAt = (levels.likely.tokens - levels.low.tokens) / (levels.high.tokens - levels.low.tokens) || 0;
   const random = randomLcg(SEED);

@@ -7,7 +7,7 @@ import { type Workload, withThreads } from '../replay/workload.js';
 import { byClient } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
 import { type Activity, activityOf, type RecentUse, recentUse } from './activity.js';
-import { bestAtLevel, LEVELS, windowGrid } from './choose.js';
+import { bestAtLevel, LEVELS, leastWorkableWindow, windowGrid } from './choose.js';
 import { currentWindow, type SettingsSource, type Window } from './current.js';
 import { type Decision, decide, MIN_SESSIONS_FOR_INTERVAL, type Setting } from './decide.js';
 import { replayErrorPercent } from './fidelity.js';
@@ -98,7 +98,7 @@ function evidenceFor(
   };
 }
 
-function recommendFor(subject: Subject, name: string, share: number): Recommendation {
+function recommendFor(subject: Subject, name: string, share: number, isMain: boolean): Recommendation {
   const { trace, recorded, activity, history, options } = subject;
   const model = canonicalModel(name);
   const whole = study(trace, { ...options, model: name }, recorded);
@@ -131,7 +131,7 @@ function recommendFor(subject: Subject, name: string, share: number): Recommenda
     savingUsd: 0,
     range: [window, window],
     overridingProjects: projects,
-    replayErrorPercent: replayErrorPercent(trace, recorded, whole.setup),
+    replayErrorPercent: isMain ? replayErrorPercent(trace, recorded, whole.setup) : undefined,
     history,
   };
   const obstacles: [Obstacle, () => boolean][] = [
@@ -151,8 +151,12 @@ function recommendFor(subject: Subject, name: string, share: number): Recommenda
   const obstacle = obstacles.find(([, applies]) => applies())?.[0];
   if (obstacle) return { ...keep, obstacle };
 
+  const grid = windowGrid(profile, limitTokens);
+  const least = leastWorkableWindow(workload, whole.setup, whole.calibration.range.likely);
   const decision = decide(workload, whole.setup, current, {
-    candidates: windowGrid(profile, limitTokens),
+    candidates: grid.filter((one, i) => one >= least || i === grid.length - 1),
+    // One TTL serves every model, so the main model decides it.
+    searchesTtl: isMain,
     others: [window, FIXED_WINDOW, profile.defaultWindow(limitTokens)],
     levels: whole.calibration.range,
     later: laterSessions(trace, workload),
@@ -203,6 +207,6 @@ export function recommend(whole: Trace, given: RecommendOptions = {}): Recommend
       ? [{ model, share: 1 }]
       : use.models.filter(({ share }, i) => i === 0 || share >= MIN_MODEL_SHARE);
     const covered = sum(rows, ({ share }) => share);
-    return rows.map((row) => recommendFor(subject, row.model, row.share / covered));
+    return rows.map((row, i) => recommendFor(subject, row.model, row.share / covered, i === 0));
   });
 }

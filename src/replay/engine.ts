@@ -65,6 +65,11 @@ function watchFor(setup: Setup, limitTokens: number): Watch {
   };
 }
 
+/** The most that the client's estimate of a context can be after a step. */
+function mostEstimated(contextTokens: number, growth: number): number {
+  return (contextTokens + growth + (growth >> 2) + 1) | 0;
+}
+
 /** Replays threads into tallies. It is also the `Context` that policies see. */
 export class Engine implements Context {
   readonly workload: Workload;
@@ -88,7 +93,7 @@ export class Engine implements Context {
   private tally: Tally;
   private rule: CacheRule | undefined;
   private cachedTokens = 0;
-  private peakTokens = 0;
+
   private lastCompaction = 0;
   private closeCompactions = 0;
   // What this step finds in the cache, as edits leave it.
@@ -112,33 +117,63 @@ export class Engine implements Context {
     this.tally = this.discard;
   }
 
-  /** Adds a thread to a tally, and returns the largest context that a threshold was compared with. */
-  replay(thread: WorkThread, tally: Tally, onStep?: () => void): number {
+  replay(thread: WorkThread, tally: Tally, onStep?: () => void): void {
+    this.begin(thread);
+    this.advance(tally, Infinity, onStep);
+  }
+
+  begin(thread: WorkThread): void {
     this.thread = thread;
     this.rule = thread.subagent ? this.setup.cache?.subagent : this.setup.cache?.main;
-    this.tokens = this.cachedTokens = this.peakTokens = this.closeCompactions = 0;
+    this.step = thread.start;
+    this.tokens = this.cachedTokens = this.closeCompactions = 0;
     this.firstStep = this.firstWholeStep = thread.start + 1;
     this.lastCompaction = -1 - THRASH_CALLS_APART;
-    const { flags } = this.workload.steps;
-    for (this.step = thread.start; this.step < thread.end; ) {
+  }
+
+  /** Takes up a thread where another engine has paused in it. */
+  follow(other: Engine): void {
+    this.begin(other.thread);
+    this.step = other.step;
+    this.tokens = other.tokens;
+    this.cachedTokens = other.cachedTokens;
+    this.firstStep = other.firstStep;
+    this.firstWholeStep = other.firstWholeStep;
+    this.lastCompaction = other.lastCompaction;
+    this.closeCompactions = other.closeCompactions;
+  }
+
+  /** Adds steps to a tally, and pauses before one that might reach `pauseTokens`. True at the thread's end. */
+  advance(tally: Tally, pauseTokens: number, onStep?: () => void): boolean {
+    const { flags, growth } = this.workload.steps;
+    const { end, prefixTokens } = this.thread;
+    while (this.step < end) {
       if (flags[this.step] & REMOVED) {
         this.step++;
         continue;
       }
+      // A reset can lift a context to the prefix, so that counts too.
+      if (
+        mostEstimated(
+          Math.max(this.tokens, this.step > this.thread.start ? prefixTokens : 0),
+          Math.max(0, growth[this.step]),
+        ) >= pauseTokens
+      )
+        return false;
       this.tally = flags[this.step] & CONTEXT_ONLY ? this.discard : tally;
       this.takeStep();
       this.step++;
       if (onStep) onStep();
-      else this.coast(tally);
+      else this.coast(tally, pauseTokens);
     }
-    return this.peakTokens;
+    return true;
   }
 
   /**
    * The hot loop: takes steps for as long as they are plain hits that cross no threshold or price tier.
    * It must bill them exactly as `takeStep` would, which a property test holds it to.
    */
-  private coast(tally: Tally): void {
+  private coast(tally: Tally, pauseTokens: number): void {
     const { growth, output, uncached, gapSeconds, cacheTokens, model, flags } = this.workload.steps;
     const { rule, step: first } = this;
     const end = this.thread.end | 0;
@@ -151,29 +186,31 @@ export class Engine implements Context {
     const hitShare = (rule ? rule.survival[0].share : 1) * (1 - this.missRate);
     if (hitShare < 1 && this.cachedTokens < fallback + BLOCK_TOKENS) return;
     const uncachedMask = ownFlags === 0 ? 0 : -1;
-    const ceiling = Math.min(Math.ceil(watch.tokens) - 1, this.nextBoundary(ownModel)) | 0;
+    const ceiling = Math.min(Math.ceil(watch.tokens) - 1, pauseTokens - 1, this.nextBoundary(ownModel)) | 0;
 
     let context = this.tokens | 0;
     let cached = this.cachedTokens | 0;
-    let [readSum, inputSum, contextSum, outputSum] = [0, 0, 0, 0];
-    let peak = this.peakTokens | 0;
+    let readSum = 0;
+    let inputSum = 0;
+    let contextSum = 0;
+    let outputSum = 0;
+
     let step = first;
     for (; step < end; step++) {
       const added = growth[step];
       const next = (context + added) | 0;
-      // At least what `estimatedTokens` would give.
-      const estimate = (next + (added >> 2) + 1) | 0;
+
       const shortfall = cacheTokens[step];
       const input = uncached[step] & uncachedMask;
       const read = (cached - shortfall) | 0;
       if ((flags[step] & mask) !== ownFlags || model[step] !== ownModel || gapSeconds[step] > longestGap) break;
       if (
-        estimate > ceiling ||
+        mostEstimated(context, added) > ceiling ||
         shortfall > BLOCK_TOKENS ||
         (added | read | (next - input - read) | (next - input - cached)) < 0
       )
         break;
-      if (estimate > peak) peak = estimate;
+
       readSum += read;
       inputSum += input;
       contextSum += next;
@@ -196,7 +233,6 @@ export class Engine implements Context {
     this.step = step;
     this.tokens = context;
     this.cachedTokens = cached;
-    this.peakTokens = peak;
   }
 
   /** The largest context that is priced and counted as the present one is. */
@@ -242,7 +278,6 @@ export class Engine implements Context {
         : Math.max(tokens + growth[step], Math.min(tokens, prefixTokens - BLOCK_TOKENS));
     this.roundTokens = Math.max(0, grown - tokens);
     this.tokens = grown;
-    this.peakTokens = Math.max(this.peakTokens, this.estimatedTokens());
   }
 
   /** The client knows the last call's input and output, and has to estimate what came after. */

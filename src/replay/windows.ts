@@ -8,7 +8,10 @@ export function withWindow(setup: Setup, window: number): Setup {
   return { ...setup, policies: [...setup.policies, summarise({ window })] };
 }
 
-/** A bill for each window, in the order given. A thread is replayed once for all the windows it never reaches. */
+/**
+ * A bill for each window, in the order given. All windows agree on a thread until the smallest fires, so
+ * it is replayed once at the largest, and each other window branches off only as its trigger comes near.
+ */
 export function replayWindows(original: Workload, setup: Setup, windows: readonly number[]): Bill[] {
   const { workload, ledger } = prepare(original, setup);
   const ascending = [...new Set(windows)].sort((a, b) => a - b);
@@ -17,14 +20,13 @@ export function replayWindows(original: Workload, setup: Setup, windows: readonl
   /** What this window and every larger one have in common. */
   const shared = ascending.map(() => ledger.newTally());
   const last = ascending.length - 1;
-  const scratch = ledger.newTally();
   for (const thread of last < 0 ? [] : workload.threads) {
-    const peakTokens = engines[last].replay(thread, scratch.fill(0));
-    let index = 0;
-    for (; index < last && ascending[index] - setup.profile.reserveTokens <= peakTokens; index++) {
-      engines[index].replay(thread, own[index]);
+    const trunk = engines[last];
+    trunk.begin(thread);
+    for (let i = 0; !trunk.advance(shared[i], i < last ? ascending[i] - setup.profile.reserveTokens : Infinity); i++) {
+      engines[i].follow(trunk);
+      engines[i].advance(own[i], Infinity);
     }
-    addTally(shared[index], scratch);
   }
   const common = tallyFixedCalls(workload.fixedCalls, ledger, ledger.newTally());
   const bills = new Map(

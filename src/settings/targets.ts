@@ -42,12 +42,12 @@ function claudeTarget(scope: Scope, project: string): Target {
     file: opened(() => claudeFile(scope, project, 'window')),
     hasUndo: () => new Journal(claudeFolder(), settingsPath(scope, project), 'window').read() !== undefined,
     values: (advice) =>
-      advice.flatMap((one, i) => [
+      advice.flatMap((one) => [
         ...(one.action === 'set' && one.window !== one.current
           ? [{ key: windowKey(one.model), value: one.window }]
           : []),
-        // One TTL serves every model, so the main model decides it.
-        ...(i === 0 && one.ttl !== one.currentTtl ? [{ key: ['promptCacheTtl'], value: one.ttl }] : []),
+
+        ...(one.ttl !== one.currentTtl ? [{ key: ['promptCacheTtl'], value: one.ttl }] : []),
       ]),
     overriders({ model, window, current, ttl, currentTtl }) {
       const now = resolveSettings(allLayers(project), model);

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { hashId } from '../hash.js';
+import { compileShape, keys } from '../shape.js';
 import type { Compaction, ThreadKind } from '../trace.js';
 import {
   durationOf,
@@ -14,11 +15,15 @@ import {
   timeOf,
   versionOf,
 } from './format.js';
-import { MessageThread, textLength } from './messages.js';
-
-import { DensitySample } from './text-density.js';
+import { MESSAGE_SHAPE, MessageThread } from './messages.js';
+import { DensitySample, textLength } from './text-density.js';
 
 const MAIN = '';
+const SHAPE = compileShape({
+  ...keys('type', 'subtype', 'isSidechain', 'agentId', 'sessionId', 'requestId', 'timestamp', 'isCompactSummary'),
+  message: MESSAGE_SHAPE,
+  attachment: keys('type'),
+});
 
 /** Billed calls that the client files as subagents, though they are no conversation of their own. */
 function sidechainKind(name: string): ThreadKind {
@@ -27,8 +32,10 @@ function sidechainKind(name: string): ThreadKind {
 }
 
 class TranscriptReader implements RecordReader {
+  readonly shape = SHAPE;
   private readonly context: FileContext;
   private readonly fileName: string;
+  private readonly isAgentFile: boolean;
   private readonly threads = new Map<string, MessageThread>();
   /** Old clients interleave subagents with no id, and only the chain of parents tells them apart. */
   private readonly chains = new Map<unknown, string>();
@@ -43,6 +50,7 @@ class TranscriptReader implements RecordReader {
   constructor(context: FileContext) {
     this.context = context;
     this.fileName = basename(context.path);
+    this.isAgentFile = this.fileName.startsWith('agent-');
   }
 
   readonly wants = (type: string): boolean =>
@@ -53,24 +61,25 @@ class TranscriptReader implements RecordReader {
     (type === 'user' && this.sample?.density.isOpen === true);
 
   record(record: JsonObject, line: Line): void {
-    const key = this.threadKey(record);
-    if (this.sentModels.size > 0 && this.sentModels.has(record.parentUuid)) {
-      this.sentModels.set(record.uuid, this.sentModels.get(record.parentUuid));
+    const key = this.threadKey(record, line);
+    if (this.sentModels.size > 0) {
+      const { uuid, parentUuid } = line.whole();
+      if (this.sentModels.has(parentUuid)) this.sentModels.set(uuid, this.sentModels.get(parentUuid));
     }
     const density = this.sample?.threadKey === key && this.sample.density.isOpen ? this.sample.density : undefined;
     if (record.type === 'assistant') {
-      const call = this.threadFor(key, record, line).add(record, stringOf(record.requestId));
+      const call = this.threadFor(key, record, line).add(record, stringOf(record.requestId), line);
       if (call) density?.addCall(call);
       this.awaitingSummary = undefined;
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
-      this.awaitingSummary = this.addCompaction(this.threadFor(key, record, line), record);
+      this.awaitingSummary = this.addCompaction(this.threadFor(key, record, line), line.whole());
       this.sample = { threadKey: key, density: new DensitySample(this.awaitingSummary) };
     } else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
-      this.addModelCall(record, line);
+      this.addModelCall(line.whole(), line);
     } else if (record.type === 'user' && record.isCompactSummary === true && this.awaitingSummary) {
-      this.awaitingSummary.summaryCharacters = textLength(line.decoded());
+      this.awaitingSummary.summaryCharacters = textLength(line.whole());
       this.awaitingSummary = undefined;
-    } else if (record.type === 'user') density?.addResults(line.decoded());
+    } else if (record.type === 'user') density?.addResults(line.whole());
   }
 
   finish(): void {
@@ -82,21 +91,22 @@ class TranscriptReader implements RecordReader {
     }
   }
 
-  private threadKey(record: JsonObject): string {
-    if (this.fileName.startsWith('agent-')) return this.fileName;
+  private threadKey(record: JsonObject, line: Line): string {
+    if (this.isAgentFile) return this.fileName;
     if (record.isSidechain !== true) return MAIN;
     const agent = stringOf(record.agentId);
     if (agent) return agent;
     if (record.type !== 'assistant' && this.chains.size === 0) return 'chain';
-    const parent = record.parentUuid ?? record.logicalParentUuid;
-    const chain = this.chains.get(parent) ?? `chain ${stringOf(parent) ?? stringOf(record.uuid)}`;
-    this.chains.set(record.uuid, chain);
+    const { uuid, parentUuid, logicalParentUuid } = line.whole();
+    const parent = parentUuid ?? logicalParentUuid;
+    const chain = this.chains.get(parent) ?? `chain ${stringOf(parent) ?? stringOf(uuid)}`;
+    this.chains.set(uuid, chain);
     return chain;
   }
 
   private threadFor(key: string, record: JsonObject, line: Line, kind?: ThreadKind): MessageThread {
     this.session = stringOf(record.sessionId) ?? this.session;
-    if (this.project === undefined && record.cwd) this.project = stringOf(line.decoded().cwd) ?? '';
+    this.project ??= stringOf(line.whole().cwd) ?? '';
     return entryOf(this.threads, key, () => {
       const ownKind = kind ?? (key === MAIN ? 'main' : sidechainKind(key));
       return new MessageThread(newThread(ownKind, 'claude-code', 'transcript'));
@@ -130,7 +140,11 @@ class TranscriptReader implements RecordReader {
     if (!usage) return;
     const kind = source === 'compact' ? 'summary' : 'side';
     const message = { model: this.sentModels.get(record.uuid) ?? this.lastSentModel, usage };
-    const call = this.threadFor(`own ${kind}`, record, line, kind).add({ ...record, message }, stringOf(requestId));
+    const call = this.threadFor(`own ${kind}`, record, line, kind).add(
+      { ...record, message },
+      stringOf(requestId),
+      line,
+    );
     // Without a message id, a call is matched to other sources by its request.
     if (call?.requestId) call.id = 0;
   }

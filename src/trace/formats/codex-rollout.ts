@@ -1,6 +1,7 @@
 import { promptTokens, type Tokens } from '../../pricing/tokens.js';
 import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
 import { hashId } from '../hash.js';
+import { compileShape, keys } from '../shape.js';
 import { type Call, ENDS_TURN, UNBILLED } from '../trace.js';
 import {
   type FileContext,
@@ -22,6 +23,16 @@ const USABLE_SHARE = 0.95;
 const COPY_BURST_MILLISECONDS = 500;
 const WANTED = new Set(['session_meta', 'turn_context', 'token_usage_record', 'event_msg', 'compacted']);
 
+const USAGE_SHAPE = keys('input_tokens', 'cached_input_tokens', 'cache_write_input_tokens', 'output_tokens');
+const SHAPE = compileShape({
+  ...keys('type', 'timestamp'),
+  payload: {
+    ...keys('type', 'model', 'response_id', 'compaction_response_id'),
+    usage: USAGE_SHAPE,
+    info: { ...keys('model_context_window'), last_token_usage: USAGE_SHAPE, total_token_usage: USAGE_SHAPE },
+  },
+});
+
 function codexTokens(usage: JsonObject): Tokens {
   return withoutCachedInput({
     input: tokenCount(usage.input_tokens),
@@ -33,6 +44,7 @@ function codexTokens(usage: JsonObject): Tokens {
 }
 
 class RolloutReader implements RecordReader {
+  readonly shape = SHAPE;
   private readonly context: FileContext;
   private readonly info = newThread('main', 'codex', 'rollout');
   private readonly calls: Call[] = [];
@@ -58,7 +70,7 @@ class RolloutReader implements RecordReader {
       const now = Date.parse(stringOf(record.timestamp) ?? '');
       this.copyingAt = now - this.copyingAt <= COPY_BURST_MILLISECONDS ? now : undefined;
     }
-    if (record.type === 'session_meta') this.readMeta(line.decoded());
+    if (record.type === 'session_meta') this.readMeta(line.whole());
     else if (record.type === 'turn_context') this.model = stringOf(payload.model) ?? this.model;
     else if (record.type === 'compacted') this.addCompaction(record, payload);
     else if (record.type === 'token_usage_record') {

@@ -1,6 +1,7 @@
 import type { Tokens } from '../../pricing/tokens.js';
 import type { JsonObject } from '../../support/json.js';
 import type { TraceBuilder } from '../builder.js';
+import type { CompiledShape } from '../shape.js';
 import type { Call, Client, Source, ThreadInfo, ThreadKind } from '../trace.js';
 
 export interface FormatOptions {
@@ -17,16 +18,14 @@ export interface FileContext {
 
 export interface Line {
   number: number;
-  bytes: number;
-  /** The record with its text decoded as UTF-8. */
-  decoded(): JsonObject;
+  /** The record with nothing left out, for the few that need more than the reader's shape. */
+  whole(): JsonObject;
 }
 
 export interface RecordReader {
-  /**
-   * Whether records of a type are needed. A reader that has this gets text as Latin-1, for speed, and
-   * takes any name that it keeps from `Line.decoded`.
-   */
+  /** The keys that the reader looks at. With a shape, the rest of each record is checked but not built. */
+  shape?: CompiledShape;
+  /** Whether records of a top-level `type` are needed at all. It applies only with a shape. */
   wants?: (type: string) => boolean;
   /** Lines that are not JSON are expected, and are not counted as broken. */
   mixedWithText?: boolean;

@@ -3,13 +3,28 @@ import { entryOf } from '../../support/collections.js';
 import { arrayOf, type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import type { TraceBuilder } from '../builder.js';
 import { hashId } from '../hash.js';
+import { keys, type Shape, TEXT_BYTES } from '../shape.js';
 import { type Call, ENDS_TURN, MISS_REASONS, PLACEHOLDER_OUTPUT, type ThreadInfo } from '../trace.js';
-import { BadRecord, newCall, timeOf } from './format.js';
+import { BadRecord, type Line, newCall, timeOf } from './format.js';
 import { hasParts, splitParts } from './iterations.js';
 import { anthropicTokens, billingFlags } from './usage.js';
 
-/** Bytes of logged content per output token: 2.9 to 4.1 by model, on public calls whose count is known. */
-const BYTES_PER_OUTPUT_TOKEN = 3.4;
+/** Bytes of logged text per output token, on public calls whose count is known. */
+const BYTES_PER_OUTPUT_TOKEN = 3.1;
+const MAX_TOOLS_PER_CALL = 255;
+
+/** What `MessageThread` reads of a record's `message`. */
+export const MESSAGE_SHAPE: Shape = {
+  ...keys('model', 'id', 'stop_reason'),
+  content: { ...keys('type', 'id', 'name'), input: keys('file_path'), textBytes: TEXT_BYTES },
+  usage: {
+    ...keys('input_tokens', 'output_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens'),
+    ...keys('speed', 'inference_geo'),
+    cache_creation: keys('ephemeral_5m_input_tokens', 'ephemeral_1h_input_tokens'),
+    iterations: keys('type'),
+  },
+  diagnostics: { cache_miss_reason: keys('type') },
+};
 
 interface Message {
   call: Call;
@@ -36,11 +51,11 @@ export class MessageThread {
   }
 
   /** Returns the call if this record is its first. */
-  add(record: JsonObject, requestId: string | undefined): Call | undefined {
+  add(record: JsonObject, requestId: string | undefined, line: Line): Call | undefined {
     const message = objectOf(record.message);
     const model = stringOf(message.model);
     if (model === '<synthetic>') return undefined;
-    const id = stringOf(message.id) ?? requestId ?? stringOf(record.uuid);
+    const id = stringOf(message.id) ?? requestId ?? stringOf(line.whole().uuid);
     if (!model || !id) throw new BadRecord();
     const usage = objectOf(message.usage);
     const tokens = anthropicTokens(usage);
@@ -54,11 +69,12 @@ export class MessageThread {
     }
     const { call } = known;
     if (tokens.output > call.output || (tokens.output === call.output && promptTokens(tokens) >= promptTokens(call))) {
-      Object.assign(call, tokens);
+      if (!isNew) Object.assign(call, tokens);
       call.flags = billingFlags(usage);
       if (hasParts(usage)) {
-        splitParts({ ...call }, usage); // A bad iteration must fail on its own line.
-        known.usage = usage;
+        const whole = objectOf(objectOf(line.whole().message).usage);
+        splitParts({ ...call }, whole); // A bad iteration must fail on its own line.
+        known.usage = whole;
       }
     }
     known.complete ||= message.stop_reason !== null;
@@ -99,24 +115,6 @@ export class MessageThread {
         );
       }
     }
-    if (!message.complete) message.contentBytes += roughSize(block, 0);
+    if (!message.complete) message.contentBytes += Number(block.textBytes);
   }
-}
-
-const MAX_TOOLS_PER_CALL = 255;
-const MAX_SIZED_DEPTH = 6;
-const BYTES_AROUND_A_VALUE = 12;
-
-/** About the length of the value as JSON, without the cost of writing it. */
-function roughSize(value: unknown, depth: number): number {
-  if (typeof value === 'string') return value.length;
-  if (typeof value !== 'object' || value === null || depth > MAX_SIZED_DEPTH) return 0;
-  let size = 0;
-  for (const inner of Object.values(value)) size += BYTES_AROUND_A_VALUE + roughSize(inner, depth + 1);
-  return size;
-}
-
-/** The length of a message's text, whether that is a string or a list of blocks. */
-export function textLength(record: JsonObject): number {
-  return roughSize(objectOf(record.message).content, 0);
 }

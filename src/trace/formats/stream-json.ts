@@ -4,11 +4,13 @@ import { addTo, entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { hashId } from '../hash.js';
 import { continues } from '../run-totals.js';
+import { compileShape, keys } from '../shape.js';
 import type { RunTotal } from '../trace.js';
 import {
   durationOf,
   type FileContext,
   type Format,
+  type Line,
   newThread,
   type RecordReader,
   sizeHint,
@@ -16,10 +18,14 @@ import {
   tokenCount,
   versionOf,
 } from './format.js';
-import { MessageThread } from './messages.js';
+import { MESSAGE_SHAPE, MessageThread } from './messages.js';
 import { splitWrites } from './usage.js';
 
 const MAX_TOKENS_PER_RUN = 4e9;
+const SHAPE = compileShape({
+  ...keys('type', 'subtype', 'session_id', 'parent_tool_use_id', 'request_id', 'timestamp'),
+  message: MESSAGE_SHAPE,
+});
 
 function totalTokens(usage: JsonObject): Tokens {
   const count = (key: string): number => tokenCount(usage[key], MAX_TOKENS_PER_RUN);
@@ -46,8 +52,8 @@ class Session {
     this.id = id;
   }
 
-  addMessage(record: JsonObject): void {
-    const call = this.threadFor(record).add(record, stringOf(record.request_id));
+  addMessage(record: JsonObject, line: Line): void {
+    const call = this.threadFor(record).add(record, stringOf(record.request_id), line);
     if (!call) return;
     this.firstCallSinceResult ||= call.id;
     this.time = call.time || this.time;
@@ -107,17 +113,19 @@ class Session {
 function open({ builder }: FileContext): RecordReader {
   const sessions = new Map<string | undefined, Session>();
   return {
+    shape: SHAPE,
     wants: (type) => type === 'assistant' || type === 'system' || type === 'result',
     mixedWithText: true,
     record(record, line) {
       const id = stringOf(record.session_id);
       const session = entryOf(sessions, id, () => new Session(hashId(id)));
-      if (record.type === 'assistant') session.addMessage(record);
-      else if (record.type === 'result') session.addResult(record);
-      else if (record.type === 'system' && record.subtype === 'compact_boundary') session.addCompaction(record);
+      if (record.type === 'assistant') session.addMessage(record, line);
+      else if (record.type === 'result') session.addResult(line.whole());
+      else if (record.type === 'system' && record.subtype === 'compact_boundary') session.addCompaction(line.whole());
       else if (record.type === 'system' && record.subtype === 'init') {
-        session.project ??= stringOf(line.decoded().cwd);
-        session.version = versionOf(record.claude_code_version);
+        const { cwd, claude_code_version: version } = line.whole();
+        session.project ??= stringOf(cwd);
+        session.version = versionOf(version);
       }
     },
     finish() {

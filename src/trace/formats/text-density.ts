@@ -1,8 +1,20 @@
+import { sum } from 'd3-array';
 import { promptTokens } from '../../pricing/tokens.js';
 import { arrayOf, type JsonObject, objectOf } from '../../support/json.js';
 import type { Call, Compaction } from '../trace.js';
 
 const ROUNDS = 8;
+
+/** The length of a message's text and tool results, however their blocks are nested. */
+export function textLength(record: JsonObject): number {
+  const own = (content: unknown, depth: number): number =>
+    typeof content === 'string'
+      ? content.length
+      : depth > 1
+        ? 0
+        : sum(arrayOf(content).map(objectOf), (block) => own(block.text ?? block.content, depth + 1));
+  return own(objectOf(record.message).content, 0);
+}
 
 /**
  * Measures characters per token in the tool results that follow a compaction. The client counts unsent
@@ -26,9 +38,7 @@ export class DensitySample {
   }
 
   addResults(record: JsonObject): void {
-    for (const { content } of arrayOf(objectOf(record.message).content).map(objectOf)) {
-      if (typeof content === 'string') this.pendingCharacters += content.length;
-    }
+    this.pendingCharacters += textLength(record);
   }
 
   addCall(call: Call): void {
