@@ -1,9 +1,10 @@
 import { requireReplayable } from './advice/history.js';
-import { type StudyOptions, study } from './advice/study.js';
+import { oneClient, type StudyOptions, study } from './advice/study.js';
 import type { Policy } from './replay/policy.js';
 import { replay as replayWorkload } from './replay/replay.js';
 import type { Bill } from './replay/tally.js';
 import type { RunOptions, ScenarioResult } from './scenario/run.js';
+import { InputError } from './support/errors.js';
 import type { Trace } from './trace/trace.js';
 
 export { type Audit, audit } from './advice/audit.js';
@@ -14,10 +15,11 @@ export { PriceList, type PriceOverrides } from './pricing/price-list.js';
 export { summarise } from './replay/policies/summarise.js';
 export type { Context, Edit, Thresholds } from './replay/policy.js';
 export { summaryEdit } from './replay/summary.js';
-export { InputError } from './support/errors.js';
+
 export { demoTrace } from './trace/demo.js';
 export { type ReadOptions, readTraces } from './trace/read.js';
 export type { Bill, Policy, RunOptions, ScenarioResult, Trace };
+export { InputError };
 
 export interface ReplayOptions extends StudyOptions {
   /** With none, everything is kept. */
@@ -25,7 +27,10 @@ export interface ReplayOptions extends StudyOptions {
 }
 
 /** What a history would have cost under some policies. */
-export function replay(trace: Trace, options: ReplayOptions = {}): Bill {
+export function replay(whole: Trace, options: ReplayOptions = {}): Bill {
+  const { trace, otherClients } = oneClient(whole, options.profile);
+  if (otherClients.length > 0)
+    throw new InputError('These logs come from several clients. Choose one with the profile option.');
   requireReplayable(trace);
   const { workload, setup } = study(trace, options);
   return replayWorkload(workload, { ...setup, policies: options.policies ?? [] });

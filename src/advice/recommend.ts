@@ -4,6 +4,7 @@ import { PriceList } from '../pricing/price-list.js';
 import { recordedWorkload } from '../replay/from-trace.js';
 import { triggerOf } from '../replay/profiles.js';
 import { type Workload, withThreads } from '../replay/workload.js';
+import { InputError } from '../support/errors.js';
 import { byClient } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
 import { type Activity, activityOf, type RecentUse, recentUse } from './activity.js';
@@ -98,7 +99,8 @@ function evidenceFor(
   };
 }
 
-function recommendFor(subject: Subject, name: string, share: number, isMain: boolean): Recommendation {
+function recommendFor(subject: Subject, name: string, share: number, main?: Recommendation): Recommendation {
+  const isMain = main === undefined;
   const { trace, recorded, activity, history, options } = subject;
   const model = canonicalModel(name);
   const whole = study(trace, { ...options, model: name }, recorded);
@@ -114,7 +116,7 @@ function recommendFor(subject: Subject, name: string, share: number, isMain: boo
     configured.window,
   );
   const judgesTtl = profile.hasTtlChoice && isClaude(model) && workload.knows.gaps && subject.use.ttl !== undefined;
-  const current = { window, ttl: judgesTtl ? (configured.ttl ?? subject.use.ttl) : undefined };
+  const current = { window, ttl: judgesTtl ? (main?.ttl ?? configured.ttl ?? subject.use.ttl) : undefined };
   const keep: Recommendation = {
     profile: profile.name,
     profileAssumed: options.profile === undefined && trace.threads[0].client === 'api',
@@ -145,7 +147,8 @@ function recommendFor(subject: Subject, name: string, share: number, isMain: boo
     [
       'never large enough',
       () =>
-        recorded.events.size === 0 && largestContext(trace, model) < triggerOf(profile, profile.minWindow, limitTokens),
+        trace.threads.every(({ compactions }) => compactions.length === 0) &&
+        largestContext(trace, model) < triggerOf(profile, profile.minWindow, limitTokens),
     ],
   ];
   const obstacle = obstacles.find(([, applies]) => applies())?.[0];
@@ -184,6 +187,8 @@ function recommendFor(subject: Subject, name: string, share: number, isMain: boo
 /** The cheapest safe setting for each client in a history, and for each model with a real share of recent use. */
 export function recommend(whole: Trace, given: RecommendOptions = {}): Recommendation[] {
   const prices = given.prices ?? new PriceList();
+  if (given.model && !prices.priceOf({ model: given.model }))
+    throw new InputError(`${given.model} has no price. Check its name, or give its rates with --prices.`);
   const traces = byClient(whole);
   return traces.flatMap((trace) => {
     // Beside another client's logs, a model or profile applies only to the client that can run it.
@@ -207,6 +212,8 @@ export function recommend(whole: Trace, given: RecommendOptions = {}): Recommend
       ? [{ model, share: 1 }]
       : use.models.filter(({ share }, i) => i === 0 || share >= MIN_MODEL_SHARE);
     const covered = sum(rows, ({ share }) => share);
-    return rows.map((row, i) => recommendFor(subject, row.model, row.share / covered, i === 0));
+    const advice: Recommendation[] = [];
+    for (const row of rows) advice.push(recommendFor(subject, row.model, row.share / covered, advice[0]));
+    return advice;
   });
 }

@@ -16,8 +16,8 @@ import { removeRediscovery } from '../replay/remove-rediscovery.js';
 import { requireKnown } from '../replay/replay.js';
 import { retarget } from '../replay/retarget.js';
 import { type Workload, withCopies } from '../replay/workload.js';
-import { InputError } from '../support/errors.js';
-import { isConversation, type Trace } from '../trace/trace.js';
+import { byClient } from '../trace/select.js';
+import { type Client, isConversation, type Trace } from '../trace/trace.js';
 import { type Calibration, calibrate } from './calibrate.js';
 import { fixedRange } from './rediscovery.js';
 
@@ -50,14 +50,18 @@ export function busiestModel({ calls, models, threads }: Trace): string {
   return models[greatest(totals, ([, count]) => count)?.[0] ?? 0] ?? '';
 }
 
+/** A window means something else to each client, so one is replayed at a time: the profile's, or else the first. */
+export function oneClient(whole: Trace, profile?: ProfileName): { trace: Trace; otherClients: Client[] } {
+  const traces = byClient(whole);
+  const clientOf = ({ threads }: Trace): Client => threads[0].client;
+  const named =
+    profile &&
+    traces.find((one) => clientOf(one) === (profile === 'claude-code' || profile === 'codex' ? profile : 'api'));
+  return { trace: named ?? traces[0] ?? whole, otherClients: named ? [] : traces.slice(1).map(clientOf) };
+}
+
 export function profileOf(trace: Trace, name?: ProfileName): Profile {
-  const clients = new Set(trace.threads.map(({ client }) => client));
-  if (clients.size > 1 && !name) {
-    throw new InputError(
-      `These logs come from ${[...clients].join(' and ')}, whose settings mean different things. Read one client's logs at a time.`,
-    );
-  }
-  return name ? PROFILES[name] : profileFor([...clients][0] ?? 'claude-code', busiestModel(trace));
+  return name ? PROFILES[name] : profileFor(trace.threads[0]?.client ?? 'claude-code', busiestModel(trace));
 }
 
 function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {

@@ -5,12 +5,12 @@ import { type Bill, limitOf } from '../replay/tally.js';
 import { replayWindows } from '../replay/windows.js';
 import { InputError } from '../support/errors.js';
 import { formatTokens } from '../support/format.js';
-import { contextAt, isConversation, type Trace } from '../trace/trace.js';
+import { type Client, contextAt, isConversation, type Trace } from '../trace/trace.js';
 import type { Calibration } from './calibrate.js';
 import { windowGrid } from './choose.js';
 import { resolveWindow, type Window } from './current.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from './history.js';
-import { type Study, type StudyOptions, study } from './study.js';
+import { oneClient, type Study, type StudyOptions, study } from './study.js';
 import { recordedAndReplayed, type Timeline } from './timeline.js';
 
 export interface WindowRow extends Bill {
@@ -26,6 +26,8 @@ export interface SweepOptions extends StudyOptions {
 
 export interface Sweep {
   profile: ProfileName;
+  /** Clients whose logs were read and left out. */
+  otherClients: Client[];
   windows: WindowRow[];
   calibration: Calibration;
   history: HistoryFacts;
@@ -84,7 +86,8 @@ export function windowRows(
 }
 
 /** What a history would have cost at each window. */
-export function sweep(trace: Trace, options: SweepOptions = {}): Sweep {
+export function sweep(whole: Trace, options: SweepOptions = {}): Sweep {
+  const { trace, otherClients } = oneClient(whole, options.profile);
   requireReplayable(trace);
   const prepared = study(trace, options);
   const { workload, setup, calibration } = prepared;
@@ -103,6 +106,7 @@ export function sweep(trace: Trace, options: SweepOptions = {}): Sweep {
   const cheapest = least(rows, ({ usd, thrashes }) => (thrashes > 0 ? Infinity : usd))?.window ?? limitTokens;
   return {
     profile: profile.name,
+    otherClients,
     windows: rows,
     calibration,
     history: historyFacts(trace, setup.prices),

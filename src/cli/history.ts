@@ -54,7 +54,9 @@ export async function studyOptions({ model, profile, rediscovery, prices }: Hist
 export async function settingsFor(
   trace: Trace,
   { paths, demo }: SourceArguments,
-  isOwn = paths.length === 0 && !demo,
+  project?: string,
 ): Promise<SettingsSource | undefined> {
-  return isOwn ? (await import('../settings/own-settings.js')).ownSettings(trace, note) : undefined;
+  return paths.length === 0 && !demo
+    ? (await import('../settings/own-settings.js')).ownSettings(trace, note, project)
+    : undefined;
 }

@@ -17,7 +17,11 @@ export async function run(args: HistoryArguments & Arguments<typeof RECOMMEND_OP
   const trace = await loadHistory(args);
   if (apply && trace.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
-  const advice = recommend(trace, { ...options, current, settings: await settingsFor(trace, args) });
+  const advice = recommend(trace, {
+    ...options,
+    current,
+    settings: await settingsFor(trace, args, scope === 'user' ? undefined : process.cwd()),
+  });
   await emit(recommendReport(advice), args);
   applyAdvice?.(advice);
 }

@@ -57,6 +57,9 @@ export async function run({
   if (installs) return install(scope);
   if (!uninstall) return printStatusLine();
   const file = claudeFile(scope, process.cwd(), 'statusline');
-  if (file.journal.read()) undoAndTell(file);
-  else note(`compactsim installed no status line in ${file.path}.`);
+  const ours = file.journal.read()?.changes.find(({ key }) => key.join() === COMMAND_KEY.join());
+  if (ours && ours.after === file.get(COMMAND_KEY)) return undoAndTell(file);
+  // Someone else's command needs the keys around it, so none of them is taken back.
+  file.journal.write(undefined);
+  note(`The status line in ${file.path} is not one that compactsim installed, so it was left as it is.`);
 }

@@ -1,4 +1,4 @@
-import { median } from 'd3-array';
+import { median, sum } from 'd3-array';
 import { hasNewTokenizer, isClaude } from '../pricing/model-id.js';
 import { OPT_IN_LONG_CONTEXT } from '../pricing/supplement.js';
 import { promptTokens } from '../pricing/tokens.js';
@@ -81,7 +81,9 @@ class Converter {
     this.trace = trace;
     const { calls, threads } = trace;
     const conversations = threads.filter(isConversation);
-    const timed = conversations.filter(({ start, end }) => end > start && calls.time[start] > 0);
+    const timedOverUntimed = sum(conversations, ({ start, end }) =>
+      calls.time[start] > 0 ? end - start : start - end,
+    );
     this.workload = {
       steps: { ...emptySteps(calls.id.length), output: calls.output, uncached: calls.input },
       threads: [],
@@ -89,7 +91,7 @@ class Converter {
       events: new Map(),
       fixedCalls: [],
       knows: {
-        gaps: timed.length * 2 > conversations.length,
+        gaps: timedOverUntimed > 0,
         turns: conversations.every(({ source }) => source !== 'table'),
       },
     };
@@ -146,7 +148,9 @@ class Converter {
     const gap = Math.max(0, calls.time[row] - calls.time[previous]);
     const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
     steps.growth[row] = context - before;
-    if (before - context > Math.max((before - prefixTokens) / 2, HIT_TOLERANCE_TOKENS) && before > prefixTokens) {
+    // A rewind takes tokens off the end and keeps the cache. Any other drop thins the whole conversation.
+    const isRewind = read > cached / 2 && before - context <= (before - prefixTokens) / 2;
+    if (!isRewind && before - context > HIT_TOLERANCE_TOKENS && before > prefixTokens) {
       steps.flags[row] |= HAS_EVENT;
       events.set(row, { kind: 'reset', keptShare: (context - prefixTokens) / (before - prefixTokens) });
     }

@@ -1,5 +1,5 @@
 import type { Rediscovery } from './profiles.js';
-import { compactionAt, HAS_EVENT, isPlainHit, REMOVED, type Workload, withCopies } from './workload.js';
+import { compactionAt, isPlainHit, REMOVED, type Workload, withCopies } from './workload.js';
 
 /** Re-discovery is measured over this many calls after a landing. */
 export const STRETCH_CALLS = 25;
@@ -18,7 +18,7 @@ export function removeRediscovery(original: Workload, amount: Rediscovery): Work
       if (compactionAt(original, landing)?.manual !== false) continue;
       const stretch: number[] = [];
       for (let step = landing + 1; step < thread.end && stretch.length < longest; step++) {
-        if (steps.flags[step] & HAS_EVENT) break;
+        if (compactionAt(original, step)) break;
         if (steps.growth[step] > 0) stretch.push(step);
       }
       const growthOf = (some: number[]): number => some.reduce((total, step) => total + steps.growth[step], 0);

@@ -54,7 +54,7 @@ export interface RecordedCompaction {
   request?: Tokens;
 }
 
-/** Most of the context went with no compaction to explain it. */
+/** A share of the conversation went, with no compaction to explain it. */
 interface Reset {
   kind: 'reset';
   keptShare: number;

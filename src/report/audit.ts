@@ -113,7 +113,7 @@ export function auditReport({ timelines, ...audit }: Audit, repricedAs?: string)
   const isPriced = recorded.usd > 0 || unpriced.length === 0;
   const models = {
     title: 'By model',
-    columns: [{ key: 'model', label: 'Model' }, CALLS, ...TOKEN_COLUMNS, COST],
+    columns: [{ key: 'model', label: 'Model' }, CALLS, COST, ...TOKEN_COLUMNS],
     rows: audit.byModel.map(({ tokens, usd, ...row }) => ({
       ...row,
       ...tokens,
@@ -156,10 +156,10 @@ export function auditReport({ timelines, ...audit }: Audit, repricedAs?: string)
       columns: [
         { key: 'session', label: 'Session' },
         { key: 'startSeconds', label: 'Began', format: 'day' },
+        COST,
         CALLS,
         { key: 'peakTokens', label: 'Peak context', format: 'tokens' },
         { key: 'compactions', label: 'Compactions', format: 'count' },
-        COST,
       ],
       rows: audit.dearestSessions.map(({ tokens: _, ...row }) => row),
     }),

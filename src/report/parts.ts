@@ -145,3 +145,7 @@ export function omissions({ unpriced, skipped }: HistoryFacts): string[] {
     ...(parts.length > 0 ? [`Skipped ${parts.join(' and ')}.`] : []),
   ];
 }
+
+export function otherClientsLine(clients: readonly string[], how: string): string | false {
+  return clients.length > 0 && `The logs from ${clients.join(' and ')} are left out. Choose a client with ${how}.`;
+}

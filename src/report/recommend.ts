@@ -82,10 +82,13 @@ function evidenceBlocks(advice: Recommendation, evidence: Evidence): Block[] {
   const { curve, before, near, sensitivity, people } = evidence;
   const { window, current, ttl, currentTtl } = advice;
   const shown = new Set([...roundWindows(curve.map((row) => row.window)), window, current]);
-  // Windows that the work never reaches all cost the same, and one row says so.
+  // One row stands for all the windows that thrash, and one for all that the work never reaches.
   const rows = curve
     .filter((row) => shown.has(row.window))
-    .filter((row, i, all) => row.usd !== all[i - 1]?.usd || row.window === window || row.window === current);
+    .filter(
+      (row, i, all) =>
+        (row.usd !== all[i - 1]?.usd && !all[i + 1]?.thrashes) || row.window === window || row.window === current,
+    );
   const marks: [string, number][] =
     window === current
       ? [['now', current]]
@@ -142,7 +145,11 @@ function clientBlocks([main, ...others]: Recommendation[]): Block[] {
     ...(snippet ? [{ kind: 'code', text: snippet } as const] : []),
     ...textBlock([history.synthetic && SYNTHETIC_NOTE, ...adviceLines(main)]),
     ...(evidence ? evidenceBlocks(main, evidence) : []),
-    ...tableBlock({ columns: SUMMARY_COLUMNS, rows: others.length > 0 ? [main, ...others].map(summaryRow) : [] }),
+    ...tableBlock({
+      title: 'By model',
+      columns: SUMMARY_COLUMNS,
+      rows: others.length > 0 ? [main, ...others].map(summaryRow) : [],
+    }),
     ...textBlock(
       [
         others.length > 0 && 'Windows are priced for the whole history, and savings by recent use.',

@@ -4,7 +4,7 @@ import type { BreakEven } from '../scenario/break-even.js';
 import type { ScenarioResult, VariantResult } from '../scenario/run.js';
 import { formatUsd, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
-import { CAUSE_LABELS, causeCells, causeChart, causesIn, csvOnly, timelineChart } from './parts.js';
+import { CAUSE_LABELS, causeCells, causeChart, causesIn, csvOnly, otherClientsLine, timelineChart } from './parts.js';
 
 const MAX_BARS = 40;
 const NAME: Column = { key: 'name', label: 'Variant' };
@@ -72,6 +72,7 @@ function scenarioBlocks({
   breakEven,
   synthetic,
   skipped,
+  otherClients,
   timelines,
 }: ScenarioResult): Block[] {
   const rows = variants.map((variant) => ({
@@ -101,6 +102,7 @@ function scenarioBlocks({
       having('thrashes', 'compaction would thrash'),
       unpriced.length > 0 &&
         `No price for ${listSome(unpriced)}: left out of the dollars. Add rates under prices.models.`,
+      otherClientsLine(otherClients, 'the profile key'),
       skipped > 0 && `Skipped in the traces: ${plural(skipped, 'broken line or file')}.`,
     ]),
     ...tableBlock({ columns: COLUMNS, rows }),

@@ -7,6 +7,7 @@ import {
   assumptionsTable,
   calibrationLines,
   omissions,
+  otherClientsLine,
   SYNTHETIC_NOTE,
   sizeOf,
   TOKEN_COLUMNS,
@@ -33,7 +34,7 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
           : 'Tokens by window',
         aside: PROFILES[sweep.profile].title,
       },
-      ...textBlock([history.synthetic && SYNTHETIC_NOTE]),
+      ...textBlock([history.synthetic && SYNTHETIC_NOTE, otherClientsLine(sweep.otherClients, '--profile')]),
       ...(cheapest ? [curveChart(windows, { markers })] : []),
       table,
       ...tableBlock({

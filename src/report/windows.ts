@@ -55,11 +55,17 @@ export function windowTable(
   };
 }
 
+/** The cost of a window that thrashes means little, and would flatten the rest of a chart. */
+function chartable<Row extends WindowRow>(rows: readonly Row[]): readonly Row[] {
+  const calm = rows.filter(({ thrashes }) => thrashes === 0);
+  return calm.length > 1 ? calm : rows;
+}
+
 export function curveChart(
   rows: readonly (WindowRow & { lowUsd?: number; highUsd?: number })[],
   extras: Partial<Chart>,
 ): Chart {
-  const ascending = rows.toSorted((a, b) => a.window - b.window);
+  const ascending = chartable(rows).toSorted((a, b) => a.window - b.window);
   return {
     kind: 'chart',
     title: 'Cost by window',
@@ -79,6 +85,6 @@ export function curveChart(
 export function windowCauseChart(rows: readonly WindowRow[]): Chart {
   return causeChart(
     'Window',
-    rows.map(({ window, byCause }) => ({ name: formatWindow(window), byCause })),
+    chartable(rows).map(({ window, byCause }) => ({ name: formatWindow(window), byCause })),
   );
 }

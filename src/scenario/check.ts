@@ -104,6 +104,11 @@ function requireSound(label: string, variant: Variant, result: VariantResult): v
       `${label} uses ${result.unpriced.join(', ')}, which has no price. Give its rates under prices.models.`,
     );
   }
+  if (variant.work.otherClients?.length) {
+    throw new InputError(
+      `${label} has traces from several clients. Choose one with the profile key, or give each its own variant.`,
+    );
+  }
   if (skippedCount(variant) > 0) {
     throw new InputError(
       `${label} has traces with broken lines or unreadable files. See them with compactsim audit, or keep what is good with compactsim export.`,

@@ -51,14 +51,15 @@ function merge(base: JsonObject, over: JsonObject): JsonObject {
 }
 
 export function mergeLayers(layers: readonly Layer[]): JsonObject {
-  return layers.reduce<JsonObject>((merged, { values }) => {
+  let merged: JsonObject = {};
+  for (const { values } of layers) {
     // Rates written for one model must not quietly price another.
-    const changesModel = values.model !== undefined && values.model !== merged.model && isObject(merged.prices);
-    const base = changesModel
-      ? { ...merged, prices: without(objectOf(merged.prices), [...TOKEN_CLASSES, 'limit']) }
-      : merged;
-    return merge(base, values);
-  }, {});
+    if (values.model !== undefined && values.model !== merged.model && isObject(merged.prices)) {
+      merged.prices = without(merged.prices, [...TOKEN_CLASSES, 'limit']);
+    }
+    merged = merge(merged, values);
+  }
+  return merged;
 }
 
 /** Points into the strongest layer that has the most of a path. */

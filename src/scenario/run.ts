@@ -29,6 +29,8 @@ export interface ScenarioResult {
   synthetic: boolean;
   /** Lines and files of the traces that could not be used. */
   skipped: number;
+  /** Clients whose logs were read and left out. */
+  otherClients: string[];
   variants: VariantResult[];
   breakEven?: BreakEven;
   /** The longest session under each of the first few variants. */
@@ -83,6 +85,7 @@ export async function runScenario(pathOrName: string, options: RunOptions = {}):
     description: scenario.description,
     synthetic: true,
     skipped: 0,
+    otherClients: [],
     variants: [],
     timelines: [],
   };
@@ -90,6 +93,7 @@ export async function runScenario(pathOrName: string, options: RunOptions = {}):
     const variant = await build(layers);
     result.variants.push(resultOf(name, variant, measure(variant).measurement, result.variants[0]?.usd));
     result.synthetic &&= variant.work.skipped === undefined;
+    result.otherClients = [...new Set([...result.otherClients, ...(variant.work.otherClients ?? [])])];
     result.skipped = Math.max(result.skipped, skippedCount(variant));
     if (options.timelines && result.timelines.length < MAX_TIMELINES) {
       result.timelines.push(replayedTimeline(name, variant.work.workload, variant.setup));

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Calibration, calibrate } from '../advice/calibrate.js';
 import { requireReplayable } from '../advice/history.js';
-import { busiestModel, profileOf, study } from '../advice/study.js';
+import { busiestModel, oneClient, profileOf, study } from '../advice/study.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import type { Setup } from '../replay/engine.js';
 import { PROFILES, type Profile, profileFor, providerCache, type Rediscovery } from '../replay/profiles.js';
@@ -9,7 +9,7 @@ import { STARTS_TURN, type Workload, withCopies } from '../replay/workload.js';
 import { entryOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { readTraces } from '../trace/read.js';
-import type { Skipped, Trace } from '../trace/trace.js';
+import type { Client, Skipped, Trace } from '../trace/trace.js';
 import { ValueError } from './expression.js';
 import { SYNTHETIC_KEYS } from './layers.js';
 import { contextBytes, RepositorySettings, withExtraContext } from './repository.js';
@@ -32,6 +32,7 @@ export interface Work {
   contextBytes?: number;
   /** Only for recorded work. */
   skipped?: Skipped;
+  otherClients?: Client[];
 }
 
 function withAssumed(recorded: Workload, { gap, turn }: WorkloadConfig['assume'] = {}): Workload {
@@ -110,8 +111,9 @@ export class WorkCache {
 
 const MAX_KEPT_WORKS = 4;
 
-function recordedWork(trace: Trace, config: Config): Work {
+function recordedWork(whole: Trace, config: Config): Work {
   const { workload: given = {}, model, profile } = config;
+  const { trace, otherClients } = oneClient(whole, profile);
   const stray = SYNTHETIC_KEYS.find((key) => given[key] !== undefined);
   if (stray) throw new ValueError(`"${stray}" describes synthetic work, and can't go with traces. Remove one of them`);
   if (config.policy !== 'recorded') requireReplayable(trace);
@@ -125,6 +127,7 @@ function recordedWork(trace: Trace, config: Config): Work {
     draws: 1,
     sessions: new Set(trace.threads.map(({ session }) => session)).size,
     skipped: trace.skipped,
+    otherClients,
   };
 }
 

@@ -37,3 +37,7 @@ export function codexLimit(path: string): Found<number> | undefined {
 export function countsBodyOnly(path: string): boolean {
   return valuesOf(path)[`${LIMIT_KEY}_scope`] === 'body_after_prefix';
 }
+
+export function codexLimitInForce(project?: string): Found<number> | undefined {
+  return codexLimit(codexConfigPath(project)) ?? codexLimit(codexConfigPath());
+}

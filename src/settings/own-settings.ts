@@ -2,12 +2,17 @@ import type { SettingsSource } from '../advice/current.js';
 import type { Trace } from '../trace/trace.js';
 import { allLayers, effectiveWindow, projectLayers, resolveSettings } from './claude-settings.js';
 
-/** The settings of the clients on this machine. `warn` hears of values that a client would ignore. */
-export async function ownSettings(trace: Trace, warn: (message: string) => void): Promise<SettingsSource> {
+/** The settings of the clients on this machine. `warn` hears of values that a client would ignore. With
+ * `project`, the advice is for that project's own files, so they count as the setting and not as an override. */
+export async function ownSettings(
+  trace: Trace,
+  warn: (message: string) => void,
+  project?: string,
+): Promise<SettingsSource> {
   const codex = trace.threads.some(({ client }) => client === 'codex')
     ? await import('./codex-settings.js')
     : undefined;
-  const layers = allLayers();
+  const layers = allLayers(project);
   const warned = new Set<string>();
   const warnOnce = (message: string): void => {
     if (!warned.has(message)) warn(`${message}.`);
@@ -15,7 +20,7 @@ export async function ownSettings(trace: Trace, warn: (message: string) => void)
   };
   return {
     configured(profile, model, limitTokens) {
-      if (profile === 'codex') return { window: codex?.codexLimit(codex.codexConfigPath())?.value };
+      if (profile === 'codex') return { window: codex?.codexLimitInForce(project)?.value };
       if (profile !== 'claude-code') return {};
       const settings = resolveSettings(layers, model);
       for (const message of settings.ignored) warnOnce(message);
@@ -25,12 +30,13 @@ export async function ownSettings(trace: Trace, warn: (message: string) => void)
         warnOnce(`${settings.percent.origin} lowers the trigger of any window. Remove it to follow this advice`);
       return { window: effectiveWindow(settings, limitTokens), ttl: settings.ttl?.value };
     },
-    overrides(profile, model, project) {
+    overrides(profile, model, folder) {
+      if (folder === project) return false;
       if (profile === 'codex') {
-        const path = codex?.codexConfigPath(project);
+        const path = codex?.codexConfigPath(folder);
         return path !== undefined && path !== codex?.codexConfigPath() && codex?.codexLimit(path) !== undefined;
       }
-      return resolveSettings(projectLayers(project), model).window !== undefined;
+      return resolveSettings(projectLayers(folder), model).window !== undefined;
     },
   };
 }

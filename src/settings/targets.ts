@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import type { Recommendation } from '../advice/recommendation.js';
 import { InputError } from '../support/errors.js';
 import { claudeFolder, codexFolder } from '../trace/folders.js';
 import { allLayers, resolveSettings, type Scope, settingsPath, windowKey } from './claude-settings.js';
-import { codexConfigPath, codexLimit, countsBodyOnly, LIMIT_KEY } from './codex-settings.js';
+import { codexConfigPath, codexLimitInForce, countsBodyOnly, LIMIT_KEY } from './codex-settings.js';
 import { Journal } from './journal.js';
 import { jsonEditor } from './json-editor.js';
 import { SettingsFile } from './settings-file.js';
@@ -75,8 +74,8 @@ function codexTarget(scope: Scope, project: string): Target {
     // One limit serves every model, so the main model decides it.
     values: ([main]) => (main.action === 'set' ? [{ key: [LIMIT_KEY], value: main.window }] : []),
     overriders({ window }) {
-      const paths = [codexConfigPath(project), codexConfigPath()].filter(existsSync);
-      const [strongest] = paths.flatMap((one) => codexLimit(one) ?? []);
+      const paths = [codexConfigPath(project), codexConfigPath()];
+      const strongest = codexLimitInForce(project);
       const scoped = paths.filter(countsBodyOnly).map((one) => `${LIMIT_KEY}_scope in ${one}`);
       return strongest && strongest.value !== window ? [strongest.origin, ...scoped] : scoped;
     },

@@ -17,9 +17,9 @@ export const tomlEditor: Editor = {
     }
   },
   set(text, [name], value) {
-    const values = parse(text);
-    if (value === undefined) delete values[name];
-    else values[name] = value;
-    return patch(text, values);
+    // The library would take the comments around a key away with it. The only keys removed are our own integers.
+    if (value === undefined)
+      return text.replace(new RegExp(`^[ \\t]*${name}[ \\t]*=[ \\t]*[\\d_]+[ \\t]*(\\r?\\n)?`, 'm'), '');
+    return patch(text, { ...parse(text), [name]: value });
   },
 };

@@ -20,11 +20,12 @@ export function formatUsd(usd: number): string {
 }
 
 export function formatPercent(percent: number): string {
+  if (percent > 1e-6 && percent < 0.05) return '<0.1%';
   return `${trimmed(percent, Math.abs(percent) < 9.95 ? 1 : 0)}%`;
 }
 
 export function formatChange(percent: number): string {
-  return `${percent >= 0.05 ? '+' : ''}${formatPercent(percent)}`;
+  return Math.abs(percent) < 0.05 ? '0%' : `${percent > 0 ? '+' : ''}${formatPercent(percent)}`;
 }
 
 export function formatSeconds(seconds: number): string {

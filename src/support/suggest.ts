@@ -6,7 +6,7 @@ export function suggest(given: string, known: readonly string[]): string {
   const typed = given.slice(0, 100).toLowerCase();
   const lowered = known.map((name) => name.toLowerCase());
   const nearest = closest(typed, lowered);
-  return distance(typed, nearest) <= Math.max(2, typed.length / 3)
+  return distance(typed, nearest) <= Math.max(2, typed.length * 0.4)
     ? `Did you mean "${known[lowered.indexOf(nearest)]}"?`
     : `Use one of: ${known.join(', ')}.`;
 }

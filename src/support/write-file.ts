@@ -9,7 +9,8 @@ export function writeFile(path: string, content: string | Buffer, mode?: number)
     mkdirSync(dirname(path), { recursive: true });
     // Renaming over a device or a pipe, such as /dev/stdout, would destroy it.
     if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(path, content);
-    else writeFileAtomic.sync(path, content, mode === undefined ? {} : { mode });
+    // The library takes a short write, as on a full disk, for a whole one, so Node fills its file instead.
+    else writeFileAtomic.sync(path, '', { mode, tmpfileCreated: (temporary) => writeFileSync(temporary, content) });
   } catch (error) {
     throw fileError('write', path, error);
   }

@@ -29,7 +29,7 @@ const tick =
 function lineOptions({ series, markers = [], band, x, y }: Chart, width: number): Parameters<typeof plot>[0] {
   const all = series.flatMap(({ points }) => points);
   const [from = 0, to = 0] = extent(all, (point) => point.x);
-  const top = (max(all, (point) => Math.min(point.high ?? point.y, 2 * (max(all, (one) => one.y) ?? 0))) ?? 1) * 1.12;
+  const top = (max(all, (point) => Math.min(point.high ?? point.y, 1.3 * (max(all, (one) => one.y) ?? 0))) ?? 1) * 1.12;
   const logTicks = LOG_TICKS.filter((value, i) => value >= from && value <= to && (width > 500 || i % 2 === 0));
   const marks: Markish[] = [
     band && rectX([band], { x1: ([start]) => start, x2: ([, end]) => end, fill: 'var(--band)' }),
@@ -48,20 +48,22 @@ function lineOptions({ series, markers = [], band, x, y }: Chart, width: number)
       lineY(points, { x: 'x', y: 'y', stroke: seriesColour(i), strokeWidth: 2 }),
       points.length <= 20 ? dot(points, { x: 'x', y: 'y', fill: seriesColour(i) }) : null,
     ]),
-    ...markers.flatMap((marker, i) => {
-      const leftward = marker.x > Math.sqrt(from * to);
-      const place = {
-        x: 'x',
-        frameAnchor: 'top',
-        dy: 2 + 14 * i,
-        dx: leftward ? -5 : 5,
-        textAnchor: leftward ? 'end' : 'start',
-      } as const;
-      return [
-        ruleX([marker.x], { strokeDasharray: '4 3' }),
-        text([marker], { ...place, text: 'label', stroke: 'var(--paper)', fill: 'currentColor' }),
-      ];
-    }),
+    ...markers
+      .filter((marker) => marker.x >= from && marker.x <= to)
+      .flatMap((marker, i) => {
+        const leftward = marker.x > Math.sqrt(from * to);
+        const place = {
+          x: 'x',
+          frameAnchor: 'top',
+          dy: 2 + 14 * i,
+          dx: leftward ? -5 : 5,
+          textAnchor: leftward ? 'end' : 'start',
+        } as const;
+        return [
+          ruleX([marker.x], { strokeDasharray: '4 3' }),
+          text([marker], { ...place, text: 'label', stroke: 'var(--paper)', fill: 'currentColor' }),
+        ];
+      }),
   ];
   return {
     height: width > 500 ? 300 : 240,

@@ -26,9 +26,11 @@ figure svg { width: 100%; height: auto; }
 table { min-width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: 5px 8px; border-bottom: 1px solid var(--line); text-align: left; }
 th { color: var(--quiet); font-weight: 600; }
-.number { text-align: right; white-space: nowrap; }
+.number { text-align: right; }
+td.number { white-space: nowrap; }
 summary { color: var(--quiet); font-size: 14px; cursor: pointer; }
 :focus-visible { outline: 2px solid var(--series-0); outline-offset: 2px; }
 .narrow { display: none; }
-@media (max-width: 560px) { .wide { display: none; } .narrow { display: block; } }
+@media (max-width: 560px) { .wide { display: none; } .narrow { display: block; }
+  table { font-size: 12px; } th, td { padding: 5px 3px; } }
 `;

@@ -24,6 +24,7 @@ export interface Cells {
 }
 
 const SUMMARY_KIND = /^(compact|compaction|summary)$/i;
+const PROVIDER_ID = /^(msg_|req_|resp_|chatcmpl-|gen-)\S{6}|^[\da-f]{8}-[\da-f-]{27}$/i;
 const YES = /^(1|true|yes|y|x)$/i;
 const CACHE_FIELDS = ['cacheRead', 'cacheWrite'] as const;
 
@@ -43,10 +44,11 @@ export function rowOf(cells: Omit<Cells, 'header'>, time: number, line: number, 
     ...splitWrites(cells.count('cacheWrite'), cells.count('cacheWrite5m'), cells.count('cacheWrite1h')),
     output: cells.count('output'),
   };
-  // A row number in an `id` column is unique only within its file.
-  const id = cells.text('id');
-  const messageId = id && /^\d+$/.test(id) ? undefined : id;
-  const call = newCall(model, tokens, time, hashId(messageId), hashId(cells.text('requestId')));
+  // Only a provider's id is sure to be unique. A row with any other is known by its content.
+  const [id, requestId] = [cells.text('id'), cells.text('requestId')].map((text) =>
+    hashId(PROVIDER_ID.test(text ?? '') ? text : undefined),
+  );
+  const call = newCall(model, tokens, time, id, requestId);
   call.flags = billingFlags({ speed: cells.text('speed'), inference_geo: cells.text('region') });
   const isSummary = SUMMARY_KIND.test(cells.text('kind') ?? '') || YES.test(cells.text('compaction') ?? '');
   return { line, session, person: cells.text('person'), call, isSummary, includesCache };

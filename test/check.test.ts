@@ -1,0 +1,160 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { assistant, history, OPUS } from './support/logs.js';
+import { PROJECT, sandbox } from './support/sandbox.js';
+
+const settings = (values) => JSON.stringify({ model: OPUS, autoCompactWindow: 200_000, ...values });
+
+it('follows a repository through three regressions and an update', () => {
+  const box = sandbox({
+    ...history(4, { window: 200_000 }),
+    'CLAUDE.md': 'Be brief.\n'.repeat(300),
+    '.claude/settings.json': settings({}),
+    '.gitignore': 'home',
+  });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
+      cwd: box.dir,
+      env: box.env,
+      stdio: 'pipe',
+    });
+  const check = (more = '') => box.run(`check compactsim.yaml ${more}`);
+  git('init');
+  expect(box.run('init').status).toBe(0);
+  expect(box.refusal('init')).toContain('overwrites nothing');
+  expect(check('--update').status).toBe(0);
+  git('add', '.');
+  git('commit', '-m', 'Start');
+
+  // Neither the home folder, the environment nor a Windows checkout may change the result.
+  rmSync(box.path('home'), { recursive: true });
+  box.write('home/.claude/settings.json', settings({ env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '900000' } }));
+  box.write('CLAUDE.md', 'Be brief.\r\n'.repeat(300));
+  expect(
+    box.run('check compactsim.yaml --update', { env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: '900000', TZ: 'Asia/Tokyo' } })
+      .status,
+  ).toBe(0);
+  expect(String(git('diff', '--', 'compactsim-baseline.json'))).toBe('');
+  expect(check().status).toBe(0);
+
+  for (const [file, content, explanation] of [
+    ['CLAUDE.md', 'Be brief.\n'.repeat(6000), 'context files, from 3,000 bytes to 60,000 bytes'],
+    ['.claude/settings.json', settings({ autoCompactWindow: 900_000 }), 'window, from 200k to 900k'],
+    ['.claude/settings.json', settings({ model: 'fable' }), `model, from ${OPUS} to claude-fable-5-2`],
+  ]) {
+    git('checkout', '.');
+    box.write(file, content);
+    const { status, stdout } = check('--format markdown');
+    expect(status).toBe(1);
+    expect(stdout).toContain(explanation);
+    expect(stdout).toMatch(/more than the baseline[\s\S]*\| (Reads|Output) \| \$[\d.]+ \| \+\$/);
+  }
+  expect(check('--update').status).toBe(0);
+  expect(check().status).toBe(0);
+  // The target branch's baseline still says no.
+  box.write('target.json', git('show', 'HEAD:compactsim-baseline.json'));
+  expect(check('--baseline target.json').status).toBe(1);
+});
+
+const scenario = (budget, more = '') =>
+  `version: 1\nname: s\nmodel: ${OPUS}\nworkload: { calls: 500, sessions: 2 }\n${budget && `budget: { ${budget} }`}\n${more}`;
+
+describe('budgets', () => {
+  it.each([
+    ['usd: 1000', 'usd: 10', /over the ceiling of \$10/],
+    ['usdPerSession: 40', 'usdPerSession: 20', /A session costs/],
+    ['overspend: 100%', 'overspend: 10%', /more than the best window/],
+    ['compactionsPerSession: 2', 'compactionsPerSession: 1', /A session has 2 compactions/],
+  ])('%s passes and %s fails', (loose, tight, message) => {
+    const box = sandbox({ 'loose.yaml': scenario(loose), 'tight.yaml': scenario(tight) });
+    expect(box.run('check loose.yaml').status).toBe(0);
+    expect(box.run('check tight.yaml')).toMatchObject({ status: 1, stdout: expect.stringMatching(message) });
+  });
+
+  it('fails a variant that could not run', () => {
+    expect(
+      sandbox({ 's.yaml': scenario('usd: 1e6', 'policy: keep\nprices: { limit: 200k }') }).run('check s.yaml').status,
+    ).toBe(1);
+  });
+
+  it('reports a change of price list apart from the increase', () => {
+    const box = sandbox({ 's.yaml': scenario('increase: 0%') });
+    box.run('check s.yaml --update');
+    // As if the baseline had been written when everything cost half as much.
+    const baseline = JSON.parse(box.read('compactsim-baseline.json'));
+    baseline.scenarios[0].variants[0].usd /= 2;
+    box.write('compactsim-baseline.json', JSON.stringify(baseline));
+    const [{ usd, baseline: compared }] = box.json('check s.yaml').scenarios[0].variants;
+    expect(compared.increasePercent).toBe(0);
+    expect(compared.priceChangeUsd).toBeCloseTo(usd / 2, 4);
+    expect(box.run('check s.yaml --set prices.output=40').status).toBe(1);
+  });
+
+  it('gates a fresh run from stdin', () => {
+    const run = (usd) => {
+      const box = sandbox({
+        's.yaml': `version: 1\nworkload: { traces: ["-"] }\npolicy: recorded\nbudget: { usdPerSession: ${usd} }`,
+      });
+      const events = [
+        { type: 'assistant', session_id: 's', message: assistant('a', {}, { stop: null }).message },
+        { type: 'result', session_id: 's', modelUsage: { [OPUS]: { inputTokens: 1e6, outputTokens: 50_000 } } },
+      ];
+      return box.run('check s.yaml', { input: events.map((one) => JSON.stringify(one)).join('\n') }).status;
+    };
+    expect([run(5), run(4.99)]).toEqual([0, 1]);
+  });
+});
+
+describe('a check that cannot be made exits 2', () => {
+  const traced = (traces) => `version: 1\nworkload: { traces: [${traces}] }\nbudget: { usd: 1000 }`;
+  const baseline = (version, scenarios = []) => JSON.stringify({ format: 'compactsim-baseline', version, scenarios });
+  const withSettings = (text) => ({
+    's.yaml': scenario('usd: 1000', 'settings: settings.json'),
+    'settings.json': text,
+  });
+
+  it.each([
+    [/no baseline/, { 's.yaml': scenario('increase: 5%') }],
+    [/has no budget/, { 's.yaml': scenario('') }],
+    [/is not in compactsim-baseline/, { 's.yaml': scenario('increase: 5%'), 'compactsim-baseline.json': baseline(1) }],
+    [/baseline file of version 2/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': baseline(2) }],
+    [/is damaged/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': '' }],
+    [/No file matches/, { 's.yaml': traced('"*.jsonl"') }],
+    [/no calls/, { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 1 }] }],
+    [
+      /t\.jsonl is a compactsim-trace file of version 2/,
+      { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 2 }] },
+    ],
+    [
+      /t\.jsonl:2: .*damaged/,
+      { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 1 }, '<<<<<<< HEAD'] },
+    ],
+    [/broken lines/, { 's.yaml': traced('t.jsonl'), 't.jsonl': [assistant('a', { input: 1 }), '{"type":"assis'] }],
+    [
+      /acme, which has no price/,
+      { 's.yaml': traced('t.jsonl'), 't.jsonl': [assistant('a', { input: 1 }, { model: 'acme' })] },
+    ],
+    [/silently ignores autoCompactWindow: "300k"/, withSettings(settings({ autoCompactWindow: '300k' }))],
+    [/"opusplan" depends on/, withSettings(settings({ model: 'opusplan' }))],
+    [/settings\.json:1: .*not a valid JSON/, withSettings('{,}')],
+    [/No file matches/, { 's.yaml': scenario('usd: 1000', 'context: { files: ["rules/*.md"] }') }],
+  ])('%s', (message, files) => expect(sandbox(files).refusal('check s.yaml')).toMatch(message));
+
+  it('when a named baseline is missing', () => {
+    expect(sandbox({ 's.yaml': scenario('usd: 1000') }).refusal('check s.yaml --baseline gone.json')).toContain(
+      'gone.json',
+    );
+  });
+});
+
+it('opens the version 1 scenario, trace and baseline whole', () => {
+  const box = sandbox();
+  cpSync(join(PROJECT, 'test/stored/v1'), box.dir, { recursive: true });
+  const [{ variants }] = box.json('check scenario.yaml --baseline baseline.json').scenarios;
+  expect(variants.map(({ baseline }) => baseline.changedInputs)).toEqual([[], []]);
+  expect(box.json('audit trace.jsonl').recorded).toMatchObject({ calls: 42, compactions: 1 });
+  box.run('export trace.jsonl --output again.jsonl');
+  expect(box.read('again.jsonl')).toBe(box.read('trace.jsonl'));
+});

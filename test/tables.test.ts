@@ -1,0 +1,138 @@
+import { describe, expect, it } from 'vitest';
+import { audit, readTraces, sweep } from '../src/index.js';
+import { at, OPUS, session, traceOf, usage } from './support/logs.js';
+import { sandbox } from './support/sandbox.js';
+
+const HEADER = 'session,time,model,input_tokens,cache_read_input_tokens,cache_creation_input_tokens,output_tokens';
+const CLEAN = `${HEADER}\na,2026-12-13T09:00:00Z,${OPUS},5,0,20000,1400\na,2026-12-13T13:30:00Z,${OPUS},5,20000,1500,300\n`;
+const read = (content, options) => readTraces([sandbox({ 'calls.csv': content }).path('calls.csv')], options);
+const summary = async (content) => {
+  const { calls } = await read(content);
+  return ['time', 'input', 'cacheRead', 'cacheWrite5m', 'output'].map((name) => [...calls[name]]);
+};
+const withTimes = (first, second) =>
+  CLEAN.replace('2026-12-13T09:00:00Z', first).replace('2026-12-13T13:30:00Z', second);
+
+describe('a CSV as people save it', () => {
+  it.each([
+    [
+      'semicolons and grouped thousands',
+      CLEAN.replaceAll(',', ';').replaceAll('20000', '20.000').replace('1400', '1 400'),
+    ],
+    ['quoted thousands', CLEAN.replaceAll('20000', '"20,000"')],
+    ['counts as floats', CLEAN.replace(/,(\d+)(?=[,\n])/g, ',$1.000')],
+    ['tabs in UTF-16', Buffer.from(`\uFEFF${CLEAN.replaceAll(',', '\t')}`, 'utf16le')],
+    ['a BOM and CRLF', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
+    [
+      'a title, empty rows and a total',
+      `Usage, "December\n\n${CLEAN.replace('\na', '\n,,,,,,\n\na')}Total,,,10,20000,21500,1700\n`,
+    ],
+    ['other header case', CLEAN.replace(HEADER, HEADER.toUpperCase().replaceAll('_', ' '))],
+    ['newest first', [HEADER, ...CLEAN.trim().split('\n').slice(1).reverse()].join('\n')],
+    ['US dates', withTimes('12/13/2026 9:00 AM', '12/13/26 1:30:00 PM')],
+    ['European dates', withTimes('13.12.2026 09:00', '13/12/2026 13:30')],
+    ['named months and zones', withTimes('"Dec 13, 2026 10:00 +01:00"', '13-Dec-26 13:30')],
+    ['epoch and spreadsheet times', withTimes('1797152400000', '46369.5625')],
+  ])('%s', async (_, content) => expect(await summary(content)).toEqual(await summary(CLEAN)));
+
+  it.each([
+    [withTimes('01/02/2026 09:00', '01/02/2026 10:00'), /calls\.csv:2: .*day or the month first/],
+    [withTimes('2026-12-13', '2026-12-13'), /calls\.csv:2: .*time of day/],
+    [CLEAN.replace('1500', '-3'), /calls\.csv:3: "-3" is not a whole number/],
+    [CLEAN.replace('1500', '1,500'), /calls\.csv:3: this row has 8 values/],
+    [CLEAN.replace('model', 'engine'), /calls\.csv:1: there is no model column/],
+    [CLEAN.replace('cache_read_input_tokens', 'cache_hits'), /"cache_hits" is not known/],
+  ])('names what is wrong (%#)', (content, message) => expect(read(content)).rejects.toThrow(message));
+});
+
+describe('whether input counts cached tokens', () => {
+  const table = (input, cached) => `session,time,model,${input},${cached},output\na,${at(0)},gpt-5.5,1000,600,10\n`;
+  const inputOf = async (content, options) => (await read(content, options)).calls.input[0];
+
+  it("follows a vendor's own names, or counts that allow only one reading", async () => {
+    expect(await inputOf(table('prompt_tokens', 'cached_tokens'))).toBe(400);
+    expect(await inputOf(table('input_tokens', 'cache_read_input_tokens'))).toBe(1000);
+    expect(await inputOf(table('input', 'cached').replace('600', '6000'))).toBe(1000);
+  });
+
+  it('otherwise asks, naming the flag', () => {
+    const box = sandbox({ 'calls.csv': table('input', 'cached') });
+    expect(box.refusal('audit calls.csv')).toContain('--input-includes-cache');
+    expect(box.json('audit calls.csv --input-includes-cache yes').recorded.tokens.input).toBe(400);
+    expect(box.json('audit calls.csv --input-includes-cache no').recorded.tokens.input).toBe(1000);
+  });
+
+  it('reads usage objects as each API returns them', async () => {
+    const row = (id, model, own) => ({
+      session: 'a',
+      time: at(id),
+      id: 'not unique',
+      model,
+      output: 'text',
+      usage: own,
+    });
+    const { recorded } = audit(
+      await traceOf({
+        'calls.jsonl': [
+          row(1, OPUS, usage({ input: 1000, read: 600, write1h: 50 })),
+          row(2, 'gpt-5.5', {
+            input_tokens: 1000,
+            input_tokens_details: { cached_tokens: 600, cache_write_tokens: 100 },
+            output_tokens: 1,
+          }),
+          row(3, 'gpt-5.5', {
+            prompt_tokens: 1000,
+            prompt_tokens_details: { cached_tokens: 600 },
+            completion_tokens: 2,
+          }),
+        ],
+      }),
+    );
+    expect(recorded.tokens).toEqual({ input: 1700, cacheRead: 1800, cacheWrite5m: 100, cacheWrite1h: 50, output: 3 });
+  });
+});
+
+describe('a history as a table', () => {
+  const records = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((day) => session(`s${day}`, { window: 200_000, ttl: 300, day }));
+  const rows = records.flatMap(({ message, sessionId, timestamp }) =>
+    message
+      ? [
+          [
+            sessionId,
+            timestamp,
+            OPUS,
+            0,
+            message.usage.cache_read_input_tokens,
+            message.usage.cache_creation_input_tokens,
+            100,
+          ].join(),
+        ]
+      : [],
+  );
+  const csv = [HEADER, ...rows].join('\n');
+
+  it('has its compactions inferred, and sweeps as its transcript does', async () => {
+    const options = { windows: [120_000, 200_000, 1e6], rediscovery: { tokens: 0, calls: 0 } };
+    const [table, transcript] = [
+      await traceOf({ 'a.csv': csv, 'copy.csv': csv }),
+      await traceOf({ 'a.jsonl': records.slice(0, records.length / 8) }),
+    ];
+    expect(audit(table).recorded.compactions).toBe(8 * audit(transcript).recorded.compactions);
+    const expected = sweep(transcript, options).windows;
+    for (const [i, { usd }] of sweep(table, options).windows.entries())
+      expect(usd / 8 / expected[i].usd).toBeCloseTo(1, 2);
+  });
+
+  it.each([
+    [
+      'anthropic-api',
+      (window) => ({ edits: [{ type: 'compact_20260112', trigger: { type: 'input_tokens', value: window } }] }),
+    ],
+    ['openai-responses', (window) => [{ type: 'compaction', compact_threshold: window }]],
+  ])('gets a snippet for %s', (profile, expected) => {
+    const [{ snippet, window }] = sandbox({ 'a.csv': csv }).json(
+      `a.csv --profile ${profile} --current 1M`,
+    ).recommendations;
+    expect(JSON.parse(`{${snippet}}`)).toEqual({ context_management: expected(window) });
+  });
+});
