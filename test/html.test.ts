@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
+import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { assistant } from './support/logs.js';
 import { sandbox } from './support/sandbox.js';
@@ -25,7 +25,7 @@ describe.skipIf(!executablePath)('an HTML report in Chromium', () => {
       variants: [{ name }, { name: '<b>b' }],
     }),
   });
-  let browser;
+  let browser: Browser;
   beforeAll(async () => {
     browser = await chromium.launch({
       executablePath,

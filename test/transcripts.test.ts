@@ -157,7 +157,9 @@ describe('what is recorded and what is estimated', () => {
 
   it('keeps a placeholder output as recorded, and estimates the rest from the text', async () => {
     const { recorded, estimated } = await auditOf({
-      'a.jsonl': [assistant('a', { input: 5, output: 1 }, { stop: null, content: [{ text: 'x'.repeat(3100) }] })],
+      'a.jsonl': [
+        assistant('a', { input: 5, output: 1 }, { stop: null, content: [{ type: 'text', text: 'x'.repeat(3375) }] }),
+      ],
     });
     expect([recorded.tokens.output, estimated.outputTokens]).toEqual([1, 999]);
   });

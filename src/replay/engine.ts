@@ -83,7 +83,9 @@ export class Engine implements Context {
   tokens = 0;
   roundTokens = 0;
 
-  private readonly setup: Setup;
+  private readonly policies: readonly Policy[];
+  private readonly mainRule: CacheRule | undefined;
+  private readonly subagentRule: CacheRule | undefined;
   private readonly ledger: Ledger;
   private readonly watches: Watch[];
   private readonly reattachedTokens: number;
@@ -105,11 +107,14 @@ export class Engine implements Context {
   private pendingTokens = 0;
 
   constructor(workload: Workload, setup: Setup, ledger: Ledger) {
-    this.workload = workload;
-    this.setup = setup;
+    // Spreading gives equal objects different layouts, each of which would make V8 compile the engine again.
+    this.workload = Object.assign({}, workload, { steps: Object.assign({}, workload.steps) });
+    this.policies = setup.policies;
+    this.mainRule = setup.cache?.main;
+    this.subagentRule = setup.cache?.subagent;
     this.ledger = ledger;
     this.profile = setup.profile;
-    this.assumptions = setup.assumptions;
+    this.assumptions = Object.assign({}, setup.assumptions);
     this.missRate = setup.cache?.missRate ?? 0;
     this.watches = ledger.models.map(({ limitTokens }) => watchFor(setup, limitTokens));
     this.reattachedTokens = setup.policies.reduce((total, policy) => total + (policy.reattachedTokens ?? 0), 0);
@@ -124,7 +129,7 @@ export class Engine implements Context {
 
   begin(thread: WorkThread): void {
     this.thread = thread;
-    this.rule = thread.subagent ? this.setup.cache?.subagent : this.setup.cache?.main;
+    this.rule = thread.subagent ? this.subagentRule : this.mainRule;
     this.step = thread.start;
     this.tokens = this.cachedTokens = this.closeCompactions = 0;
     this.firstStep = this.firstWholeStep = thread.start + 1;
@@ -324,7 +329,7 @@ export class Engine implements Context {
       if (flags[step] & STARTS_TURN && before >= turnEndTokens) atSeconds = 0;
       else if (idle && gap > idle.seconds && before >= idle.tokens) atSeconds = idle.seconds;
       else if (this.estimatedTokens() < tokens && !atRecorded) continue;
-      const edit = this.setup.policies[i].edit?.(this);
+      const edit = this.policies[i].edit?.(this);
       if (!edit) continue;
       this.apply(edit, atSeconds, atRecorded && recorded.contextOnly);
       edited = true;

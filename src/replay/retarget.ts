@@ -56,7 +56,8 @@ export function retarget(original: Workload, name: string): Workload {
       const event = compactionAt(original, step);
       if (event) events.set(step, scaledCompaction(event, multipleAt(step)));
     }
-    return { ...thread, prefixTokens: Math.round(thread.prefixTokens * multipleAt(thread.start)) };
+    const { start, end, session, subagent, prefixTokens, source } = thread;
+    return { start, end, session, subagent, prefixTokens: Math.round(prefixTokens * multipleAt(start)), source };
   });
   return { ...original, steps, threads, models, events };
 }

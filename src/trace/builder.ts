@@ -26,6 +26,12 @@ function columnsFor(capacity: number): CallColumns {
 
 const COLUMN_NAMES = Object.keys(columnsFor(0)) as (keyof CallColumns)[];
 
+/** Every thread gets the same keys in the same order, which keeps the loops over them fast. */
+function placed(info: ThreadInfo, start: number, end: number): Thread {
+  const { session, kind, client, source, compactions, reads, project, person, limitTokens } = info;
+  return { start, end, session, kind, client, source, compactions, reads, project, person, limitTokens };
+}
+
 /** Packs threads into columns as readers finish them. */
 export class TraceBuilder {
   readonly totals: RunTotal[] = [];
@@ -60,7 +66,7 @@ export class TraceBuilder {
       columns.tools[row] = Math.min(call.tools, 0xff);
       columns.missReason[row] = call.missReason;
     }
-    this.threads.push({ ...info, start, end: this.length });
+    this.threads.push(placed(info, start, this.length));
   }
 
   addTrace(part: Trace): void {
@@ -69,7 +75,7 @@ export class TraceBuilder {
     const indexes = part.models.map((model) => this.modelIndex(model));
     for (let row = start; row < this.length; row++) this.calls.model[row] = indexes[this.calls.model[row]];
     for (const thread of part.threads) {
-      this.threads.push({ ...thread, start: thread.start + start, end: thread.end + start });
+      this.threads.push(placed(thread, thread.start + start, thread.end + start));
     }
     this.synthetic ||= part.synthetic;
     for (const total of part.totals) this.totals.push(total);

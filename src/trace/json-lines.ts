@@ -1,9 +1,16 @@
 import { type JsonObject, parseObject } from '../support/json.js';
 import { BadRecord, type Line, type RecordReader } from './formats/format.js';
+import { leadingType } from './json-patterns.js';
 import type { LineHandler } from './lines.js';
-import { scanLine } from './scan.js';
 
 const CARRIAGE_RETURN = 13;
+const CLOSING_BRACE = 125;
+const LEADING_TYPE = new RegExp(leadingType(String.raw`([\w-]+)`));
+const HEAD_BYTES = 448;
+/** Up to this size, copying a line once is cheaper than copying its head and then, perhaps, all of it. */
+const SHORT_LINE_BYTES = 2048;
+/** Matching a longer line could overflow the stack of the pattern. */
+const MAX_MATCHED_BYTES = 1e6;
 const BYTE_ORDER_MARK = 0xefbbbf;
 
 /** Recognises a JSON Lines file by its first telling record, and feeds that format's reader. */
@@ -30,16 +37,12 @@ export class JsonLines implements LineHandler, Line {
     this.start =
       buffer[start] === 0xef && end - start >= 3 && buffer.readUIntBE(start, 3) === BYTE_ORDER_MARK ? start + 3 : start;
     this.end = end > start && buffer[end - 1] === CARRIAGE_RETURN ? end - 1 : end;
-    let record: JsonObject | 'unwanted' | undefined;
-    if (!this.reader?.shape) {
-      record = parseObject(this.text());
-      if (record) this.reader ??= this.open(record);
-      if (!this.reader) this.unrecognisedBytes += this.text().trim().length;
+    try {
+      if (!this.reader || !this.passedQuickly(this.reader)) this.parse();
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+      this.broken();
     }
-    const { reader } = this;
-    if (reader?.shape) record = scanLine(buffer, this.start, this.end, reader.shape, reader.wants);
-    if (record === undefined) this.notJson();
-    else if (record !== 'unwanted') this.feed(record);
   }
 
   tooLong(): void {
@@ -49,6 +52,27 @@ export class JsonLines implements LineHandler, Line {
 
   whole(): JsonObject {
     return parseObject(this.text()) ?? {};
+  }
+
+  /** Most of a log is records that hold no usage, and they are passed over on their first bytes. */
+  private passedQuickly(reader: RecordReader): boolean {
+    const { buffer, start, end } = this;
+    // A line that was cut short has to be parsed, to be counted as broken.
+    if (!reader.wants || buffer[end - 1] !== CLOSING_BRACE) return false;
+    const isShort = end - start <= SHORT_LINE_BYTES;
+    const head = buffer.toString('latin1', start, isShort ? end : start + HEAD_BYTES);
+    const type = LEADING_TYPE.exec(head)?.[1];
+    if (type !== undefined && !reader.wants(type)) return true;
+    if (!reader.take || end - start > MAX_MATCHED_BYTES) return false;
+    return reader.take(isShort ? head : buffer.toString('latin1', start, end), this);
+  }
+
+  private parse(): void {
+    const record = parseObject(this.text());
+    if (record) this.reader ??= this.open(record);
+    if (!this.reader) this.unrecognisedBytes += this.text().trim().length;
+    if (record) this.reader?.record(record, this);
+    else this.notJson();
   }
 
   private text(): string {
@@ -67,14 +91,5 @@ export class JsonLines implements LineHandler, Line {
   private broken(): void {
     this.brokenLines++;
     this.reader?.onBrokenLine?.(this.number);
-  }
-
-  private feed(record: JsonObject): void {
-    try {
-      this.reader?.record(record, this);
-    } catch (error) {
-      if (!(error instanceof BadRecord)) throw error;
-      this.broken();
-    }
   }
 }

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
-import { entryOf } from '../../support/collections.js';
+
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { hashId } from '../hash.js';
-import { compileShape, keys } from '../shape.js';
+import { leadingType, trailingType } from '../json-patterns.js';
 import type { Compaction, ThreadKind } from '../trace.js';
+import { matchAssistant } from './assistant-line.js';
 import {
   durationOf,
   type FileContext,
@@ -15,15 +16,14 @@ import {
   timeOf,
   versionOf,
 } from './format.js';
-import { MESSAGE_SHAPE, MessageThread } from './messages.js';
+import { type MessageRecord, messageRecordOf } from './message-record.js';
+import { MessageThread } from './messages.js';
 import { DensitySample, textLength } from './text-density.js';
 
 const MAIN = '';
-const SHAPE = compileShape({
-  ...keys('type', 'subtype', 'isSidechain', 'agentId', 'sessionId', 'requestId', 'timestamp', 'isCompactSummary'),
-  message: MESSAGE_SHAPE,
-  attachment: keys('type'),
-});
+/** Attachments and system records are many, and only two kinds of them matter, however they are spelt. */
+const OF_NO_USE = new RegExp(`${leadingType('system')}|${trailingType('attachment')}`);
+const OF_USE_AFTER_ALL = /model_call|compact_boundary|\\u00[4-7]/;
 
 /** Billed calls that the client files as subagents, though they are no conversation of their own. */
 function sidechainKind(name: string): ThreadKind {
@@ -32,7 +32,6 @@ function sidechainKind(name: string): ThreadKind {
 }
 
 class TranscriptReader implements RecordReader {
-  readonly shape = SHAPE;
   private readonly context: FileContext;
   private readonly fileName: string;
   private readonly isAgentFile: boolean;
@@ -60,26 +59,33 @@ class TranscriptReader implements RecordReader {
     this.chains.size + this.sentModels.size > 0 ||
     (type === 'user' && this.sample?.density.isOpen === true);
 
+  take(text: string, line: Line): boolean {
+    // Following chains of parents takes every record whole.
+    if (this.chains.size + this.sentModels.size > 0) return false;
+    const found = matchAssistant(text);
+    if (!found) return OF_NO_USE.test(text) && !OF_USE_AFTER_ALL.test(text);
+    const key = this.knownKey(found.isSidechain, found.agentId);
+    if (key !== undefined) this.addMessage(key, found.message, found.sessionId, line);
+    return key !== undefined;
+  }
+
   record(record: JsonObject, line: Line): void {
-    const key = this.threadKey(record, line);
-    if (this.sentModels.size > 0) {
-      const { uuid, parentUuid } = line.whole();
-      if (this.sentModels.has(parentUuid)) this.sentModels.set(uuid, this.sentModels.get(parentUuid));
-    }
-    const density = this.sample?.threadKey === key && this.sample.density.isOpen ? this.sample.density : undefined;
+    const key = this.knownKey(record.isSidechain === true, stringOf(record.agentId)) ?? this.chainKey(record);
+    const session = stringOf(record.sessionId);
+    if (this.sentModels.has(record.parentUuid))
+      this.sentModels.set(record.uuid, this.sentModels.get(record.parentUuid));
     if (record.type === 'assistant') {
-      const call = this.threadFor(key, record, line).add(record, stringOf(record.requestId), line);
-      if (call) density?.addCall(call);
-      this.awaitingSummary = undefined;
+      const message = messageRecordOf(record, stringOf(record.requestId));
+      if (message) this.addMessage(key, message, session, line);
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
-      this.awaitingSummary = this.addCompaction(this.threadFor(key, record, line), line.whole());
+      this.awaitingSummary = this.addCompaction(this.threadFor(key, session, line), record);
       this.sample = { threadKey: key, density: new DensitySample(this.awaitingSummary) };
     } else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
-      this.addModelCall(line.whole(), line);
+      this.addModelCall(record, line);
     } else if (record.type === 'user' && record.isCompactSummary === true && this.awaitingSummary) {
-      this.awaitingSummary.summaryCharacters = textLength(line.whole());
+      this.awaitingSummary.summaryCharacters = textLength(record);
       this.awaitingSummary = undefined;
-    } else if (record.type === 'user') density?.addResults(line.whole());
+    } else if (record.type === 'user') this.densityOf(key)?.addResults(record);
   }
 
   finish(): void {
@@ -91,26 +97,39 @@ class TranscriptReader implements RecordReader {
     }
   }
 
-  private threadKey(record: JsonObject, line: Line): string {
+  private knownKey(isSidechain: boolean, agentId: string | undefined): string | undefined {
     if (this.isAgentFile) return this.fileName;
-    if (record.isSidechain !== true) return MAIN;
-    const agent = stringOf(record.agentId);
-    if (agent) return agent;
-    if (record.type !== 'assistant' && this.chains.size === 0) return 'chain';
-    const { uuid, parentUuid, logicalParentUuid } = line.whole();
+    return isSidechain ? agentId : MAIN;
+  }
+
+  private chainKey({ type, uuid, parentUuid, logicalParentUuid }: JsonObject): string {
+    if (type !== 'assistant' && this.chains.size === 0) return 'chain';
     const parent = parentUuid ?? logicalParentUuid;
     const chain = this.chains.get(parent) ?? `chain ${stringOf(parent) ?? stringOf(uuid)}`;
     this.chains.set(uuid, chain);
     return chain;
   }
 
-  private threadFor(key: string, record: JsonObject, line: Line, kind?: ThreadKind): MessageThread {
-    this.session = stringOf(record.sessionId) ?? this.session;
-    this.project ??= stringOf(line.whole().cwd) ?? '';
-    return entryOf(this.threads, key, () => {
-      const ownKind = kind ?? (key === MAIN ? 'main' : sidechainKind(key));
-      return new MessageThread(newThread(ownKind, 'claude-code', 'transcript'));
-    });
+  private densityOf(key: string): DensitySample | undefined {
+    return this.sample?.threadKey === key && this.sample.density.isOpen ? this.sample.density : undefined;
+  }
+
+  private threadFor(key: string, session: string | undefined, line: Line, kind?: ThreadKind): MessageThread {
+    this.session = session ?? this.session;
+    return this.threads.get(key) ?? this.startThread(key, kind ?? (key === MAIN ? 'main' : sidechainKind(key)), line);
+  }
+
+  private startThread(key: string, kind: ThreadKind, line: Line): MessageThread {
+    const thread = new MessageThread(newThread(kind, 'claude-code', 'transcript'));
+    this.project ??= stringOf(line.whole().cwd);
+    this.threads.set(key, thread);
+    return thread;
+  }
+
+  private addMessage(key: string, message: MessageRecord, session: string | undefined, line: Line): void {
+    const call = this.threadFor(key, session, line).add(message);
+    if (call) this.densityOf(key)?.addCall(call);
+    this.awaitingSummary = undefined;
   }
 
   private addCompaction(thread: MessageThread, record: JsonObject): Compaction {
@@ -139,12 +158,9 @@ class TranscriptReader implements RecordReader {
     const { usage, requestId } = objectOf(came);
     if (!usage) return;
     const kind = source === 'compact' ? 'summary' : 'side';
-    const message = { model: this.sentModels.get(record.uuid) ?? this.lastSentModel, usage };
-    const call = this.threadFor(`own ${kind}`, record, line, kind).add(
-      { ...record, message },
-      stringOf(requestId),
-      line,
-    );
+    const model = this.sentModels.get(record.uuid) ?? this.lastSentModel;
+    const message = messageRecordOf({ ...record, message: { model, usage } }, stringOf(requestId));
+    const call = message && this.threadFor(`own ${kind}`, stringOf(record.sessionId), line, kind).add(message);
     // Without a message id, a call is matched to other sources by its request.
     if (call?.requestId) call.id = 0;
   }

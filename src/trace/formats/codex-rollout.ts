@@ -1,12 +1,11 @@
 import { promptTokens, type Tokens } from '../../pricing/tokens.js';
 import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
 import { hashId } from '../hash.js';
-import { compileShape, keys } from '../shape.js';
+
 import { type Call, ENDS_TURN, UNBILLED } from '../trace.js';
 import {
   type FileContext,
   type Format,
-  type Line,
   newCall,
   newThread,
   type RecordReader,
@@ -23,15 +22,9 @@ const USABLE_SHARE = 0.95;
 const COPY_BURST_MILLISECONDS = 500;
 const WANTED = new Set(['session_meta', 'turn_context', 'token_usage_record', 'event_msg', 'compacted']);
 
-const USAGE_SHAPE = keys('input_tokens', 'cached_input_tokens', 'cache_write_input_tokens', 'output_tokens');
-const SHAPE = compileShape({
-  ...keys('type', 'timestamp'),
-  payload: {
-    ...keys('type', 'model', 'response_id', 'compaction_response_id'),
-    usage: USAGE_SHAPE,
-    info: { ...keys('model_context_window'), last_token_usage: USAGE_SHAPE, total_token_usage: USAGE_SHAPE },
-  },
-});
+/** Other events repeat whole messages and tool output. */
+const OTHER_EVENT =
+  /^\{"timestamp":"[^"\\]*",(?:"ordinal":\d+,)?"type":"event_msg","payload":\{"type":"(?!token_count|task_|user_message)\w+"/;
 
 function codexTokens(usage: JsonObject): Tokens {
   return withoutCachedInput({
@@ -44,7 +37,6 @@ function codexTokens(usage: JsonObject): Tokens {
 }
 
 class RolloutReader implements RecordReader {
-  readonly shape = SHAPE;
   private readonly context: FileContext;
   private readonly info = newThread('main', 'codex', 'rollout');
   private readonly calls: Call[] = [];
@@ -64,13 +56,17 @@ class RolloutReader implements RecordReader {
 
   readonly wants = (type: string): boolean => WANTED.has(type);
 
-  record(record: JsonObject, line: Line): void {
+  take(text: string): boolean {
+    return this.copyingAt === undefined && OTHER_EVENT.test(text);
+  }
+
+  record(record: JsonObject): void {
     const payload = objectOf(record.payload);
     if (this.copyingAt !== undefined) {
       const now = Date.parse(stringOf(record.timestamp) ?? '');
       this.copyingAt = now - this.copyingAt <= COPY_BURST_MILLISECONDS ? now : undefined;
     }
-    if (record.type === 'session_meta') this.readMeta(line.whole());
+    if (record.type === 'session_meta') this.readMeta(record);
     else if (record.type === 'turn_context') this.model = stringOf(payload.model) ?? this.model;
     else if (record.type === 'compacted') this.addCompaction(record, payload);
     else if (record.type === 'token_usage_record') {

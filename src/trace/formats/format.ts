@@ -1,7 +1,7 @@
 import type { Tokens } from '../../pricing/tokens.js';
 import type { JsonObject } from '../../support/json.js';
 import type { TraceBuilder } from '../builder.js';
-import type { CompiledShape } from '../shape.js';
+
 import type { Call, Client, Source, ThreadInfo, ThreadKind } from '../trace.js';
 
 export interface FormatOptions {
@@ -18,15 +18,15 @@ export interface FileContext {
 
 export interface Line {
   number: number;
-  /** The record with nothing left out, for the few that need more than the reader's shape. */
+  /** The parsed record. */
   whole(): JsonObject;
 }
 
 export interface RecordReader {
-  /** The keys that the reader looks at. With a shape, the rest of each record is checked but not built. */
-  shape?: CompiledShape;
-  /** Whether records of a top-level `type` are needed at all. It applies only with a shape. */
+  /** Whether records of a top-level `type` are needed at all. */
   wants?: (type: string) => boolean;
+  /** Beside `wants`, a shortcut past `JSON.parse`. It gets a line as Latin-1, and says whether it dealt with it. */
+  take?(text: string, line: Line): boolean;
   /** Lines that are not JSON are expected, and are not counted as broken. */
   mixedWithText?: boolean;
   record(record: JsonObject, line: Line): void;

@@ -1,46 +1,33 @@
 import { promptTokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
-import { arrayOf, type JsonObject, objectOf, stringOf } from '../../support/json.js';
+import type { JsonObject } from '../../support/json.js';
 import type { TraceBuilder } from '../builder.js';
 import { hashId } from '../hash.js';
-import { keys, type Shape, TEXT_BYTES } from '../shape.js';
-import { type Call, ENDS_TURN, MISS_REASONS, PLACEHOLDER_OUTPUT, type ThreadInfo } from '../trace.js';
-import { BadRecord, type Line, newCall, timeOf } from './format.js';
-import { hasParts, splitParts } from './iterations.js';
-import { anthropicTokens, billingFlags } from './usage.js';
+import { type Call, ENDS_TURN, PLACEHOLDER_OUTPUT, type ThreadInfo } from '../trace.js';
+import { newCall, timeOf } from './format.js';
+import { splitParts } from './iterations.js';
+import type { Block, MessageRecord } from './message-record.js';
 
-/** Bytes of logged text per output token, on public calls whose count is known. */
-const BYTES_PER_OUTPUT_TOKEN = 3.1;
+/** Bytes of logged content per output token: 2.9 to 4.1 by model, on public calls whose count is known. */
+const BYTES_PER_OUTPUT_TOKEN = 3.4;
 const MAX_TOOLS_PER_CALL = 255;
-
-/** What `MessageThread` reads of a record's `message`. */
-export const MESSAGE_SHAPE: Shape = {
-  ...keys('model', 'id', 'stop_reason'),
-  content: { ...keys('type', 'id', 'name'), input: keys('file_path'), textBytes: TEXT_BYTES },
-  usage: {
-    ...keys('input_tokens', 'output_tokens', 'cache_read_input_tokens', 'cache_creation_input_tokens'),
-    ...keys('speed', 'inference_geo'),
-    cache_creation: keys('ephemeral_5m_input_tokens', 'ephemeral_1h_input_tokens'),
-    iterations: keys('type'),
-  },
-  diagnostics: { cache_miss_reason: keys('type') },
-};
 
 interface Message {
   call: Call;
   position: number;
-  /** Kept only where it has iterations to split. */
-  usage?: JsonObject;
+  usageWithParts: JsonObject | undefined;
   complete: boolean;
   contentBytes: number;
-  toolIds: unknown[];
+  toolIds: number[];
 }
 
-/** Gathers one thread's Anthropic messages, each of which may be logged over several records. */
+/** Gathers one thread's messages from their records. */
 export class MessageThread {
   readonly info: ThreadInfo;
-  private readonly messages = new Map<string, Message>();
-  private readonly files = new Map<string, number>();
+  // A string cut from a line keeps the whole line in memory, so only hashes and one model name are held.
+  private readonly messages = new Map<number, Message>();
+  private readonly files = new Map<number, number>();
+  private model = '';
 
   constructor(info: ThreadInfo) {
     this.info = info;
@@ -51,70 +38,65 @@ export class MessageThread {
   }
 
   /** Returns the call if this record is its first. */
-  add(record: JsonObject, requestId: string | undefined, line: Line): Call | undefined {
-    const message = objectOf(record.message);
-    const model = stringOf(message.model);
-    if (model === '<synthetic>') return undefined;
-    const id = stringOf(message.id) ?? requestId ?? stringOf(line.whole().uuid);
-    if (!model || !id) throw new BadRecord();
-    const usage = objectOf(message.usage);
-    const tokens = anthropicTokens(usage);
-
-    let known = this.messages.get(id);
-    const isNew = known === undefined;
-    if (known === undefined) {
-      const call = newCall(model, tokens, timeOf(record.timestamp), hashId(id), hashId(requestId));
-      known = { call, position: this.length, complete: false, contentBytes: 0, toolIds: [] };
-      this.messages.set(id, known);
+  add(record: MessageRecord): Call | undefined {
+    const { tokens } = record;
+    const known = this.messages.get(record.id);
+    const message = known ?? this.start(record);
+    const { call } = message;
+    const excess = tokens.output - call.output || promptTokens(tokens) - promptTokens(call);
+    if (excess > 0) Object.assign(call, tokens);
+    if (excess >= 0) {
+      call.flags = record.flags;
+      message.usageWithParts = record.usageWithParts ?? message.usageWithParts;
     }
-    const { call } = known;
-    if (tokens.output > call.output || (tokens.output === call.output && promptTokens(tokens) >= promptTokens(call))) {
-      if (!isNew) Object.assign(call, tokens);
-      call.flags = billingFlags(usage);
-      if (hasParts(usage)) {
-        const whole = objectOf(objectOf(line.whole().message).usage);
-        splitParts({ ...call }, whole); // A bad iteration must fail on its own line.
-        known.usage = whole;
-      }
-    }
-    known.complete ||= message.stop_reason !== null;
-    const reason = objectOf(objectOf(message.diagnostics).cache_miss_reason).type;
-    if (reason) call.missReason = Math.max(0, (MISS_REASONS as readonly unknown[]).indexOf(reason));
-    for (const block of arrayOf(message.content)) this.addBlock(known, objectOf(block));
-    return isNew ? call : undefined;
+    message.complete ||= record.complete;
+    call.missReason ||= record.missReason;
+    for (const block of record.blocks) this.addBlock(message, block);
+    return known ? undefined : call;
   }
 
   finish(builder: TraceBuilder): void {
     const calls: Call[] = [];
     const parts = { summary: [] as Call[], side: [] as Call[] };
-    for (const { call, usage, complete, contentBytes, toolIds } of this.messages.values()) {
+    for (const { call, usageWithParts, complete, contentBytes, toolIds } of this.messages.values()) {
       call.tools = toolIds.length;
       if (call.tools === 0) call.flags |= ENDS_TURN;
       if (!complete) {
         call.flags |= PLACEHOLDER_OUTPUT;
         call.unloggedOutput = Math.max(0, Math.round(contentBytes / BYTES_PER_OUTPUT_TOKEN) - call.output);
       }
-      for (const part of usage ? splitParts(call, usage) : []) parts[part.kind].push(part.call);
+      if (usageWithParts) for (const part of splitParts(call, usageWithParts)) parts[part.kind].push(part.call);
       calls.push(call);
     }
     builder.addThread(this.info, calls);
     for (const kind of ['summary', 'side'] as const) {
-      builder.addThread({ ...this.info, kind, compactions: [], reads: [] }, parts[kind]);
+      if (parts[kind].length > 0) builder.addThread({ ...this.info, kind, compactions: [], reads: [] }, parts[kind]);
     }
   }
 
-  private addBlock(message: Message, block: JsonObject): void {
-    if (block.type === 'tool_use') {
-      if (block.id !== undefined && message.toolIds.includes(block.id)) return;
-      if (message.toolIds.length < MAX_TOOLS_PER_CALL) message.toolIds.push(block.id);
-      const path = block.name === 'Read' ? stringOf(objectOf(block.input).file_path) : undefined;
-      if (path) {
-        this.info.reads.push(
-          message.position,
-          entryOf(this.files, path, () => this.files.size),
-        );
-      }
-    }
-    if (!message.complete) message.contentBytes += Number(block.textBytes);
+  private start({ id, model, tokens, timestamp, requestId }: MessageRecord): Message {
+    if (model !== this.model) this.model = model;
+    const call = newCall(this.model, tokens, timeOf(timestamp), id, hashId(requestId));
+    const message = {
+      call,
+      position: this.length,
+      usageWithParts: undefined,
+      complete: false,
+      contentBytes: 0,
+      toolIds: [],
+    };
+    this.messages.set(id, message);
+    return message;
+  }
+
+  private addBlock(message: Message, { isToolUse, id, fileRead, bytes }: Block): void {
+    if (id !== 0 && message.toolIds.includes(id)) return;
+    if (isToolUse && message.toolIds.length < MAX_TOOLS_PER_CALL) message.toolIds.push(id);
+    if (fileRead !== 0)
+      this.info.reads.push(
+        message.position,
+        entryOf(this.files, fileRead, () => this.files.size),
+      );
+    message.contentBytes += bytes;
   }
 }

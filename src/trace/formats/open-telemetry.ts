@@ -1,7 +1,7 @@
 import { entryOf } from '../../support/collections.js';
 import { arrayOf, type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { hashId, shortHash } from '../hash.js';
-import { FAST } from '../trace.js';
+
 import {
   BadRecord,
   durationOf,
@@ -15,7 +15,7 @@ import {
   versionOf,
 } from './format.js';
 import { type TelemetryEvent, threadsOfEvents } from './telemetry-threads.js';
-import { splitWrites } from './usage.js';
+import { billingFlags, tokensOf } from './usage.js';
 
 const EVENT_NAME = /^(?:claude_code\.)?(api_request|compaction)$/;
 
@@ -49,18 +49,21 @@ function eventOf(name: string, log: JsonObject, get: (key: string) => unknown): 
   const writes = count('cache_creation_tokens');
   const unsplit1h =
     count('cache_creation_5m_tokens') + count('cache_creation_1h_tokens') === 0 && get('cache_ttl') === '1h';
-  const tokens = {
-    input: count('input_tokens'),
-    cacheRead: count('cache_read_tokens'),
-    ...splitWrites(writes, count('cache_creation_5m_tokens'), unsplit1h ? writes : count('cache_creation_1h_tokens')),
-    output: count('output_tokens'),
-  };
+  const write1h = unsplit1h ? writes : count('cache_creation_1h_tokens');
+  const tokens = tokensOf(
+    count('input_tokens'),
+    count('cache_read_tokens'),
+    writes,
+    count('cache_creation_5m_tokens'),
+    write1h,
+    count('output_tokens'),
+  );
   const source = stringOf(get('query_source'));
   // An event is sent when its request ends. The cache's clock runs between starts, but a summary pairs by its end.
   const time = epochSeconds(milliseconds - (source === 'compact' ? 0 : number('duration_ms') || 0));
   const requestId = hashId(stringOf(get('request_id')));
   const call = newCall(model, tokens, time, requestId ? 0 : ownId, requestId);
-  if (get('speed') === 'fast') call.flags |= FAST;
+  call.flags = billingFlags(get('speed'), get('inference_geo'));
   return { ...order, call, source, prompt: hashId(stringOf(get('prompt.id'))) };
 }
 

@@ -4,13 +4,12 @@ import { addTo, entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { hashId } from '../hash.js';
 import { continues } from '../run-totals.js';
-import { compileShape, keys } from '../shape.js';
+
 import type { RunTotal } from '../trace.js';
 import {
   durationOf,
   type FileContext,
   type Format,
-  type Line,
   newThread,
   type RecordReader,
   sizeHint,
@@ -18,23 +17,22 @@ import {
   tokenCount,
   versionOf,
 } from './format.js';
-import { MESSAGE_SHAPE, MessageThread } from './messages.js';
-import { splitWrites } from './usage.js';
+import { messageRecordOf } from './message-record.js';
+import { MessageThread } from './messages.js';
+import { tokensOf } from './usage.js';
 
 const MAX_TOKENS_PER_RUN = 4e9;
-const SHAPE = compileShape({
-  ...keys('type', 'subtype', 'session_id', 'parent_tool_use_id', 'request_id', 'timestamp'),
-  message: MESSAGE_SHAPE,
-});
 
 function totalTokens(usage: JsonObject): Tokens {
   const count = (key: string): number => tokenCount(usage[key], MAX_TOKENS_PER_RUN);
-  return {
-    input: count('inputTokens'),
-    cacheRead: count('cacheReadInputTokens'),
-    ...splitWrites(count('cacheCreationInputTokens'), 0, count('cacheCreationEphemeral1hInputTokens')),
-    output: count('outputTokens'),
-  };
+  return tokensOf(
+    count('inputTokens'),
+    count('cacheReadInputTokens'),
+    count('cacheCreationInputTokens'),
+    0,
+    count('cacheCreationEphemeral1hInputTokens'),
+    count('outputTokens'),
+  );
 }
 
 class Session {
@@ -52,8 +50,9 @@ class Session {
     this.id = id;
   }
 
-  addMessage(record: JsonObject, line: Line): void {
-    const call = this.threadFor(record).add(record, stringOf(record.request_id), line);
+  addMessage(record: JsonObject): void {
+    const message = messageRecordOf(record, stringOf(record.request_id));
+    const call = message && this.threadFor(record).add(message);
     if (!call) return;
     this.firstCallSinceResult ||= call.id;
     this.time = call.time || this.time;
@@ -113,17 +112,16 @@ class Session {
 function open({ builder }: FileContext): RecordReader {
   const sessions = new Map<string | undefined, Session>();
   return {
-    shape: SHAPE,
     wants: (type) => type === 'assistant' || type === 'system' || type === 'result',
     mixedWithText: true,
-    record(record, line) {
+    record(record) {
       const id = stringOf(record.session_id);
       const session = entryOf(sessions, id, () => new Session(hashId(id)));
-      if (record.type === 'assistant') session.addMessage(record, line);
-      else if (record.type === 'result') session.addResult(line.whole());
-      else if (record.type === 'system' && record.subtype === 'compact_boundary') session.addCompaction(line.whole());
+      if (record.type === 'assistant') session.addMessage(record);
+      else if (record.type === 'result') session.addResult(record);
+      else if (record.type === 'system' && record.subtype === 'compact_boundary') session.addCompaction(record);
       else if (record.type === 'system' && record.subtype === 'init') {
-        const { cwd, claude_code_version: version } = line.whole();
+        const { cwd, claude_code_version: version } = record;
         session.project ??= stringOf(cwd);
         session.version = versionOf(version);
       }

@@ -4,7 +4,7 @@ import { hashId, shortHash } from '../hash.js';
 import { type Call, PART } from '../trace.js';
 import { BadRecord, type FileContext, newCall, newThread } from './format.js';
 import { type Field, includesCacheByName } from './table-columns.js';
-import { billingFlags, splitWrites, withoutCachedInput } from './usage.js';
+import { billingFlags, tokensOf, withoutCachedInput } from './usage.js';
 
 /** One row of a table, whether it came from CSV or JSON Lines. */
 export interface Row {
@@ -38,18 +38,21 @@ export function cacheConvention(header: Cells['header']): boolean | undefined {
 export function rowOf(cells: Omit<Cells, 'header'>, time: number, line: number, includesCache?: boolean): Row {
   const [session, model] = [cells.text('session'), cells.text('model')];
   if (!session || !model) throw new BadRecord(`the ${session ? 'model' : 'session'} is empty`);
-  const tokens = {
-    input: cells.count('input'),
-    cacheRead: cells.count('cacheRead'),
-    ...splitWrites(cells.count('cacheWrite'), cells.count('cacheWrite5m'), cells.count('cacheWrite1h')),
-    output: cells.count('output'),
-  };
+  const { count } = cells;
+  const tokens = tokensOf(
+    count('input'),
+    count('cacheRead'),
+    count('cacheWrite'),
+    count('cacheWrite5m'),
+    count('cacheWrite1h'),
+    count('output'),
+  );
   // Only a provider's id is sure to be unique. A row with any other is known by its content.
   const [id, requestId] = [cells.text('id'), cells.text('requestId')].map((text) =>
     hashId(PROVIDER_ID.test(text ?? '') ? text : undefined),
   );
   const call = newCall(model, tokens, time, id, requestId);
-  call.flags = billingFlags({ speed: cells.text('speed'), inference_geo: cells.text('region') });
+  call.flags = billingFlags(cells.text('speed'), cells.text('region'));
   const isSummary = SUMMARY_KIND.test(cells.text('kind') ?? '') || YES.test(cells.text('compaction') ?? '');
   return { line, session, person: cells.text('person'), call, isSummary, includesCache };
 }
