@@ -59,15 +59,17 @@ const SECTIONS = {
     const code = `
       const trace = compactsim.demoTrace();
       const windows = Array.from({ length: 91 }, (_, i) => 100000 + i * 10000);
-      const calls = compactsim.sweep(trace, { windows }).history.calls;
-      const started = performance.now();
-      for (let i = 0; i < 50; i++) compactsim.sweep(trace, { windows });
-      console.log((50 * calls * windows.length) / (performance.now() - started) / 1000);`;
-    report(
-      'replay, one core',
-      `${Math.round(run(script(code)).stdout)} million calls x windows a second`,
-      '150 million',
-    );
+      const { calls } = compactsim.sweep(trace, { windows }).history;
+      const seconds = [0, 0];
+      for (let round = 0; round < 200; round++) {
+        const started = performance.now();
+        compactsim.sweep(trace, { windows: round % 2 ? windows : [1e6] });
+        seconds[round % 2] += (performance.now() - started) / 1000;
+      }
+      const millions = (count, spent) => Math.round((100 * calls * count) / spent / 1e6);
+      console.log(millions(90, seconds[1] - seconds[0]), millions(91, seconds[1]));`;
+    const [alone, whole] = run(script(code)).stdout.trim().split(' ');
+    report('replay, calls x windows a second', `${alone} million, or ${whole} million with calibration`, '150 million');
   },
   team() {
     const demo = run(cli('export', '--demo')).stdout;

@@ -7,9 +7,12 @@ variables: { landing: 65588, growth: 1470 }
 prices: { input: 1, output: 1, cacheRead: 1x, cacheWrite5m: 1x, cacheWrite1h: 1x }
 profile: anthropic-api
 # Hundreds of cycles, so that where the last one is cut off doesn't matter.
-workload: { calls: 100k, start: landing, growth: growth, output: 0, gap: 10 s }
+workload: { calls: 50k, start: landing, growth: growth, output: 0, gap: 10 s }
 cache: { ttl: 5m }
-policy: { trigger: cheapest, search: { from: 150k, to: 600k, step: 5k } }
+policy:
+  trigger: cheapest
+  # From where there is room to work after the lost calls.
+  search: { from: round((landing + lost * growth) / 10k) * 10k + 60k, to: 560k, step: 5k }
 compaction:
   landing: landing
   summary: 4382

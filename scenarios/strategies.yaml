@@ -14,6 +14,7 @@ workload:
   turn: { mean: 10 }
   turnGap: { mean: 15 min, median: 3 min }
   missRate: 0.5%
+  repeats: 10
 cache: { ttl: 1h, sharedPrefix: 17k }
 variants:
   - { name: default window }

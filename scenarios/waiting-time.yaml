@@ -3,7 +3,7 @@
 version: 1
 name: What if waiting and forgetting have a price?
 model: claude-opus-5-6
-workload: { sessions: 5, calls: { min: 200, max: 700 }, start: 33k, growth: 1450, output: 680, gap: 9 s }
+workload: { sessions: 3, calls: { min: 200, max: 700 }, start: 33k, growth: 1450, output: 680, gap: 9 s, repeats: 10 }
 cache: { ttl: 1h }
 policy: { window: best }
 variants:

@@ -7,6 +7,7 @@ import { audit, InputError, readTraces, recommend, sweep } from '../src/index.js
 import { TraceBuilder } from '../src/trace/builder.js';
 import { chunksOf } from '../src/trace/chunks.js';
 import { prepareExport, traceLines } from '../src/trace/export.js';
+import { readWithIds } from '../src/trace/read.js';
 import { readFile } from '../src/trace/read-file.js';
 import {
   asOtelEvents,
@@ -205,7 +206,7 @@ describe('under seeded mutations, each reader gives sane figures or a clear erro
       'session,time,model,input,cache_read,output',
       ...calls.map(({ timestamp }, i) => `s,${timestamp},${OPUS},5,${(i % 30) * 3000},9`),
     ].join('\n'),
-    export: jsonLines([...traceLines(prepareExport(await traceOf({ 'a.jsonl': records })))]),
+    export: jsonLines([...traceLines(prepareExport(await readWithIds([sandbox({ 'a.jsonl': records }).dir])))]),
   };
   const values = fc.constantFrom(
     '0',

@@ -1,5 +1,6 @@
 import { billingName } from '../pricing/price-list.js';
 import { addTokens, noTokens, type Rates, type Tokens, usdOf } from '../pricing/tokens.js';
+import { BLOCK_TOKENS } from '../replay/coast.js';
 import { CAUSES, type Cause } from '../replay/tally.js';
 import { compactionAt, EXPIRED, MISSED, REMOVED, type Workload, WRITE_BITS } from '../replay/workload.js';
 import { entryOf, recordOf } from '../support/collections.js';
@@ -43,7 +44,6 @@ export interface Breakdown {
   unlogged: { output: number; usd: number };
 }
 
-const BLOCK_TOKENS = 1024;
 const noSpend = (): Spend => ({ calls: 0, usd: 0, tokens: noTokens() });
 
 /** Why a call wrote tokens that an unbroken cache would have held, and how many. */

@@ -1,8 +1,8 @@
-import { median, range } from 'd3-array';
+import { quantile, range } from 'd3-array';
 import type { Setup } from '../replay/engine.js';
 import { MAX_WINDOW, maxWindow, type Profile, type Rediscovery } from '../replay/profiles.js';
 import type { Bill } from '../replay/tally.js';
-import { replayWindows } from '../replay/windows.js';
+import { mapWindows } from '../replay/windows.js';
 import type { Workload } from '../replay/workload.js';
 import type { RediscoveryRange } from './rediscovery.js';
 import { withRediscovery } from './study.js';
@@ -37,46 +37,52 @@ export function windowGrid(profile: Profile, limitTokens: number): number[] {
   return [...range(profile.minWindow, largest, STEP_TOKENS), largest];
 }
 
-/** Below this window a typical thread has no room to work between compactions. */
+/** Below this window, a quarter of the long threads have next to no room to work between compactions. */
 export function leastWorkableWindow(
   { threads }: Workload,
   { assumptions, profile }: Setup,
   rediscovery: Rediscovery,
 ): number {
-  const prefixTokens = median(threads, (thread) => (thread.subagent ? undefined : thread.prefixTokens)) ?? 0;
+  const longest = threads
+    .toSorted((a, b) => b.end - b.start - (a.end - a.start))
+    .slice(0, Math.ceil(threads.length / 4));
+  const prefixTokens = quantile(longest, 0.75, (thread) => thread.prefixTokens) ?? 0;
   const landingTokens = assumptions.landingTokens ?? prefixTokens + assumptions.summaryTokens;
   return Math.ceil((landingTokens + rediscovery.tokens + profile.reserveTokens) / STEP_TOKENS + 1) * STEP_TOKENS;
 }
 
-export function billsByLevel(
+export interface CurveOptions {
+  costOf?(bill: Bill): number;
+  /** Sees each bill at the likely level. Bills are not kept, since a large team has millions. */
+  onBill?(bill: Bill, position: number): void;
+}
+
+export function curvesOf(
   workload: Workload,
   setup: Setup,
   windows: number[],
   levels: RediscoveryRange,
-): Record<Level, Bill[]> {
-  const likely = replayWindows(workload, withRediscovery(setup, levels.likely), windows);
-  const at = (level: Level, least = 0): Bill[] =>
-    levels[level] === levels.likely
-      ? likely
-      : replayWindows(
-          workload,
-          withRediscovery(setup, levels[level]),
-          windows.map((window) => Math.max(window, least)),
-        );
+  options: CurveOptions = {},
+): Curves {
+  const { costOf = (bill) => bill.usd, onBill } = options;
+  const thrashes = windows.map(() => false);
+  const likely = mapWindows(workload, withRediscovery(setup, levels.likely), windows, (bill, position) => {
+    thrashes[position] = bill.thrashes > 0;
+    onBill?.(bill, position);
+    return costOf(bill);
+  });
+  const at = (level: Level, own: number[]): number[] =>
+    levels[level] === levels.likely ? likely : mapWindows(workload, withRediscovery(setup, levels[level]), own, costOf);
   // Thrashing is slow to replay, and the cost of the smallest window that escapes it already rules those out.
+  const least = Math.min(leastWorkableWindow(workload, setup, levels.high), Math.max(...windows));
   return {
-    low: at('low'),
+    low: at('low', windows),
     likely,
-    high: at('high', Math.min(leastWorkableWindow(workload, setup, levels.high), Math.max(...windows))),
-  };
-}
-
-export function curvesOf(bills: Record<Level, Bill[]>, costOf: (bill: Bill) => number = (bill) => bill.usd): Curves {
-  return {
-    low: bills.low.map(costOf),
-    likely: bills.likely.map(costOf),
-    high: bills.high.map(costOf),
-    thrashes: bills.likely.map((bill) => bill.thrashes > 0),
+    high: at(
+      'high',
+      windows.map((window) => Math.max(window, least)),
+    ),
+    thrashes,
   };
 }
 

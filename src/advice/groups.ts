@@ -1,11 +1,11 @@
 import { group, quantile, sum } from 'd3-array';
-import { addTokens, noTokens } from '../pricing/tokens.js';
+import { addTokens } from '../pricing/tokens.js';
 import type { Setup } from '../replay/engine.js';
 import { type Bill, CAUSES, COUNTERS } from '../replay/tally.js';
 import type { Workload, WorkThread } from '../replay/workload.js';
 import { addTo, recordOf } from '../support/collections.js';
 import { DAY_SECONDS, type Trace } from '../trace/trace.js';
-import { billsByLevel, type Curves, choose, curvesOf, LEVELS } from './choose.js';
+import { type Curves, choose, curvesOf, LEVELS } from './choose.js';
 import { percentSaved } from './interval.js';
 import type { RediscoveryRange } from './rediscovery.js';
 
@@ -56,16 +56,12 @@ export function laterSessions(trace: Trace, { threads }: Workload): Set<number> 
   return later;
 }
 
-function addBills(a: Bill, b: Bill): Bill {
-  return Object.assign(
-    recordOf(COUNTERS, (name) => a[name] + b[name]),
-    {
-      usd: a.usd + b.usd,
-      byCause: recordOf(CAUSES, (cause) => a.byCause[cause] + b.byCause[cause]),
-      tokens: addTokens(addTokens(noTokens(), a.tokens), b.tokens),
-      unpriced: [...new Set([...a.unpriced, ...b.unpriced])],
-    },
-  );
+function addBill(total: Bill, more: Bill): void {
+  for (const name of COUNTERS) total[name] += more[name];
+  for (const cause of CAUSES) total.byCause[cause] += more.byCause[cause];
+  total.usd += more.usd;
+  addTokens(total.tokens, more.tokens);
+  for (const model of more.unpriced) if (!total.unpriced.includes(model)) total.unpriced.push(model);
 }
 
 function addCurves(groups: readonly Group[]): Curves {
@@ -81,12 +77,18 @@ export function survey(workload: Workload, setup: Setup, plan: Plan): Survey {
   const windows = [...new Set([...candidates, ...plan.others])];
   const isLater = (thread: WorkThread): boolean => plan.later.has(thread.session);
   const groups: Group[] = [];
-  let bills: Bill[] = [];
+  const bills: Bill[] = [];
+  const onBill = (bill: Bill, i: number): void => {
+    if (bills[i]) addBill(bills[i], bill);
+    else bills[i] = { ...bill, byCause: { ...bill.byCause }, tokens: { ...bill.tokens }, unpriced: [...bill.unpriced] };
+  };
   for (const [person, halves] of group(workload.threads, (thread) => thread.source?.person, isLater)) {
     for (const [later, threads] of halves) {
-      const own = billsByLevel({ ...workload, threads }, setup, windows, plan.levels);
-      groups.push({ person, later, curves: curvesOf(own) });
-      bills = own.likely.map((bill, i) => (bills[i] ? addBills(bills[i], bill) : bill));
+      groups.push({
+        person,
+        later,
+        curves: curvesOf({ ...workload, threads }, setup, windows, plan.levels, { onBill }),
+      });
     }
   }
   return { windows, candidates, groups, curves: addCurves(groups), bills };

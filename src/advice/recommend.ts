@@ -63,7 +63,7 @@ function governed(
 
 function evidenceFor(
   subject: Subject,
-  prepared: Study,
+  prepared: Study & { largestTokens: number },
   model: string,
   current: Setting,
   chosen: Setting,
@@ -71,8 +71,9 @@ function evidenceFor(
 ): Evidence {
   const { workload, setup, calibration } = prepared;
   const { now, after: advised, choice } = decision;
-  const largest = largestContext(subject.trace, model);
-  const rowsOf = ({ windows, bills }: Survey): WindowRow[] => windowRows(windows, bills, setup.profile, largest);
+
+  const rowsOf = ({ windows, bills }: Survey): WindowRow[] =>
+    windowRows(windows, bills, setup.profile, prepared.largestTokens);
   const rowAt = (own: Survey, window: number): WindowRow => rowsOf(own)[own.windows.indexOf(window)];
   return {
     best: decision.candidate.window,
@@ -106,7 +107,7 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
   const whole = study(trace, { ...options, model: name }, recorded);
   const { profile } = whole.setup;
   const { workload, projects } = governed(subject, whole, model);
-  const prepared = { ...whole, workload };
+  const prepared = { ...whole, workload, largestTokens: largestContext(trace, model) };
   const limitTokens = mainLimit(whole);
   if (options.current !== undefined) checkWindow(options.current, profile);
   const configured = options.settings?.configured(profile.name, model, limitTokens) ?? {};
@@ -148,7 +149,7 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
       'never large enough',
       () =>
         trace.threads.every(({ compactions }) => compactions.length === 0) &&
-        largestContext(trace, model) < triggerOf(profile, profile.minWindow, limitTokens),
+        prepared.largestTokens < triggerOf(profile, profile.minWindow, limitTokens),
     ],
   ];
   const obstacle = obstacles.find(([, applies]) => applies())?.[0];

@@ -14,11 +14,14 @@ import { withProgress } from './progress.js';
 type SourceArguments = Arguments<typeof SOURCE_OPTIONS>;
 export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OPTIONS & typeof OUTPUT_OPTIONS>;
 
-async function read({ paths, demo, 'input-includes-cache': includes }: SourceArguments): Promise<Trace> {
+async function read(
+  { paths, demo, 'input-includes-cache': includes }: SourceArguments,
+  reader: typeof readTraces,
+): Promise<Trace> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
   if (demo) return (await import('../trace/demo.js')).demoTrace();
   const trace = await withProgress((onProgress) =>
-    readTraces(paths, { onProgress, inputIncludesCache: includes && includes === 'yes' }),
+    reader(paths, { onProgress, inputIncludesCache: includes && includes === 'yes' }),
   );
   const { unreadableFiles, unknownFiles } = trace.skipped;
   if (unreadableFiles.length > 0) note(`Could not read ${listSome(unreadableFiles)}.`);
@@ -32,9 +35,9 @@ async function read({ paths, demo, 'input-includes-cache': includes }: SourceArg
 }
 
 /** The history that the paths and filters name. It is never empty. */
-export async function loadHistory(args: SourceArguments): Promise<Trace> {
+export async function loadHistory(args: SourceArguments, reader = readTraces): Promise<Trace> {
   const { since, until, project } = args;
-  const trace = select(await read(args), { sinceSeconds: since, untilSeconds: until, project });
+  const trace = select(await read(args, reader), { sinceSeconds: since, untilSeconds: until, project });
   if (trace.threads.length > 0) return trace;
   throw new InputError(
     'No calls are left after --since, --until and --project. Widen them; exported traces have no project names.',

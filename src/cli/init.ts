@@ -5,6 +5,7 @@ import { starterScenario } from '../scenario/starter.js';
 import { InputError } from '../support/errors.js';
 import { writeFile } from '../support/write-file.js';
 import { exportTrace } from '../trace/export-file.js';
+import { readWithIds } from '../trace/read.js';
 import { byClient, select } from '../trace/select.js';
 import { loadHistory, settingsFor } from './history.js';
 import { note } from './notes.js';
@@ -19,7 +20,7 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
     throw new InputError(`${taken} already exists, and init overwrites nothing. Choose another name with --output.`);
 
   const project = process.cwd();
-  const history = await loadHistory(args);
+  const history = await loadHistory(args, readWithIds);
   const here = args.paths.length === 0 && args.project === undefined ? select(history, { project }) : history;
   if (here.threads.length === 0 && !args.demo) note('No session ran in this folder, so all of your history is used.');
   const [trace] = byClient(here.threads.length > 0 ? here : history);

@@ -1,6 +1,7 @@
 import type { PriceList } from '../pricing/price-list.js';
 import { promptTokens } from '../pricing/tokens.js';
 import { type CacheRule, lifetimeSeconds, recordedRule, survivingShare } from './cache.js';
+import { BLOCK_TOKENS, Coast, mostEstimated } from './coast.js';
 import type { Assumptions, Context, Edit, Policy, SummaryRequest, Thresholds } from './policy.js';
 import type { Profile } from './profiles.js';
 import { recordedEdit } from './summary.js';
@@ -41,8 +42,7 @@ export interface Setup {
 
 const LONG_CONTEXT_TOKENS = 200_000;
 const THRASH_CALLS_APART = 2;
-/** A hit that falls short by more than a provider's cache block is a partial miss. */
-const BLOCK_TOKENS = 1024;
+const COAST = new Coast();
 const EVENT_FLAGS = MISSED | EXPIRED | HAS_EVENT | CONTEXT_ONLY | REMOVED;
 
 /** The thresholds of all policies for one model, and the lowest of each kind. */
@@ -65,11 +65,6 @@ function watchFor(setup: Setup, limitTokens: number): Watch {
   };
 }
 
-/** The most that the client's estimate of a context can be after a step. */
-function mostEstimated(contextTokens: number, growth: number): number {
-  return (contextTokens + growth + (growth >> 2) + 1) | 0;
-}
-
 /** Replays threads into tallies. It is also the `Context` that policies see. */
 export class Engine implements Context {
   readonly workload: Workload;
@@ -90,7 +85,7 @@ export class Engine implements Context {
   private readonly watches: Watch[];
   private readonly reattachedTokens: number;
   private readonly missRate: number;
-  /** Takes what steps that are not billed would have cost. */
+
   private readonly discard: Tally;
   private tally: Tally;
   private rule: CacheRule | undefined;
@@ -118,7 +113,7 @@ export class Engine implements Context {
     this.missRate = setup.cache?.missRate ?? 0;
     this.watches = ledger.models.map(({ limitTokens }) => watchFor(setup, limitTokens));
     this.reattachedTokens = setup.policies.reduce((total, policy) => total + (policy.reattachedTokens ?? 0), 0);
-    this.discard = ledger.newTally();
+    this.discard = ledger.discard;
     this.tally = this.discard;
   }
 
@@ -174,66 +169,37 @@ export class Engine implements Context {
     return true;
   }
 
-  /**
-   * The hot loop: takes steps for as long as they are plain hits that cross no threshold or price tier.
-   * It must bill them exactly as `takeStep` would, which a property test holds it to.
-   */
   private coast(tally: Tally, pauseTokens: number): void {
-    const { growth, output, uncached, gapSeconds, cacheTokens, model, flags } = this.workload.steps;
+    const { steps } = this.workload;
     const { rule, step: first } = this;
-    const end = this.thread.end | 0;
-    const ownModel = model[first - 1];
+    const ownModel = steps.model[first - 1];
     const watch = this.watches[ownModel];
     const mask = EVENT_FLAGS | WRITE_BITS | (watch.turnEndTokens < Infinity ? STARTS_TURN : 0);
-    const ownFlags = flags[first - 1] & WRITE_BITS;
+    const ownFlags = steps.flags[first - 1] & WRITE_BITS;
     const longestGap = Math.min(watch.idleSeconds, rule ? lifetimeSeconds(rule) : Infinity);
     const fallback = Math.min(this.thread.prefixTokens, this.assumptions.expiredReadTokens);
     const hitShare = (rule ? rule.survival[0].share : 1) * (1 - this.missRate);
     if (hitShare < 1 && this.cachedTokens < fallback + BLOCK_TOKENS) return;
-    const uncachedMask = ownFlags === 0 ? 0 : -1;
     const ceiling = Math.min(Math.ceil(watch.tokens) - 1, pauseTokens - 1, this.nextBoundary(ownModel)) | 0;
 
-    let context = this.tokens | 0;
-    let cached = this.cachedTokens | 0;
-    let readSum = 0;
-    let inputSum = 0;
-    let contextSum = 0;
-    let outputSum = 0;
-
-    let step = first;
-    for (; step < end; step++) {
-      const added = growth[step];
-      const next = (context + added) | 0;
-
-      const shortfall = cacheTokens[step];
-      const input = uncached[step] & uncachedMask;
-      const read = (cached - shortfall) | 0;
-      if ((flags[step] & mask) !== ownFlags || model[step] !== ownModel || gapSeconds[step] > longestGap) break;
-      if (
-        mostEstimated(context, added) > ceiling ||
-        shortfall > BLOCK_TOKENS ||
-        (added | read | (next - input - read) | (next - input - cached)) < 0
-      )
-        break;
-
-      readSum += read;
-      inputSum += input;
-      contextSum += next;
-      outputSum += output[step];
-      context = next;
-      cached = (next - input) | 0;
-    }
+    COAST.step = first;
+    COAST.contextTokens = this.tokens | 0;
+    COAST.cachedTokens = this.cachedTokens | 0;
+    COAST.run(steps, this.thread.end, mask, ownFlags, longestGap, ceiling);
+    const { step, contextTokens: context, cachedTokens: cached, sums } = COAST;
     const count = step - first;
     if (count === 0) return;
 
+    const readSum = sums[0];
+    const inputSum = sums[1];
     const slot = this.ledger.slot(ownModel, context);
     const writeClass = WRITE_CLASS[rule ? rule.writes : ownFlags];
     const lost = (1 - hitShare) * (readSum - count * fallback);
     tally[slot + CAUSE.reads + CACHE_READ] += readSum - lost;
     tally[slot + CAUSE.otherMisses + writeClass] += lost;
-    tally[slot + CAUSE.newTokens + writeClass] += contextSum - readSum - inputSum;
+    tally[slot + CAUSE.newTokens + writeClass] += sums[2] - readSum - inputSum;
     tally[slot + CAUSE.newTokens + INPUT] += inputSum;
-    tally[slot + CAUSE.output + OUTPUT] += outputSum;
+    tally[slot + CAUSE.output + OUTPUT] += sums[3];
     this.countCalls(tally, count, context);
     this.step = step;
     this.tokens = context;

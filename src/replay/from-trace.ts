@@ -18,6 +18,7 @@ import {
   tokensAt,
 } from '../trace/trace.js';
 import { lifetimeSeconds, recordedRule } from './cache.js';
+import { BLOCK_TOKENS } from './coast.js';
 import { MAX_WINDOW } from './profiles.js';
 import {
   CONTEXT_ONLY,
@@ -40,8 +41,7 @@ const TYPICAL_PREFIX_TOKENS = { main: 33_000, subagent: 17_000 };
 const MAX_PREFIX_TOKENS = 120_000;
 const TYPICAL_COMPACTION_SECONDS = 102;
 const SHORT_LIMIT_TOKENS = 200_000;
-/** A read this close to the cached prefix is a hit: providers cache in blocks. */
-const HIT_TOLERANCE_TOKENS = 1024;
+
 const CHANGED_PROMPT = MISS_REASONS.map((reason) => reason.endsWith('_changed'));
 
 function firstRow({ calls }: Trace, thread: Thread): number {
@@ -85,7 +85,7 @@ class Converter {
       calls.time[start] > 0 ? end - start : start - end,
     );
     this.workload = {
-      steps: { ...emptySteps(calls.id.length), output: calls.output, uncached: calls.input },
+      steps: { ...emptySteps(calls.time.length), output: calls.output, uncached: calls.input },
       threads: [],
       models: [],
       events: new Map(),
@@ -150,11 +150,11 @@ class Converter {
     steps.growth[row] = context - before;
     // A rewind takes tokens off the end and keeps the cache. Any other drop thins the whole conversation.
     const isRewind = read > cached / 2 && before - context <= (before - prefixTokens) / 2;
-    if (!isRewind && before - context > HIT_TOLERANCE_TOKENS && before > prefixTokens) {
+    if (!isRewind && before - context > BLOCK_TOKENS && before > prefixTokens) {
       steps.flags[row] |= HAS_EVENT;
       events.set(row, { kind: 'reset', keptShare: (context - prefixTokens) / (before - prefixTokens) });
     }
-    const isHit = (read > 0 && cached - read <= HIT_TOLERANCE_TOKENS) || (read > prefixTokens && read > cached / 2);
+    const isHit = (read > 0 && cached - read <= BLOCK_TOKENS) || (read > prefixTokens && read > cached / 2);
     if (isHit && !(steps.flags[row] & MISSED)) {
       steps.cacheTokens[row] = cached - read;
       // A hit proves that the cache was alive, whatever the timestamps say.

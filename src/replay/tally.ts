@@ -66,6 +66,8 @@ export interface RatedModel {
 /** Lays out a tally for some models, and turns it into a bill. */
 export class Ledger {
   readonly models: RatedModel[];
+  /** Takes what steps that are not billed would have cost, and is never read. */
+  readonly discard: Tally;
   private readonly size: number;
 
   constructor(models: readonly WorkModel[], prices: PriceList, profile: Profile) {
@@ -78,10 +80,17 @@ export class Ledger {
       return { billing, price, tiers, firstSlot, limitTokens: limitOf(billing, prices, profile) };
     });
     this.size = next;
+    this.discard = this.newTally();
   }
 
   newTally(): Tally {
     return new Float64Array(this.size);
+  }
+
+  /** Many tallies in one allocation. */
+  newTallies(count: number): Tally[] {
+    const all = new Float64Array(count * this.size);
+    return Array.from({ length: count }, (_, i) => all.subarray(i * this.size, (i + 1) * this.size));
   }
 
   slot(model: number, promptTokens: number): number {

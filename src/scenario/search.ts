@@ -1,5 +1,5 @@
 import { range } from 'd3-array';
-import { billsByLevel, type Choice, choose, curvesOf, windowGrid } from '../advice/choose.js';
+import { type Choice, choose, curvesOf, windowGrid } from '../advice/choose.js';
 import type { RediscoveryRange } from '../advice/rediscovery.js';
 import type { Setup } from '../replay/engine.js';
 import type { Bill } from '../replay/tally.js';
@@ -41,5 +41,5 @@ export function search({ workload, levels, bare, costOf, ...rest }: Search): Cho
       }
     : rest.setup;
   const candidates = candidatesOf({ ...rest, setup });
-  return choose(candidates, curvesOf(billsByLevel(workload, setup, candidates, levels), costOf));
+  return choose(candidates, curvesOf(workload, setup, candidates, levels, { costOf }));
 }

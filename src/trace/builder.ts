@@ -24,6 +24,8 @@ function columnsFor(capacity: number): CallColumns {
   };
 }
 
+const nothingSkipped = (): Skipped => ({ brokenLines: 0, unreadableFiles: [], unknownFiles: [] });
+
 const COLUMN_NAMES = Object.keys(columnsFor(0)) as (keyof CallColumns)[];
 
 /** Every thread gets the same keys in the same order, which keeps the loops over them fast. */
@@ -34,8 +36,8 @@ function placed(info: ThreadInfo, start: number, end: number): Thread {
 
 /** Packs threads into columns as readers finish them. */
 export class TraceBuilder {
-  readonly totals: RunTotal[] = [];
-  readonly skipped: Skipped = { brokenLines: 0, unreadableFiles: [], unknownFiles: [] };
+  totals: RunTotal[] = [];
+  skipped: Skipped = nothingSkipped();
   calls: CallColumns = columnsFor(0);
   models: string[] = [];
   threads: Thread[] = [];
@@ -70,7 +72,7 @@ export class TraceBuilder {
   }
 
   addTrace(part: Trace): void {
-    const start = this.reserve(part.calls.id.length);
+    const start = this.reserve(part.calls.time.length);
     for (const name of COLUMN_NAMES) this.calls[name].set(part.calls[name], start);
     const indexes = part.models.map((model) => this.modelIndex(model));
     for (let row = start; row < this.length; row++) this.calls.model[row] = indexes[this.calls.model[row]];
@@ -92,6 +94,15 @@ export class TraceBuilder {
     return { calls, models, threads, totals, skipped, synthetic };
   }
 
+  /** Starts again, keeping the numbering of models. */
+  protected clear(): void {
+    this.calls = columnsFor(0);
+    this.threads = [];
+    this.totals = [];
+    this.skipped = nothingSkipped();
+    this.length = 0;
+  }
+
   modelIndex(model: string): number {
     let index = this.modelIndexes.get(model);
     if (index === undefined) {
@@ -109,8 +120,9 @@ export class TraceBuilder {
     this.length += count;
     if (this.length > MAX_CALLS) throw new InputError('The logs hold over 50 million calls. Read fewer files at once.');
     if (this.length > this.calls.id.length) {
-      // Memory that is never written costs nothing, so growing fourfold saves copies for free.
-      const larger = columnsFor(Math.min(Math.max(this.length, start * 4, 1024), MAX_CALLS));
+      // Memory that is never written costs nothing, so growing in leaps saves copies for free.
+      const leap = start > 500_000 ? Math.max(start * 4, 12_000_000) : Math.max(start * 4, 1024);
+      const larger = columnsFor(Math.min(Math.max(this.length, leap), MAX_CALLS));
       for (const name of COLUMN_NAMES) larger[name].set(this.calls[name].subarray(0, start));
       this.calls = larger;
     }

@@ -6,7 +6,7 @@ import { writeFile } from '../support/write-file.js';
 import { chunksOf } from './chunks.js';
 import { prepareExport, traceLines } from './export.js';
 import { TRACE_FORMAT } from './export-format.js';
-import { readTraces } from './read.js';
+import { readWithIds } from './read.js';
 import type { Trace } from './trace.js';
 
 /** What a file already holds. Anything but a trace is refused, since writing would destroy it. */
@@ -14,7 +14,7 @@ async function existingTrace(path: string): Promise<Trace | undefined> {
   if (!existsSync(path) || !statSync(path).isFile()) return undefined;
   for await (const chunk of chunksOf({ path, bytes: 0, named: true })) {
     const [firstLine] = chunk.toString('utf8', 0, 1000).trim().split('\n');
-    if (parseObject(firstLine)?.format === TRACE_FORMAT) return readTraces([path]);
+    if (parseObject(firstLine)?.format === TRACE_FORMAT) return readWithIds([path]);
     throw new InputError(
       `${path} exists and is not a compactsim trace, so it was left as it is. Choose another --output.`,
     );

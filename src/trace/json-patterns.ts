@@ -33,12 +33,12 @@ export function objectWith(members: [key: string, value: string][], depth: numbe
 
 const FLAT_MEMBER = String.raw`"\w+":(?:"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+)`;
 
-/** The start of a line that proves its top-level `type`: no nested value is passed over on the way to it. */
-export function leadingType(type: string): string {
-  return String.raw`^\{(?:${FLAT_MEMBER},)*?"type":"${type}"`;
+/** Members near the start of a line. No nested value is passed over on the way, so they are top-level ones. */
+export function leadingMembers(members: string): string {
+  return String.raw`^\{(?:${FLAT_MEMBER},)*?${members}`;
 }
 
-/** The end of a line that proves it in the same way. */
-export function trailingType(type: string): string {
-  return String.raw`\},"type":"${type}"(?:,${FLAT_MEMBER})*\}$`;
+/** Members after a line's last nested object, which are top-level ones for the same reason. */
+export function trailingMembers(members: string): string {
+  return String.raw`\},${members}(?:,${FLAT_MEMBER})*\}$`;
 }

@@ -3,6 +3,7 @@ import { InputError } from '../support/errors.js';
 import { TraceBuilder } from './builder.js';
 import { type FileQueue, takeFiles, type WorkerMessage } from './file-queue.js';
 import { readFile } from './read-file.js';
+import type { Call, ThreadInfo } from './trace.js';
 
 /** Handing over in parts keeps a second copy of a large history out of memory. */
 const CALLS_PER_PART = 16_000;
@@ -10,22 +11,26 @@ const CALLS_PER_PART = 16_000;
 const queue: FileQueue = workerData;
 const post = (message: WorkerMessage, moved: ArrayBuffer[] = []): void => parentPort?.postMessage(message, moved);
 
-function handOver(builder: TraceBuilder): TraceBuilder {
-  const part = builder.snapshot();
-  post(
-    { part },
-    Object.values(part.calls).map((column) => column.buffer),
-  );
-  return new TraceBuilder();
+class HandingBuilder extends TraceBuilder {
+  override addThread(info: ThreadInfo, calls: readonly Call[]): void {
+    super.addThread(info, calls);
+    if (this.length >= CALLS_PER_PART) this.handOver();
+  }
+
+  handOver(): void {
+    const part = this.snapshot();
+    post(
+      { part },
+      Object.values(part.calls).map((column) => column.buffer),
+    );
+    this.clear();
+  }
 }
 
 try {
-  let builder = new TraceBuilder();
-  for (const file of takeFiles(queue)) {
-    await readFile(file, builder, queue.options);
-    if (builder.length >= CALLS_PER_PART) builder = handOver(builder);
-  }
-  handOver(builder);
+  const builder = new HandingBuilder();
+  for (const file of takeFiles(queue)) await readFile(file, builder, queue.options);
+  builder.handOver();
   post({ done: true });
 } catch (error) {
   if (!(error instanceof InputError)) throw error;

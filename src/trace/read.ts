@@ -59,6 +59,13 @@ async function readOnThisThread(queue: FileQueue, builder: TraceBuilder, report:
 
 /** Reads logs in any known format from files, folders and globs, or else from the clients' own folders. */
 export async function readTraces(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
+  const trace = await readWithIds(paths, options);
+  // Ids are a third of a trace's memory, and only merging needs them.
+  return { ...trace, calls: { ...trace.calls, id: new Float64Array(), requestId: new Float64Array() } };
+}
+
+/** As `readTraces`, for a history that will be exported. */
+export async function readWithIds(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
   const found = discover(paths, options.cwd ?? process.cwd());
   const formatOptions = { inputIncludesCache: options.inputIncludesCache, alone: found.length === 1 };
   const builder = new TraceBuilder();

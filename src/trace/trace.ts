@@ -53,6 +53,7 @@ export interface Call extends Tokens {
 
 /** Calls as columns. `model` indexes `Trace.models`. */
 export interface CallColumns {
+  /** Both are empty unless the history was read for export. */
   id: Float64Array;
   requestId: Float64Array;
   time: Uint32Array;

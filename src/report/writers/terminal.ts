@@ -1,7 +1,7 @@
 import CliTable from 'cli-table3';
 import { max } from 'd3-array';
 import picocolors from 'picocolors';
-import wrapAnsi from 'wrap-ansi';
+import wrap from 'word-wrap';
 import { printable } from '../../support/format.js';
 import { type Block, cellText, type Report, shownColumns, type Table } from '../model.js';
 import type { WriteOptions } from '../write.js';
@@ -23,15 +23,21 @@ interface Laid {
   right: boolean;
 }
 
-/** The library is slow to start, and most lines need no wrapping. */
+/** An upper bound: any character past the alphabets may take two columns. */
+const widthOf = (text: string): number => text.length + (text.match(/[^\u0020-\u10ff\u2010-\u2027]/g)?.length ?? 0);
+
 function wrapped(text: string, width = WIDTH): string {
-  return text.length <= width && /^[ -~–]*$/.test(text) ? text : wrapAnsi(text, width, { hard: true });
+  if (widthOf(text) <= width) return text;
+  const characters = widthOf(text) > text.length ? width >> 1 : width;
+  const byWord = wrap(text, { width: characters, indent: '', trim: true }).split('\n');
+  // A word longer than the line has to be cut.
+  return byWord.flatMap((line) => line.match(new RegExp(`.{1,${characters}}`, 'gu')) ?? []).join('\n');
 }
 
 function layOut(table: Table): Laid[] {
   const columns = shownColumns(table).map(({ key, label, format }): Laid => {
     const cells = [label, ...table.rows.map((row) => cellText(row[key], format))];
-    const widest = max(cells, (cell) => cell.length + (cell.match(/[^\u0020-\u10ff]/g)?.length ?? 0)) ?? 0;
+    const widest = max(cells, widthOf) ?? 0;
     const width = Math.min(widest, MAX_TEXT_WIDTH);
     return { cells: cells.map((cell) => wrapped(cell, width)), width, right: format !== undefined };
   });

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { hashId } from '../hash.js';
-import { leadingType, trailingType } from '../json-patterns.js';
+import { leadingMembers, trailingMembers } from '../json-patterns.js';
 import type { Compaction, ThreadKind } from '../trace.js';
 import { matchAssistant } from './assistant-line.js';
 import {
@@ -21,9 +21,15 @@ import { MessageThread } from './messages.js';
 import { DensitySample, textLength } from './text-density.js';
 
 const MAIN = '';
-/** Attachments and system records are many, and only two kinds of them matter, however they are spelt. */
-const OF_NO_USE = new RegExp(`${leadingType('system')}|${trailingType('attachment')}`);
-const OF_USE_AFTER_ALL = /model_call|compact_boundary|\\u00[4-7]/;
+// Attachments and system records are many, and only one kind of each matters.
+const OTHER_SYSTEM = new RegExp(leadingMembers(String.raw`"type":"system","subtype":"(?!compact_boundary")\w+"`));
+const OTHER_ATTACHMENT = new RegExp(leadingMembers(String.raw`"attachment":\{"type":"(?!model_call")\w+"`));
+const ENDS_AS_ATTACHMENT = new RegExp(`^${trailingMembers('"type":"attachment"')}`);
+
+function isOfNoUse(line: string): boolean {
+  if (!OTHER_ATTACHMENT.test(line)) return OTHER_SYSTEM.test(line);
+  return ENDS_AS_ATTACHMENT.test(line.slice(line.lastIndexOf('},"type":"attachment"')));
+}
 
 /** Billed calls that the client files as subagents, though they are no conversation of their own. */
 function sidechainKind(name: string): ThreadKind {
@@ -63,7 +69,7 @@ class TranscriptReader implements RecordReader {
     // Following chains of parents takes every record whole.
     if (this.chains.size + this.sentModels.size > 0) return false;
     const found = matchAssistant(text);
-    if (!found) return OF_NO_USE.test(text) && !OF_USE_AFTER_ALL.test(text);
+    if (!found) return isOfNoUse(text);
     const key = this.knownKey(found.isSidechain, found.agentId);
     if (key !== undefined) this.addMessage(key, found.message, found.sessionId, line);
     return key !== undefined;
