@@ -4,8 +4,9 @@ import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { inProject, scratch } from '../scripts/scratch.mjs';
 import { writeTeamTrace } from './team-trace.mjs';
-import { inProject, measureOnce, race, run, scratch } from './timer.mjs';
+import { measureOnce, race, run } from './timer.mjs';
 
 const generator = process.env.BENCH_GENERATOR ?? inProject('../shared/tools/big-history.mjs');
 const library = pathToFileURL(inProject('dist/index.js')).href;

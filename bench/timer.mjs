@@ -1,24 +1,9 @@
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-
-export const scratch = mkdtempSync(join(tmpdir(), 'compactsim-bench-'));
-process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
-
-export const inProject = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+import { inProject, SCRATCH_ENV, scratch } from '../scripts/scratch.mjs';
 
 /** Runs a job with a scratch home folder. A job is `{ command, args, env, input }`. */
 export function run({ command = process.execPath, args, env, input }, extraArgs = []) {
-  const homes = {
-    HOME: scratch,
-    USERPROFILE: scratch,
-    CLAUDE_CONFIG_DIR: scratch,
-    CODEX_HOME: scratch,
-    COMPACTSIM_MANAGED_DIR: scratch,
-  };
-  const options = { env: { PATH: process.env.PATH, ...homes, ...env }, input, cwd: scratch, maxBuffer: 2 ** 30 };
+  const options = { env: { ...SCRATCH_ENV, ...env }, input, cwd: scratch, maxBuffer: 2 ** 30 };
   const started = performance.now();
   const result = spawnSync(command, [...extraArgs, ...args], { ...options, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] });
   if (result.status !== 0) throw new Error(`${args.join(' ')} failed: ${result.error ?? result.stderr}`);

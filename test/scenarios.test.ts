@@ -69,6 +69,17 @@ describe('values', () => {
     expect(variants[0].window).toBe(200_000);
   });
 
+  it('are the same in a file saved or pasted another way', async () => {
+    const saved = [
+      `\uFEFF${WORK.replaceAll('\n', '\r\n')}`,
+      WORK.replaceAll('\n', '\r'),
+      WORK.replaceAll(' ', '\u00a0'),
+      `${WORK.replace('1', '"1"')}name:`,
+      Buffer.from(`\uFEFF${WORK}`, 'utf16le'),
+    ];
+    for (const text of saved) expect(await costs(text)).toEqual(await costs(WORK));
+  });
+
   it('reads m as minutes only in a time', async () => {
     const gaps = await Promise.all(
       ['45m', '45 min', '2700', '0.75h', '90m / 2'].map((gap) => costs(`${HEAD}workload: { calls: 9, gap: ${gap} }`)),

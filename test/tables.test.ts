@@ -19,6 +19,7 @@ describe('a CSV as people save it', () => {
       'semicolons and grouped thousands',
       CLEAN.replaceAll(',', ';').replaceAll('20000', '20.000').replace('1400', '1 400'),
     ],
+    ['scientific notation', CLEAN.replace('1400', '1.4E+03')],
     ['quoted thousands', CLEAN.replaceAll('20000', '"20,000"')],
     ['counts as floats', CLEAN.replace(/,(\d+)(?=[,\n])/g, ',$1.000')],
     ['tabs in UTF-16', Buffer.from(`\uFEFF${CLEAN.replaceAll(',', '\t')}`, 'utf16le')],
@@ -38,6 +39,7 @@ describe('a CSV as people save it', () => {
   it.each([
     [withTimes('01/02/2026 09:00', '01/02/2026 10:00'), /calls\.csv:2: .*day or the month first/],
     [withTimes('2026-12-13', '2026-12-13'), /calls\.csv:2: .*time of day/],
+    [CLEAN.replace(',300', ','), /calls\.csv:3: the output count is missing/],
     [CLEAN.replace('1500', '-3'), /calls\.csv:3: "-3" is not a whole number/],
     [CLEAN.replace('1500', '1,500'), /calls\.csv:3: this row has 8 values/],
     [CLEAN.replace('model', 'engine'), /calls\.csv:1: there is no model column/],

@@ -10,7 +10,7 @@ import { withRediscovery } from './study.js';
 const STEP_TOKENS = 10_000;
 /** Neighbours this far to each side are averaged in, since 3% between them is timing luck. */
 const SMOOTHING_STEPS = 2;
-export const NEAR_CHEAPEST_SHARE = 0.03;
+const NEAR_CHEAPEST_SHARE = 0.03;
 /** Costs this close are the same cost, summed in another order. */
 const TIE_SHARE = 1e-9;
 

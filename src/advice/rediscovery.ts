@@ -27,7 +27,7 @@ const Z_95 = 1.96;
 /** More placebo stretches than this add time and no precision. */
 const MAX_PLACEBOS = 20_000;
 
-interface Stretch extends Rereads {
+interface Stretch extends Omit<Rereads, 'files'> {
   length: number;
   growth: number;
   /** Less than one where the session ended within it. */
@@ -54,13 +54,18 @@ function stretchesOf(
       for (let step = from + 1; step <= to; step++)
         growth += Math.min(Math.max(0, steps.growth[step]), MAX_ROUND_TOKENS);
       const weight = cycleEnd < thread.end ? 1 : (to - from) / STRETCH_CALLS;
-      return { ...rereadsIn(from, to), length: to - from, growth, weight };
+      const { calls, tokens, output } = rereadsIn(from, to);
+      return { calls, tokens, output, length: to - from, growth, weight };
     };
     for (const [i, from] of [thread.start, ...landings].entries()) {
       const cycleEnd = landings[i] ?? thread.end;
       if (i < landings.length) cycles.push(cycleEnd - from);
       if (i > 0 && !(steps.flags[from] & CONTEXT_ONLY)) after.push(stretch(from, cycleEnd));
-      for (let step = from + 2 * STRETCH_CALLS; step + STRETCH_CALLS < cycleEnd; step += STRETCH_CALLS) {
+      for (
+        let step = from + 2 * STRETCH_CALLS;
+        step + STRETCH_CALLS < cycleEnd && wantsPlacebo;
+        step += STRETCH_CALLS
+      ) {
         if (!(steps.flags[step] & CONTEXT_ONLY)) placebo.push(stretch(step, cycleEnd));
       }
     }
@@ -83,7 +88,7 @@ function rangeAround(likely: Rediscovery, lowShare: number, highShare: number): 
   };
 }
 
-export function defaultRange(typical: Rediscovery): RediscoveryRange {
+function defaultRange(typical: Rediscovery): RediscoveryRange {
   return rangeAround(typical, DEFAULT_LOW_SHARE, 1);
 }
 

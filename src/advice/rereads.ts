@@ -1,8 +1,6 @@
 import { MAX_ROUND_TOKENS, type Steps } from '../replay/workload.js';
-import { entryOf } from '../support/collections.js';
-import type { Thread } from '../trace/trace.js';
 
-const NONE: number[] = [];
+import type { Thread } from '../trace/trace.js';
 
 export interface Rereads {
   files: number;
@@ -13,7 +11,7 @@ export interface Rereads {
 
 /**
  * Gives the files that the steps `from` to `to` read, which the thread had read before `from`. A call's
- * growth is shared evenly among its tool uses.
+ * growth is shared evenly among its tool uses. Ask in ascending order of `from`.
  */
 export function rereadFinder(
   steps: Steps,
@@ -21,26 +19,21 @@ export function rereadFinder(
   thread: Pick<Thread, 'start' | 'end' | 'reads'>,
 ): (from: number, to: number) => Rereads {
   const { reads, start } = thread;
-  const firstRead = new Map<number, number>();
-  const filesAt = new Map<number, number[]>();
-  for (let i = 0; i + 1 < reads.length; i += 2) {
-    const [step, file] = [start + reads[i], reads[i + 1]];
-    firstRead.set(file, Math.min(step, firstRead.get(file) ?? step));
-    entryOf(filesAt, step, () => []).push(file);
-  }
+  const readBefore = new Set<number>();
+  let next = 0;
   return (from, to) => {
+    for (; next < reads.length && start + reads[next] < from; next += 2) readBefore.add(reads[next + 1]);
     const found: Rereads = { files: 0, calls: 0, tokens: 0, output: 0 };
     const counted: number[] = [];
-    for (let step = from; step < to && step + 1 < thread.end; step++) {
-      for (const file of filesAt.get(step) ?? NONE) {
-        if ((firstRead.get(file) ?? from) >= from || counted.includes(file)) continue;
-        counted.push(file);
-        const share = 1 / Math.max(1, tools[step]);
-        found.files++;
-        found.calls += share;
-        found.tokens += share * Math.min(Math.max(0, steps.growth[step + 1]), MAX_ROUND_TOKENS);
-        found.output += share * steps.output[step];
-      }
+    for (let i = next; i < reads.length && start + reads[i] < Math.min(to, thread.end - 1); i += 2) {
+      const [step, file] = [start + reads[i], reads[i + 1]];
+      if (!readBefore.has(file) || counted.includes(file)) continue;
+      counted.push(file);
+      const share = 1 / Math.max(1, tools[step]);
+      found.files++;
+      found.calls += share;
+      found.tokens += share * Math.min(Math.max(0, steps.growth[step + 1]), MAX_ROUND_TOKENS);
+      found.output += share * steps.output[step];
     }
     return found;
   };

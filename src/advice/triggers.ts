@@ -71,7 +71,7 @@ function candidates(profile: Profile, limitTokens: number): number[] {
 }
 
 /** The window that explains most of the sightings. People pick round numbers, which settles ties. */
-export function windowSeen(sightings: readonly Sighting[], profile: Profile, limitTokens: number): number {
+function windowSeen(sightings: readonly Sighting[], profile: Profile, limitTokens: number): number {
   const roundness = (window: number): number =>
     Number(window === profile.defaultWindow(limitTokens)) * 4 +
     sum([100_000, 50_000, 20_000], (unit) => Number(window % unit === 0));

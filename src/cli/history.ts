@@ -1,7 +1,7 @@
 import type { SettingsSource } from '../advice/current.js';
 import type { StudyOptions } from '../advice/study.js';
 import { InputError } from '../support/errors.js';
-import { listSome } from '../support/format.js';
+import { listSome, plural } from '../support/format.js';
 import { defaultFolders } from '../trace/folders.js';
 import { KNOWN_FORMATS } from '../trace/formats/index.js';
 import { readTraces } from '../trace/read.js';
@@ -28,6 +28,8 @@ async function read(
   if (unknownFiles.length > 0)
     note(`Skipped, in no known format: ${listSome(unknownFiles)}. The known formats are: ${KNOWN_FORMATS}.`);
   if (trace.threads.length > 0) return trace;
+  if (trace.skipped.brokenLines > 0)
+    note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);
   const places = paths.length > 0 ? listSome(paths) : defaultFolders().join(', ');
   throw new InputError(
     `No history with any calls was found. Looked in ${places}. Name a folder of logs, or try compactsim --demo.`,

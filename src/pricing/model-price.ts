@@ -13,7 +13,7 @@ export interface ModelPrice {
 }
 
 /** Multiples of the input rate, for a model that gives no cache rates of its own. */
-export const CACHE_MULTIPLES = { cacheRead: 0.1, cacheWrite5m: 1.25, cacheWrite1h: 2 } as const;
+const CACHE_MULTIPLES = { cacheRead: 0.1, cacheWrite5m: 1.25, cacheWrite1h: 2 } as const;
 
 export function completeRates(given: Partial<Rates> & Pick<Rates, 'input' | 'output'>): Rates {
   return {

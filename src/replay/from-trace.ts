@@ -17,6 +17,7 @@ import {
   type Trace,
   tokensAt,
 } from '../trace/trace.js';
+import { bridgeUnknownGrowth } from './bridge.js';
 import { lifetimeSeconds, recordedRule } from './cache.js';
 import { BLOCK_TOKENS } from './coast.js';
 import { MAX_WINDOW } from './profiles.js';
@@ -29,7 +30,6 @@ import {
   REMOVED,
   type RecordedCompaction,
   STARTS_TURN,
-  stepMeans,
   type Workload,
   WRITES_1H,
   WRITES_5M,
@@ -180,6 +180,7 @@ class Converter {
       kind: 'compaction',
       manual: compaction.manual,
       contextOnly: compaction.unbilled === true,
+      beforeTokens: before,
       landingTokens: contextAt(calls, row),
       landingCachedTokens: calls.cacheRead[row],
       growthKnown: compaction.preTokens !== undefined || compaction.manual,
@@ -251,9 +252,7 @@ export function recordedWorkload(trace: Trace): Workload {
     for (let row = thread.start; row < thread.end; row++) if (!replayed.has(row)) converter.addFixedCall(thread, row);
   }
 
-  const unbridged = [...workload.events].filter(([, event]) => event.kind === 'compaction' && !event.growthKnown);
-  const crossingGrowth = unbridged.length > 0 ? stepMeans(workload).crossingGrowth : 0;
-  for (const [step] of unbridged) workload.steps.growth[step] = crossingGrowth;
+  bridgeUnknownGrowth(workload);
   settleLimits(trace, workload);
   return workload;
 }

@@ -41,6 +41,8 @@ export interface RecordedCompaction {
   manual: boolean;
   /** Its summary request is billed elsewhere or not at all. */
   contextOnly: boolean;
+  /** The context of the call before it, in the recorded model's tokens. */
+  beforeTokens: number;
   landingTokens: number;
   landingCachedTokens: number;
   /** False where the log doesn't say how large the context had grown. */

@@ -8,7 +8,7 @@ import { type Measurement, measure } from './measure.js';
 import { resultOf, skippedCount, type VariantResult, variantBuilder } from './run.js';
 import type { Variant } from './variant.js';
 
-export const DEFAULT_BASELINE = 'compactsim-baseline.json';
+const DEFAULT_BASELINE = 'compactsim-baseline.json';
 
 export interface CheckOptions extends LoadOptions {
   baseline?: string;

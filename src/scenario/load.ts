@@ -86,8 +86,13 @@ export function loadScenario(pathOrName: string, options: LoadOptions = {}): Sce
       `this scenario has version ${value.version}, and this release reads version ${SCENARIO_VERSION}. Upgrade compactsim`,
     );
   }
-  const outline = validate(outlineSchema, value, placeOf);
-  const values: JsonObject = Object.fromEntries(Object.entries(value).filter(([key]) => !OUTLINE_KEYS.includes(key)));
+  const given = Object.entries(value).filter(([, own]) => own !== null);
+  const outline = validate(
+    outlineSchema,
+    { ...Object.fromEntries(given), version: value.version && Number(value.version) },
+    placeOf,
+  );
+  const values: JsonObject = Object.fromEntries(given.filter(([key]) => !OUTLINE_KEYS.includes(key)));
   const overrides = commandLineLayers(options, values.variables);
   // A key that the command line fixes is no longer swept.
   const fixed = (options.set ?? []).map((assignment) => assignment.split('=')[0].trim());

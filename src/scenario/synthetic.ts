@@ -6,7 +6,7 @@ import { hashId } from '../trace/hash.js';
 import { ValueError } from './expression.js';
 import type { Distribution, WorkloadConfig } from './schema.js';
 
-export const MAX_CALLS = 10_000_000;
+const MAX_CALLS = 10_000_000;
 const MAX_THREADS = 200_000;
 /** Contexts are held in 32 bits, with room for re-discovery on top. */
 const MAX_THREAD_TOKENS = 1e9;

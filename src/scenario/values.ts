@@ -22,7 +22,7 @@ export function withVariables<Result>(given: unknown, validate: () => Result): R
 
 const MOST: Record<Unit, number> = { tokens: 1e8, count: 1e7, seconds: 1e8, share: 1, usd: 1e9, multiple: 1000 };
 
-export function quantityOf(raw: Raw, unit: Unit, most = MOST[unit]): number {
+function quantityOf(raw: Raw, unit: Unit, most = MOST[unit]): number {
   if ((unit === 'tokens' || unit === 'count') && /^[1-9]\d{0,2}\.\d{3}$/.test(String(raw)) && typeof raw === 'string') {
     throw new ValueError('the point could mark decimals or thousands');
   }
@@ -34,7 +34,7 @@ export function quantityOf(raw: Raw, unit: Unit, most = MOST[unit]): number {
 }
 
 /** A field that takes a number or text. One that names a variable takes that variable's value as it is. */
-export function scalar<Value>(example: string, read: (raw: Raw) => Value): Reader<Value> {
+function scalar<Value>(example: string, read: (raw: Raw) => Value): Reader<Value> {
   return z
     .union([z.number(), z.string()], { error: `expected a value such as ${example}` })
     .transform((given, context) => {

@@ -110,5 +110,7 @@ export function parseYaml(text: string, name: string): YamlFile {
 }
 
 export function loadYaml(path: string): YamlFile {
-  return parseYaml(readText(path, MAX_MEGABYTES), path);
+  // Text from a web page has no-break spaces, and the library doesn't end a line at a lone CR.
+  const text = readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  return parseYaml(text, path);
 }

@@ -6,7 +6,7 @@ const each = (names: string, factor: number): Record<string, number> =>
   Object.fromEntries(names.split(' ').map((name) => [name, factor]));
 
 /** Lower-case suffixes and what each multiplies by. */
-export const SUFFIXES: Record<Unit, Record<string, number>> = {
+const SUFFIXES: Record<Unit, Record<string, number>> = {
   tokens: { ...MAGNITUDES, tokens: 1, 'k tokens': 1e3, 'm tokens': 1e6 },
   count: { ...MAGNITUDES, calls: 1, call: 1 },
   seconds: {

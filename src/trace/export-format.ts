@@ -16,7 +16,7 @@ export const NUMBER_COLUMNS = [
 
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 const DIGIT_VALUES = Array.from({ length: 128 }, (_, code) => DIGITS.indexOf(String.fromCharCode(code)));
-export const HASH_LENGTH = 9;
+const HASH_LENGTH = 9;
 
 /** Each hash as nine base-64 digits, with nothing between them. */
 export function encodeHashes(hashes: ArrayLike<number>): string {

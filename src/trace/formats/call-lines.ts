@@ -37,7 +37,7 @@ function open(context: FileContext): RecordReader {
         };
       }
       const value = (field: Field): unknown => values[shape.columns[field] ?? -1];
-      if (value('input') === undefined) throw new BadRecord();
+      if (value('input') === undefined || value('output') === undefined) throw new BadRecord();
       const text = (field: Field): string | undefined =>
         value(field) === undefined ? undefined : String(value(field));
       const count = (field: Field): number =>

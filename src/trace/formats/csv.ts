@@ -10,12 +10,15 @@ const BLANK = /^(|-|–|n\/?a|null|none|nan)$/i;
 const GROUPED = /^[1-9]\d{0,2}([.,'’_\s])(?:\d{2,3}\1)*\d{3}$/;
 
 /** Counts are whole, so a mark before three digits groups thousands, unless the file uses it for decimals. */
-function countOf(text: string, decimalMark: string | undefined): number {
+function countOf(text: string, field: Field, decimalMark: string | undefined): number {
+  if (BLANK.test(text) && (field === 'input' || field === 'output'))
+    throw new BadRecord(`the ${field} count is missing`);
   if (BLANK.test(text)) return 0;
   const grouped = (digits: string): boolean => GROUPED.test(digits) && !(decimalMark && digits.includes(decimalMark));
   const whole = grouped(text) ? text : text.replace(/[.,]0+$/, '');
-  const count = /^\d+$/.test(whole) || grouped(whole) ? Number(whole.replace(/\D/g, '')) : Number.NaN;
-  if (count <= MAX_TOKENS_PER_CALL) return count;
+  const scientific = /^\d(?:[.,]\d+)?e\+?\d+$/i.test(text) ? Number(text.replace(',', '.')) : Number.NaN;
+  const count = /^\d+$/.test(whole) || grouped(whole) ? Number(whole.replace(/\D/g, '')) : scientific;
+  if (Number.isInteger(count) && count <= MAX_TOKENS_PER_CALL) return count;
   throw new BadRecord(`"${text.slice(0, 40)}" is not a whole number of tokens from 0 to 20 million`);
 }
 
@@ -95,7 +98,7 @@ export function readCsv(bytes: Buffer, context: FileContext): boolean {
       }
       const text = (field: Field): string | undefined => cell(record, field) || undefined;
       return rowOf(
-        { text, count: (field) => countOf(cell(record, field), decimalMark) },
+        { text, count: (field) => countOf(cell(record, field), field, decimalMark) },
         times[index],
         firstLine + i,
         includesCache,

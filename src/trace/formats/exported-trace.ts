@@ -40,7 +40,7 @@ function callsOf(record: JsonObject): Call[] {
   const tokens = noTokens();
   let time = 0;
   return column('seconds').map((seconds, i) => {
-    time = tokenCount(time + Number(seconds), MAX_UINT32);
+    time = tokenCount(time + (typeof seconds === 'number' ? seconds : Number.NaN), MAX_UINT32);
     tokens.input = tokenCount(input[i], MAX_UINT32);
     tokens.cacheRead = tokenCount(cacheRead[i], MAX_UINT32);
     tokens.cacheWrite5m = tokenCount(write5m[i], MAX_UINT32);
@@ -104,7 +104,7 @@ function open({ path, builder }: FileContext): RecordReader {
   return {
     record(record) {
       if (record.format !== TRACE_FORMAT) return addRecord(builder, record);
-      if (record.version !== TRACE_VERSION) {
+      if (Number(record.version) !== TRACE_VERSION) {
         throw new InputError(
           `${path} is a ${TRACE_FORMAT} file of version ${String(record.version).slice(0, 20)}, and this release reads version ${TRACE_VERSION}. Upgrade compactsim.`,
         );

@@ -24,10 +24,10 @@ const FIELDS = {
 
 export type Field = keyof typeof FIELDS;
 export const TOKEN_FIELDS = ['input', 'cacheRead', 'cacheWrite', 'cacheWrite5m', 'cacheWrite1h', 'output'] as const;
-export const REQUIRED_FIELDS: Field[] = ['session', 'time', 'model', 'input', 'output'];
-export const DELIMITERS = [',', ';', '\t', '|'];
+const REQUIRED_FIELDS: Field[] = ['session', 'time', 'model', 'input', 'output'];
+const DELIMITERS = [',', ';', '\t', '|'];
 /** A title and notes may stand above the header. */
-export const MAX_HEADER_LINE = 30;
+const MAX_HEADER_LINE = 30;
 
 const NAMES = new Map(
   (Object.keys(FIELDS) as Field[]).flatMap((field) =>

@@ -36,7 +36,7 @@ export function cacheConvention(header: Cells['header']): boolean | undefined {
 }
 
 export function rowOf(cells: Omit<Cells, 'header'>, time: number, line: number, includesCache?: boolean): Row {
-  const [session, model] = [cells.text('session'), cells.text('model')];
+  const [session, model] = [cells.text('session')?.normalize(), cells.text('model')];
   if (!session || !model) throw new BadRecord(`the ${session ? 'model' : 'session'} is empty`);
   const { count } = cells;
   const tokens = tokensOf(

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { runInNewContext } from 'node:vm';
-import { defineConfig } from 'rolldown';
+import { build } from 'rolldown';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 
@@ -26,7 +26,7 @@ const tablesAsJson = {
 };
 
 // Dependencies are bundled because loading them file by file takes longer than a small job does.
-export default defineConfig({
+await build({
   input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/trace/read-worker.ts' },
   platform: 'node',
   plugins: [tablesAsJson],

@@ -1,0 +1,89 @@
+// Checks what the scoring tool doesn't, on the reference data. Usage: node scripts/check-histories.mjs DATA_FOLDER
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { inProject, output, scratch } from './scratch.mjs';
+
+const data = (...parts) => resolve(process.argv[2], ...parts);
+const { readTable, unpack } = await import(pathToFileURL(data('tools/data.mjs')));
+const cli = (...args) => output(process.execPath, [inProject('dist/cli.js'), ...args]);
+const json = (...args) => JSON.parse(cli(...args, '--format', 'json'));
+const historyAt = (name, folder) => join(unpack(data('histories', `${name}.tar.xz`)), folder);
+const runAt = ({ workload, run }) => join(unpack(data('paired-runs', `${workload}.tar.xz`)), run);
+const bytesIn = (folder) =>
+  readdirSync(folder, { recursive: true }).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+const report = (what, figures) =>
+  console.log(`${what}: ${figures.length} checked, worst ${Math.max(...figures).toFixed(3)}%`);
+
+const [errors, sizes] = [[], []];
+for (const archive of readdirSync(data('histories')).filter((name) => name.endsWith('.tar.xz'))) {
+  for (const logs of ['projects', 'sessions']
+    .map((folder) => historyAt(archive.replace('.tar.xz', ''), folder))
+    .filter(existsSync)) {
+    const trace = join(scratch, 'trace.jsonl');
+    rmSync(trace, { force: true });
+    cli('export', logs, '--output', trace);
+    sizes.push((100 * statSync(trace).size) / bytesIn(logs));
+    const [fromLogs, fromTrace] = [logs, trace].map((path) =>
+      json(path).recommendations.map(({ history: _, ...advice }) => advice),
+    );
+    assert.deepEqual(fromTrace, fromLogs, logs);
+    assert.deepEqual(json('sweep', trace).windows, json('sweep', logs).windows, logs);
+    errors.push(Math.abs(fromLogs[0].replayErrorPercent));
+  }
+}
+report('Replay as recorded', errors);
+report('Size of an export that gives the same answers', sizes);
+assert.ok(Math.max(...errors) < 2 && Math.max(...sizes) < 1);
+
+for (const { history, ...totals } of readTable(data('histories/codex-totals.tsv'))) {
+  const { calls, tokens } = json('audit', historyAt(history, 'sessions')).recorded;
+  for (const [key, count] of Object.entries(totals))
+    assert.equal({ calls, ...tokens }[key], Number(count), `${history} ${key}`);
+}
+for (const sample of ['stream-json.jsonl', 'otel-logs.jsonl'])
+  assert.equal(json('audit', data('samples', sample)).recorded.usd.toFixed(4), '2.1961');
+console.log('Codex totals, stream-json and OpenTelemetry: exact');
+
+const windowsSeen = (logs) => [...new Set(json('audit', logs).drift.map(({ window }) => window))];
+const WINDOWS = { auto: 400_000, '1M': 1e6 };
+const runs = readTable(data('paired-runs/runs.tsv')).filter(
+  ({ workload, run }) => `${workload}/${run}` !== 'small-model/auto',
+);
+assert.deepEqual(windowsSeen(historyAt('formal-ai', 'projects')), [150_000]);
+for (const run of runs.filter(({ workload, compactions }) => compactions > (workload === 'manual' ? 2 : 0))) {
+  assert.deepEqual(
+    windowsSeen(join(runAt(run), 'projects')),
+    [WINDOWS[run.window] ?? Number.parseInt(run.window, 10) * 1000],
+    `${run.workload}/${run.run}`,
+  );
+}
+console.log('The window of each run: found');
+
+// A table of each run's requests, with no marks for its compactions.
+const gaps = runs
+  .filter(({ window, workload }) => window === '200k' && !['manual', 'model-switch', 'subagents'].includes(workload))
+  .flatMap((run) => {
+    const rows = readTable(join(runAt(run), 'requests.tsv')).map((row) => [
+      row.agent,
+      1.79e9 + Number(row.vtime),
+      row.model,
+      row.input,
+      row.cache_read,
+      row.write_5m,
+      row.write_1h,
+      row.output,
+    ]);
+    writeFileSync(
+      join(scratch, 'run.csv'),
+      ['session,time,model,input,cache_read,write_5m,write_1h,output', ...rows].join('\n'),
+    );
+    const [table, transcript] = ['run.csv', join(runAt(run), 'projects')].map(
+      (path) => json('sweep', path, '--windows', '150k,200k,300k,auto,1M', '--rediscovery', 'none').windows,
+    );
+    const own = table.map(({ usd }, i) => Math.abs(100 * (usd / transcript[i].usd - 1)));
+    console.log(`  ${run.workload} as a table: ${own.map((gap) => `${gap.toFixed(2)}%`).join(' ')}`);
+    return run.workload === 'steady' ? own : [];
+  });
+assert.ok(gaps.length > 0 && Math.max(...gaps) < 2);
