@@ -7,7 +7,7 @@ import { PROJECT, sandbox } from './support/sandbox.js';
 
 const settings = (values) => JSON.stringify({ model: OPUS, autoCompactWindow: 200_000, ...values });
 
-it('follows a repository through three regressions and an update', () => {
+it('follows a repository through its regressions and an update', () => {
   const box = sandbox({
     ...history(4, { window: 200_000 }),
     'CLAUDE.md': 'Be brief.\n'.repeat(300),
@@ -42,6 +42,7 @@ it('follows a repository through three regressions and an update', () => {
   for (const [file, content, explanation] of [
     ['CLAUDE.md', 'Be brief.\n'.repeat(6000), 'context files, from 3,000 bytes to 60,000 bytes'],
     ['.claude/settings.json', settings({ autoCompactWindow: 900_000 }), 'window, from 200k to 900k'],
+    ['.claude/settings.json', settings({ autoCompactWindow: undefined }), 'window, from 200k to 400k'],
     ['.claude/settings.json', settings({ model: 'fable' }), `model, from ${OPUS} to claude-fable-5-2`],
   ]) {
     git('checkout', '.');

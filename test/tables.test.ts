@@ -125,6 +125,20 @@ describe('a history as a table', () => {
       expect(usd / 8 / expected[i].usd).toBeCloseTo(1, 2);
   });
 
+  it('shows what caching would save an agent that has none', async () => {
+    const uncached = [
+      'session,time,model,input,output',
+      ...[1, 2, 3].map((i) => `a,${at(i)},${OPUS},${i * 10_000},0`),
+    ].join('\n');
+    const trace = await traceOf({ 'a.csv': uncached });
+    expect(sweep(trace, { windows: [1e6] }).windows[0].tokens).toMatchObject({ input: 60_000, cacheRead: 0 });
+    expect(sweep(trace, { windows: [1e6], ttl: '5m' }).windows[0].tokens).toMatchObject({
+      input: 0,
+      cacheRead: 30_000,
+      cacheWrite5m: 30_000,
+    });
+  });
+
   it.each([
     [
       'anthropic-api',

@@ -1,5 +1,6 @@
 import { billingName } from '../pricing/price-list.js';
 import { addTokens, noTokens, type Rates, type Tokens, usdOf } from '../pricing/tokens.js';
+import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
 import { BLOCK_TOKENS } from '../replay/coast.js';
 import { CAUSES, type Cause } from '../replay/tally.js';
 import { compactionAt, EXPIRED, MISSED, REMOVED, type Workload, WRITE_BITS } from '../replay/workload.js';
@@ -53,14 +54,20 @@ export function lossAt(
   thread: Thread,
   row: number,
 ): { cause: Cause; tokens: number } | undefined {
-  const { flags, growth, cacheTokens } = workload.steps;
+  const { flags, growth, cacheTokens, gapSeconds } = workload.steps;
   if (row === thread.start || flags[row] & REMOVED) return undefined;
   const fresh = contextAt(calls, row) - calls.cacheRead[row];
   if (compactionAt(workload, row)) return { cause: 'rewrites', tokens: Math.max(0, fresh - growth[row]) };
   if (!(flags[row] & (EXPIRED | MISSED)) && cacheTokens[row] <= BLOCK_TOKENS) return undefined;
   const neverCached = flags[row - 1] & WRITE_BITS ? calls.input[row - 1] : 0;
   const tokens = Math.max(0, fresh - Math.max(0, growth[row]) - neverCached);
-  return { cause: flags[row] & EXPIRED ? 'expiry' : 'otherMisses', tokens };
+  return {
+    cause:
+      flags[row] & EXPIRED && gapSeconds[row] > lifetimeSeconds(recordedRule(flags[row - 1]))
+        ? 'expiry'
+        : 'otherMisses',
+    tokens,
+  };
 }
 
 /** The dollars of some of a call's tokens that were not read from the cache. */

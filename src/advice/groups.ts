@@ -5,7 +5,8 @@ import { type Bill, CAUSES, COUNTERS } from '../replay/tally.js';
 import type { Workload, WorkThread } from '../replay/workload.js';
 import { addTo, recordOf } from '../support/collections.js';
 import { DAY_SECONDS, type Trace } from '../trace/trace.js';
-import { type Curves, choose, curvesOf, LEVELS } from './choose.js';
+import { choose } from './choose.js';
+import { type Curves, curveMaker, LEVELS } from './curves.js';
 import { percentSaved } from './interval.js';
 import type { RediscoveryRange } from './rediscovery.js';
 
@@ -76,6 +77,7 @@ export function survey(workload: Workload, setup: Setup, plan: Plan): Survey {
   const { candidates } = plan;
   const windows = [...new Set([...candidates, ...plan.others])];
   const isLater = (thread: WorkThread): boolean => plan.later.has(thread.session);
+  const curvesOf = curveMaker(workload, setup, windows, plan.levels);
   const groups: Group[] = [];
   const bills: Bill[] = [];
   const onBill = (bill: Bill, i: number): void => {
@@ -87,7 +89,7 @@ export function survey(workload: Workload, setup: Setup, plan: Plan): Survey {
       groups.push({
         person,
         later,
-        curves: curvesOf({ ...workload, threads }, setup, windows, plan.levels, { onBill }),
+        curves: curvesOf({ threads, onBill }),
       });
     }
   }

@@ -3,7 +3,7 @@ import { randomLcg } from 'd3-random';
 import type { Setup } from '../replay/engine.js';
 import { replaySessions } from '../replay/replay.js';
 import { type Workload, withThreads } from '../replay/workload.js';
-import { LEVELS } from './choose.js';
+import { LEVELS } from './curves.js';
 import type { RediscoveryRange } from './rediscovery.js';
 import { withRediscovery } from './study.js';
 

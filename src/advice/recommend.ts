@@ -8,16 +8,16 @@ import { InputError } from '../support/errors.js';
 import { byClient } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
 import { type Activity, activityOf, type RecentUse, recentUse } from './activity.js';
-import { bestAtLevel, LEVELS, leastWorkableWindow, windowGrid } from './choose.js';
 import { currentWindow, type SettingsSource, type Window } from './current.js';
-import { type Decision, decide, MIN_SESSIONS_FOR_INTERVAL, type Setting } from './decide.js';
+import { leastWorkableWindow, windowGrid } from './curves.js';
+import { decide, MIN_SESSIONS_FOR_INTERVAL } from './decide.js';
+import { evidenceFor } from './evidence.js';
 import { replayErrorPercent } from './fidelity.js';
-import { backtest, FIXED_WINDOW, laterSessions, people, type Survey } from './groups.js';
+import { FIXED_WINDOW, laterSessions } from './groups.js';
 import { type HistoryFacts, hasOnlyTotals, historyFacts } from './history.js';
-import type { Evidence, Obstacle, Recommendation } from './recommendation.js';
-import { type Study, type StudyOptions, study, withTtl } from './study.js';
-import { checkWindow, largestContext, mainLimit, type WindowRow, windowRows } from './sweep.js';
-import { recordedAndReplayed } from './timeline.js';
+import type { Obstacle, Recommendation } from './recommendation.js';
+import { type Study, type StudyOptions, study } from './study.js';
+import { checkWindow, largestContext, mainLimit } from './sweep.js';
 
 export interface RecommendOptions extends Omit<StudyOptions, 'ttl'> {
   /** The setting in force, in place of the one found in the settings or the logs. */
@@ -58,45 +58,6 @@ function governed(
       ({ start, source }) => models[steps.model[start]].model === model && !projects.includes(source?.project ?? ''),
     ),
     projects,
-  };
-}
-
-function evidenceFor(
-  subject: Subject,
-  prepared: Study & { largestTokens: number },
-  model: string,
-  current: Setting,
-  chosen: Setting,
-  decision: Decision,
-): Evidence {
-  const { workload, setup, calibration } = prepared;
-  const { now, after: advised, choice } = decision;
-
-  const rowsOf = ({ windows, bills }: Survey): WindowRow[] =>
-    windowRows(windows, bills, setup.profile, prepared.largestTokens);
-  const rowAt = (own: Survey, window: number): WindowRow => rowsOf(own)[own.windows.indexOf(window)];
-  return {
-    best: decision.candidate.window,
-    cheapest: choice.cheapest,
-    near: choice.near,
-    bestSavingPercent: decision.savingPercent,
-    interval: decision.interval,
-    differingSessions: decision.differingSessions,
-    before: rowAt(now, current.window),
-    after: rowAt(advised, chosen.window),
-    otherTtl: decision.otherTtl,
-    curve: rowsOf(advised)
-      .map((row, i) => ({ ...row, lowUsd: advised.curves.low[i], highUsd: advised.curves.high[i] }))
-      .filter(({ window }) => window === current.window || advised.candidates.includes(window))
-      .sort((a, b) => a.window - b.window),
-    sensitivity: LEVELS.map((level) => ({
-      ...calibration.range[level],
-      window: bestAtLevel(advised.candidates, advised.curves, level),
-    })),
-    backtest: backtest(now, current.window, setup.profile.defaultWindow(mainLimit(prepared))),
-    people: people(advised, chosen.window, current.window),
-    calibration,
-    timelines: recordedAndReplayed(subject.trace, workload, withTtl(setup, chosen.ttl), chosen.window, model),
   };
 }
 
@@ -166,7 +127,7 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
     later: laterSessions(trace, workload),
   });
   const chosen = decision.isWorthIt ? decision.candidate : current;
-  const evidence = evidenceFor(subject, prepared, model, current, chosen, decision);
+  const evidence = evidenceFor(trace, prepared, model, current, chosen, decision);
   const savingUsd = (evidence.before.usd - evidence.after.usd) * share;
   const { near } = decision.choice;
   return {

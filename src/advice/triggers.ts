@@ -2,6 +2,8 @@ import { greatest, range, sum } from 'd3-array';
 import { maxWindow, type Profile } from '../replay/profiles.js';
 import { contextAt, isBilled, isConversation, type Thread, type Trace } from '../trace/trace.js';
 
+import { STEP_TOKENS } from './curves.js';
+
 /** An automatic compaction, which shows that the trigger lay between two sizes. */
 export interface Sighting {
   time: number;
@@ -20,7 +22,6 @@ export interface Period {
   sightings: Sighting[];
 }
 
-const STEP_TOKENS = 10_000;
 /** The client decides on an estimate of the newest round, so both sizes are a little off. */
 const TIGHT_SLACK_TOKENS = 1500;
 const WIDE_SLACK_TOKENS = 6000;

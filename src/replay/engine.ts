@@ -2,7 +2,7 @@ import type { PriceList } from '../pricing/price-list.js';
 import { promptTokens } from '../pricing/tokens.js';
 import { type CacheRule, lifetimeSeconds, recordedRule, survivingShare } from './cache.js';
 import { BLOCK_TOKENS, Coast, mostEstimated } from './coast.js';
-import type { Assumptions, Context, Edit, Policy, SummaryRequest, Thresholds } from './policy.js';
+import type { Assumptions, Context, Edit, Policy, SummaryRequest } from './policy.js';
 import type { Profile } from './profiles.js';
 import { recordedEdit } from './summary.js';
 import {
@@ -16,6 +16,7 @@ import {
   tallyTokens,
   WRITE_CLASS,
 } from './tally.js';
+import { type Watch, watchFor } from './watch.js';
 import {
   CONTEXT_ONLY,
   compactionAt,
@@ -45,26 +46,6 @@ const THRASH_CALLS_APART = 2;
 const COAST = new Coast();
 const EVENT_FLAGS = MISSED | EXPIRED | HAS_EVENT | CONTEXT_ONLY | REMOVED;
 
-/** The thresholds of all policies for one model, and the lowest of each kind. */
-interface Watch {
-  each: Thresholds[];
-  tokens: number;
-  turnEndTokens: number;
-  idleSeconds: number;
-}
-
-function watchFor(setup: Setup, limitTokens: number): Watch {
-  const each = setup.policies.map((policy) => policy.thresholds?.(limitTokens, setup.profile) ?? {});
-  const lowest = (pick: (own: Thresholds) => number | undefined): number =>
-    each.reduce((least, own) => Math.min(least, pick(own) ?? Infinity), Infinity);
-  return {
-    each,
-    tokens: lowest((own) => own.tokens),
-    turnEndTokens: lowest((own) => own.turnEndTokens),
-    idleSeconds: lowest((own) => own.idle?.seconds),
-  };
-}
-
 /** Replays threads into tallies. It is also the `Context` that policies see. */
 export class Engine implements Context {
   readonly workload: Workload;
@@ -85,17 +66,14 @@ export class Engine implements Context {
   private readonly watches: Watch[];
   private readonly reattachedTokens: number;
   private readonly missRate: number;
-
   private readonly discard: Tally;
   private tally: Tally;
   private rule: CacheRule | undefined;
   private cachedTokens = 0;
-
   private lastCompaction = 0;
   private closeCompactions = 0;
   // What this step finds in the cache, as edits leave it.
   private hitShare = 1;
-
   private fallbackTokens = 0;
   private lossCause = 0;
   private pendingCalls = 0;
@@ -111,7 +89,7 @@ export class Engine implements Context {
     this.profile = setup.profile;
     this.assumptions = Object.assign({}, setup.assumptions);
     this.missRate = setup.cache?.missRate ?? 0;
-    this.watches = ledger.models.map(({ limitTokens }) => watchFor(setup, limitTokens));
+    this.watches = ledger.models.map(({ limitTokens }) => watchFor(setup.policies, setup.profile, limitTokens));
     this.reattachedTokens = setup.policies.reduce((total, policy) => total + (policy.reattachedTokens ?? 0), 0);
     this.discard = ledger.discard;
     this.tally = this.discard;
@@ -153,13 +131,8 @@ export class Engine implements Context {
         continue;
       }
       // A reset can lift a context to the prefix, so that counts too.
-      if (
-        mostEstimated(
-          Math.max(this.tokens, this.step > this.thread.start ? prefixTokens : 0),
-          Math.max(0, growth[this.step]),
-        ) >= pauseTokens
-      )
-        return false;
+      const floor = this.step > this.thread.start ? prefixTokens : 0;
+      if (mostEstimated(Math.max(this.tokens, floor), Math.max(0, growth[this.step])) >= pauseTokens) return false;
       this.tally = flags[this.step] & CONTEXT_ONLY ? this.discard : tally;
       this.takeStep();
       this.step++;
@@ -261,14 +234,13 @@ export class Engine implements Context {
   private findCache(): void {
     const { step, rule } = this;
     const { gapSeconds, cacheTokens, flags } = this.workload.steps;
-
     if (step === this.thread.start) {
       this.cachedTokens = rule?.survival[0].share === 0 ? 0 : cacheTokens[step];
       this.hitShare = 1;
       return;
     }
     const alive = rule ? survivingShare(rule, gapSeconds[step]) : flags[step] & EXPIRED ? 0 : 1;
-    const expired = rule ? gapSeconds[step] > lifetimeSeconds(rule) : alive === 0;
+    const expired = gapSeconds[step] > lifetimeSeconds(rule ?? recordedRule(flags[step - 1]));
     const wasHit = !(flags[step] & (MISSED | EXPIRED));
     this.hitShare = flags[step] & MISSED ? 0 : alive * (1 - this.missRate);
     this.lossCause = expired ? CAUSE.expiry : CAUSE.otherMisses;
@@ -348,7 +320,6 @@ export class Engine implements Context {
     const writer = isOther ? this.ledger.models.findLastIndex(({ billing }) => billing.model === request.model) : own;
     const index = this.ledger.slot(writer, request.promptTokens) + CAUSE.summaries;
     const { count = 1 } = request;
-
     const warm = isOther ? 0 : count * aliveShare * this.assumptions.summaryHitShare;
     const read = Math.min(this.cachedTokens, request.cacheableTokens);
     const coldClass = isOther || this.writeClass(flags[this.step]) === INPUT ? INPUT : WRITE_CLASS[WRITES_5M];

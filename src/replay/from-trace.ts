@@ -105,6 +105,7 @@ class Converter {
     for (let row = thread.start; row < start; row++) this.addFixedCall(thread, row);
     let writes = 0;
     for (let row = start; row < thread.end && writes === 0; row++) writes = writesOf(this.trace, row);
+    const everCached = writes !== 0 || calls.cacheRead.subarray(start, thread.end).some((tokens) => tokens > 0);
 
     for (let row = start, previous = -1; row < thread.end; row++) {
       if (contextAt(calls, row) === 0) {
@@ -125,7 +126,7 @@ class Converter {
         if (calls.flags[previous] & ENDS_TURN) steps.flags[row] |= STARTS_TURN;
         if (calls.model[previous] !== calls.model[row]) steps.flags[row] |= MISSED;
         if (compaction) this.addCompaction(compaction, previous, row);
-        else this.addStep(previous, row, prefixTokens);
+        else this.addStep(previous, row, prefixTokens, everCached);
       }
       previous = row;
     }
@@ -139,7 +140,7 @@ class Converter {
     this.workload.fixedCalls.push({ session: thread.session, model, tokens: tokensAt(this.trace.calls, row) });
   }
 
-  private addStep(previous: number, row: number, prefixTokens: number): void {
+  private addStep(previous: number, row: number, prefixTokens: number, everCached: boolean): void {
     const { calls } = this.trace;
     const { steps, events } = this.workload;
     const [before, context, read] = [contextAt(calls, previous), contextAt(calls, row), calls.cacheRead[row]];
@@ -163,8 +164,10 @@ class Converter {
     }
     steps.cacheTokens[row] = read;
     steps.gapSeconds[row] = gap;
-    if (gap > lifetime) steps.flags[row] |= EXPIRED;
-    if (gap <= lifetime || CHANGED_PROMPT[calls.missReason[row]]) steps.flags[row] |= MISSED;
+    // With caching off, nothing says that a cache would have missed, so another TTL gets its chance.
+    const expired = gap > lifetime || !everCached;
+    if (expired) steps.flags[row] |= EXPIRED;
+    if (!expired || CHANGED_PROMPT[calls.missReason[row]]) steps.flags[row] |= MISSED;
   }
 
   private addCompaction(compaction: Compaction, previous: number, row: number): void {

@@ -36,6 +36,7 @@ export function retarget(original: Workload, name: string): Workload {
     );
     return known >= 0 ? known : models.push(moved) - 1;
   });
+  if (indexes.every((index, i) => index === i)) return original;
   const multiples = original.models.map(({ model }) => tokenMultiple(model, target));
   const rescales = multiples.some((multiple) => multiple !== 1);
   const sizes = ['growth', 'output', 'uncached', 'cacheTokens'] as const;

@@ -10,7 +10,7 @@ export const WRITE_BITS = WRITES_5M | WRITES_1H;
 export const STARTS_TURN = 4;
 /** The cache was lost for a reason other than time. */
 export const MISSED = 8;
-/** The cache had expired, under the TTL that was recorded. */
+/** The cache had expired, under the TTL that was recorded, or there was none. */
 export const EXPIRED = 16;
 /** The step has an entry in `Workload.events`. */
 export const HAS_EVENT = 32;

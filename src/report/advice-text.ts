@@ -130,7 +130,7 @@ function backtestLine({ current }: Recommendation, { backtest }: Evidence): Line
 
 function peopleLine({ people }: Evidence): Line {
   if (!people) return false;
-  const spread = people.spread.map(formatWindow).join(' to ');
+  const spread = [...new Set(people.spread)].map(formatWindow).join(' to ');
   return `Across ${people.each.length} people, most own best windows are ${spread}. A setting per person would save ${formatPercent(people.extraSavingPercent)} more.`;
 }
 

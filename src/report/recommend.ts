@@ -41,40 +41,18 @@ const SUMMARY_COLUMNS: Column[] = [
 ];
 
 function summaryRow(advice: Recommendation): Report['csv']['rows'][number] {
-  const {
-    model,
-    profile,
-    action,
-    confidence,
-    window,
-    current,
-    ttl,
-    savingPercent,
-    savingUsd,
-    savingUsdPerMonth,
-    range,
-  } = advice;
-  const [savingLowPercent, savingHighPercent] = (action === 'set' && advice.evidence?.interval) || [];
+  const { share, range, evidence, history, currentSource: _, overridingProjects: __, ...plain } = advice;
+  const isSet = advice.action === 'set';
+  const action = advice.profile === 'codex' && isSet ? `Limit ${advice.window}` : actionText(advice);
   return {
-    ...{
-      model,
-      profile,
-      action,
-      confidence,
-      window,
-      current,
-      ttl,
-      savingPercent,
-      savingUsd,
-      savingUsdPerMonth,
-      savingLowPercent,
-      savingHighPercent,
-    },
-    sharePercent: advice.share * 100,
-    advice: `${profile === 'codex' && action === 'set' ? `Limit ${window}` : actionText(advice)}${action === 'set' && confidence === 'provisional' ? ' (provisional)' : ''}`,
+    ...plain,
+    sharePercent: share * 100,
+    advice: `${action}${isSet && advice.confidence === 'provisional' ? ' (provisional)' : ''}`,
+    savingLowPercent: isSet ? evidence?.interval?.[0] : undefined,
+    savingHighPercent: isSet ? evidence?.interval?.[1] : undefined,
     rangeLow: range[0],
     rangeHigh: range[1],
-    synthetic: advice.history.synthetic,
+    synthetic: history.synthetic,
   };
 }
 

@@ -1,5 +1,6 @@
 import { range } from 'd3-array';
-import { type Choice, choose, curvesOf, windowGrid } from '../advice/choose.js';
+import { type Choice, choose } from '../advice/choose.js';
+import { curveMaker, STEP_TOKENS, windowGrid } from '../advice/curves.js';
 import type { RediscoveryRange } from '../advice/rediscovery.js';
 import type { Setup } from '../replay/engine.js';
 import type { Bill } from '../replay/tally.js';
@@ -8,7 +9,6 @@ import { ValueError } from './expression.js';
 import type { PolicyConfig } from './schema.js';
 
 const MAX_CANDIDATES = 2000;
-const STEP_TOKENS = 10_000;
 
 export interface Search {
   workload: Workload;
@@ -41,5 +41,5 @@ export function search({ workload, levels, bare, costOf, ...rest }: Search): Cho
       }
     : rest.setup;
   const candidates = candidatesOf({ ...rest, setup });
-  return choose(candidates, curvesOf(workload, setup, candidates, levels, { costOf }));
+  return choose(candidates, curveMaker(workload, setup, candidates, levels)({ costOf }));
 }

@@ -3,6 +3,7 @@ import { join, relative } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { stringify } from 'yaml';
 import type { Recommendation } from '../advice/recommendation.js';
+import { fileLayer, resolveSettings, settingsPath } from '../settings/claude-settings.js';
 import { contextBytes } from './repository.js';
 import { SCENARIO_VERSION } from './schema.js';
 
@@ -21,7 +22,10 @@ export function starterScenario(
   const files = (INSTRUCTION_FILES[advice.profile] ?? []).filter(
     (pattern) => globSync(pattern, { cwd: project, dot: true }).length > 0,
   );
-  const hasSettings = advice.profile === 'claude-code' && existsSync(join(project, '.claude', 'settings.json'));
+  const settingsFile = settingsPath('project', project);
+  const hasSettings = advice.profile === 'claude-code' && existsSync(settingsFile);
+  // Were the file's own window repeated here, deleting it from the file would change nothing.
+  const ownsWindow = hasSettings && resolveSettings([fileLayer(settingsFile)], advice.model).window !== undefined;
   const section = (comment: string, keys: object): string => `${comment.replace(/^/gm, '# ')}\n${stringify(keys)}`;
   return [
     section('Run it with compactsim run, and gate on it with compactsim check.', {
@@ -31,10 +35,10 @@ export function starterScenario(
     section('Recorded work, with no text in it. Add to it with compactsim export.', {
       workload: { traces: [traceFile] },
     }),
-    section('What was in force when this file was written.', {
+    section('What applies where the repository sets nothing.', {
       profile: advice.profile,
       model: advice.model,
-      policy: { window: advice.currentSource.isDefault ? 'auto' : advice.current },
+      policy: { window: advice.currentSource.isDefault || ownsWindow ? 'auto' : advice.current },
       cache: advice.currentTtl && { ttl: advice.currentTtl },
     }),
     hasSettings &&

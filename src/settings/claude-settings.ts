@@ -46,7 +46,7 @@ export function settingsPath(scope: Scope, project: string): string {
   return resolve(project, '.claude', scope === 'local' ? 'settings.local.json' : 'settings.json');
 }
 
-function fileLayer(path: string): Layer {
+export function fileLayer(path: string): Layer {
   try {
     return { origin: path, values: parseObject(readFileSync(path, 'utf8').trim() || '{}') };
   } catch {

@@ -20,3 +20,11 @@ export function recordOf<Key extends string, Value>(
 export function addTo<Key>(totals: Map<Key, number>, key: Key, amount: number): void {
   totals.set(key, (totals.get(key) ?? 0) + amount);
 }
+
+const WORTH_RELEASING_BYTES = 1e6;
+
+/** Empties a large array, so that its memory comes back at the next minor collection and not the next major one. */
+export function release({ buffer }: ArrayBufferView): void {
+  if (buffer instanceof ArrayBuffer && buffer.byteLength > WORTH_RELEASING_BYTES)
+    structuredClone(buffer, { transfer: [buffer] });
+}

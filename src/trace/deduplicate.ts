@@ -50,6 +50,8 @@ function markCopiedCalls(calls: CallColumns, threads: Thread[]): void {
       if (owner !== row) markCopy(calls, row, owner);
     }
   }
+  byMessage.close();
+  byRequest?.close();
 }
 
 function markCopiedCompactions(calls: CallColumns, threads: Thread[]): void {

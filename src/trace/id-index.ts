@@ -1,3 +1,5 @@
+import { release } from '../support/collections.js';
+
 /** Finds a row by its hashed id. A `Map` would need ten times the memory, and stops at 16 million keys. */
 export class IdIndex {
   private readonly ids: Float64Array;
@@ -6,6 +8,10 @@ export class IdIndex {
   constructor(ids: Float64Array) {
     this.ids = ids;
     this.rowsPlusOne = new Uint32Array(2 ** Math.ceil(Math.log2(ids.length * 1.3 + 2)));
+  }
+
+  close(): void {
+    release(this.rowsPlusOne);
   }
 
   /** The row that first claimed this row's id, which is the row itself if none did. */

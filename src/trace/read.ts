@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { sum } from 'd3-array';
+import { release } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { assemble } from './assemble.js';
 import { TraceBuilder } from './builder.js';
@@ -61,6 +62,7 @@ async function readOnThisThread(queue: FileQueue, builder: TraceBuilder, report:
 export async function readTraces(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
   const trace = await readWithIds(paths, options);
   // Ids are a third of a trace's memory, and only merging needs them.
+  for (const ids of [trace.calls.id, trace.calls.requestId]) release(ids);
   return { ...trace, calls: { ...trace.calls, id: new Float64Array(), requestId: new Float64Array() } };
 }
 
