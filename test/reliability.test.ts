@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, readdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { audit, InputError, readTraces, recommend, sweep } from '../src/index.js';
@@ -67,13 +67,24 @@ describe('large input, under a small heap', () => {
 });
 
 describe('files that misbehave', () => {
-  onPosix('follows no loop of symbolic links, and counts a link that leads nowhere', () => {
+  onPosix('follows no loop of symbolic links, and no link that leads nowhere', () => {
     const box = sandbox({ 'logs/a/s.jsonl': [assistant('a', { input: 1 })] });
     symlinkSync(box.path('logs'), box.path('logs/a/up'));
     symlinkSync('self.jsonl', box.path('logs/self.jsonl'));
     symlinkSync('gone', box.path('logs/dangling.jsonl'));
     expect(box.json('audit logs').recorded.calls).toBe(1);
     expect(box.refusal('audit logs/self.jsonl')).toContain('loop');
+  });
+
+  it.skipIf(process.getuid?.() === 0 || process.platform === 'win32')('counts a folder that it may not open', () => {
+    const box = sandbox({
+      'logs/a.jsonl': [assistant('a', { input: 1 })],
+      'logs/shut/b.jsonl': [assistant('b', { input: 1 })],
+    });
+    chmodSync(box.path('logs/shut'), 0);
+    const { history: facts } = box.json('audit logs');
+    chmodSync(box.path('logs/shut'), 0o700);
+    expect([facts.calls, facts.skipped.unreadableFiles]).toEqual([1, 1]);
   });
 
   it.each([

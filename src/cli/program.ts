@@ -36,7 +36,7 @@ function command<Given extends Record<string, Options>>(
     program.command(
       name === 'recommend' ? [name, '$0'] : name,
       describe,
-      (own) => own.usage(`compactsim ${usage}\n\n${describe}`).options(options),
+      (own) => (name === 'recommend' ? own : own.usage(`compactsim ${usage}\n\n${describe}`)).options(options),
       async (args) => {
         const given = args._.map(String);
         const paths = given[0] === name ? given.slice(1) : given;
@@ -110,6 +110,7 @@ export async function runProgram(args: string[]): Promise<void> {
   process.stderr.on('error', () => {});
   const program = yargs(args)
     .scriptName('compactsim')
+    .usage('compactsim [command] [paths..]\n\nReplays your agent history under other settings. Try it with --demo.')
     .locale('en')
     .version(COMPACTSIM_VERSION)
     .alias('help', 'h')

@@ -10,11 +10,13 @@ import { parseObject } from '../support/json.js';
 
 const OTHER_COMMAND_MILLISECONDS = 10_000;
 
-function triggerInForce({ model, project, limitTokens, impliedWindow }: StatusInput): number | undefined {
+function triggerInForce({ model, project, limitTokens, promptTokens, impliedWindow }: StatusInput): number | undefined {
   if (model === undefined || limitTokens === undefined) return undefined;
   const profile = PROFILES['claude-code'];
   const settings = resolveSettings(allLayers(project), model);
   const configured = effectiveWindow(settings, limitTokens);
+  // Before the first call, nothing shows whether a flag has set another window.
+  if (typeof configured !== 'number' && promptTokens === undefined) return undefined;
   const window = typeof configured === 'number' ? configured : (impliedWindow ?? profile.defaultWindow(limitTokens));
   const trigger = triggerOf(profile, window, limitTokens);
   return settings.disabledIn || trigger <= 0 ? undefined : trigger;

@@ -52,14 +52,19 @@ export function replaySessions(
   const { workload, ledger } = prepare(original, setup);
   const engine = new Engine(workload, setup, ledger);
   const [tally, total] = [ledger.newTally(), ledger.newTally()];
-  const threads = group(workload.threads, (thread) => thread.session);
   const fixedCalls = group(workload.fixedCalls, (call) => call.session);
-  for (const session of new Set([...threads.keys(), ...fixedCalls.keys()])) {
-    tallyFixedCalls(fixedCalls.get(session) ?? [], ledger, tally.fill(0));
-    for (const thread of threads.get(session) ?? []) engine.replay(thread, tally);
+  const close = (session: number): void => {
+    tallyFixedCalls(fixedCalls.get(session) ?? [], ledger, tally);
+    fixedCalls.delete(session);
     visit(ledger.bill(tally), session);
     addTally(total, tally);
+    tally.fill(0);
+  };
+  for (const [i, thread] of workload.threads.entries()) {
+    engine.replay(thread, tally);
+    if (workload.threads[i + 1]?.session !== thread.session) close(thread.session);
   }
+  for (const session of [...fixedCalls.keys()]) close(session);
   return { ledger, total };
 }
 

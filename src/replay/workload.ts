@@ -88,6 +88,7 @@ export interface FixedCall {
 /** Work with the recorded policy taken out, so that any other can be replayed on it. */
 export interface Workload {
   steps: Steps;
+  /** A session's threads are next to each other. */
   threads: WorkThread[];
   models: WorkModel[];
   events: Map<number, RecordedCompaction | Reset>;

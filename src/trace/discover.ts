@@ -1,4 +1,4 @@
-import { existsSync, type Stats, statSync } from 'node:fs';
+import { type Dirent, existsSync, readdirSync, type Stats, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { globSync, isDynamicPattern } from 'tinyglobby';
 import { fileError, InputError } from '../support/errors.js';
@@ -25,13 +25,36 @@ function statOf(path: string): Stats {
   }
 }
 
+function sizeOf(path: string): number {
+  try {
+    return statSync(path).size;
+  } catch {
+    // Reading it will fail too, and count it.
+    return 0;
+  }
+}
+
 function filesIn(folder: string): LogFile[] {
-  const options = { cwd: folder, absolute: true, dot: true, ignore: NEVER_LOGS, caseSensitiveMatch: false };
-  return globSync(LOG_PATTERN, options).map((path) => ({
-    path,
-    bytes: statSync(path, { throwIfNoEntry: false })?.size ?? 0,
-    named: false,
-  }));
+  // The library passes over a folder that it can't open. Listing it as a file gets it counted as unreadable.
+  const unopened: string[] = [];
+  const listFolder = (path: string, options: { withFileTypes: true }): Dirent[] => {
+    try {
+      return readdirSync(path, options);
+    } catch (error) {
+      unopened.push(path);
+      throw error;
+    }
+  };
+  const fs = { readdirSync: listFolder as typeof readdirSync };
+  const found = globSync(LOG_PATTERN, {
+    cwd: folder,
+    absolute: true,
+    dot: true,
+    ignore: NEVER_LOGS,
+    caseSensitiveMatch: false,
+    fs,
+  });
+  return [...found, ...unopened].map((path) => ({ path, bytes: sizeOf(path), named: false }));
 }
 
 /** The files that a glob matches, or the path itself. A glob that matches nothing is an error. */
