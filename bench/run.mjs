@@ -4,7 +4,7 @@ import { chmodSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { inProject, scratch } from '../scripts/scratch.mjs';
+import { inProject, npm, scratch } from '../scripts/scratch.mjs';
 import { writeTeamTrace } from './team-trace.mjs';
 import { measureOnce, race, run } from './timer.mjs';
 
@@ -26,13 +26,22 @@ function history(megabytes) {
   return { CLAUDE_CONFIG_DIR: folder };
 }
 
+const CCUSAGE = 'ccusage@20.0.24';
 const CCUSAGE_ARGS = ['claude', 'daily', '--offline', '--json'];
+
+/** Installed on demand, so that building and testing never download its native program. */
+function installCcusage() {
+  const modules = join(scratch, 'peer', 'node_modules');
+  npm(['install', '--prefix', join(scratch, 'peer'), '--ignore-scripts', CCUSAGE]);
+  const native = join(modules, `@ccusage/ccusage-${process.platform}-${process.arch}/bin/ccusage`);
+  chmodSync(native, 0o755);
+  return { native, launcher: join(modules, '.bin/ccusage') };
+}
 
 const SECTIONS = {
   large() {
     const env = history(2000);
-    const command = inProject(`node_modules/@ccusage/ccusage-${process.platform}-${process.arch}/bin/ccusage`);
-    if (existsSync(command)) chmodSync(command, 0o755);
+    const command = installCcusage().native;
     const { megabytes } = measureOnce({ ...cli(), env });
     const viaLibrary = script('compactsim.recommend(await compactsim.readTraces())');
     const [peer, ours, imported] = race(
@@ -52,7 +61,7 @@ const SECTIONS = {
   },
   small() {
     const env = history(20);
-    const launcher = { args: [inProject('node_modules/.bin/ccusage'), ...CCUSAGE_ARGS], env };
+    const launcher = { args: [installCcusage().launcher, ...CCUSAGE_ARGS], env };
     const [peer, ours] = race([launcher, { ...cli(), env }], 11);
     report('recommend, 20 MB', `${s(ours)} against ${s(peer)}: ${s(ours - peer)} over ccusage`, '0.15 s over');
   },
