@@ -45,24 +45,31 @@ interface Question {
   plan: Plan;
   current: Setting;
   now: Survey;
+  /** The cost of each session under the current setting. */
+  old: SessionCosts;
+}
+
+function costsAt(
+  { workload, setup, plan }: Pick<Question, 'workload' | 'setup' | 'plan'>,
+  { window, ttl }: Setting,
+): SessionCosts {
+  return sessionCosts(workload, withWindow(withTtl(setup, ttl), window), plan.levels);
 }
 
 /** Weighs a candidate against the current setting. `after` is the survey at the candidate's TTL. */
-function weigh({ workload, setup, plan, current, now }: Question, after: Survey, candidate: Setting): Decision {
+function weigh(question: Question, after: Survey, candidate: Setting): Omit<Decision, 'choice'> {
+  const { plan, current, now, old } = question;
   const savingPercent = percentSaved(usdAt(now, current.window), usdAt(after, candidate.window));
-  const costsAt = ({ window, ttl }: Setting): SessionCosts =>
-    sessionCosts(workload, withWindow(withTtl(setup, ttl), window), plan.levels);
-  const [old, changed] = [current, candidate].map(costsAt);
+  const changed = costsAt(question, candidate);
   // A new TTL changes every session, which must not vouch for a window that few of them reach.
   const changesBoth = candidate.window !== current.window && candidate.ttl !== current.ttl;
-  const [, compared] = changesBoth ? costsAt({ ...candidate, window: current.window }) : old;
+  const [, compared] = changesBoth ? costsAt(question, { ...candidate, window: current.window }) : old;
   const differingSessions = compared.filter((usd, i) => Math.abs(usd - changed[1][i]) > usd * 1e-9).length;
   const interval =
     differingSessions >= MIN_SESSIONS_FOR_INTERVAL ? savingInterval(old, changed, plan.levels) : undefined;
   return {
     candidate,
     isWorthIt: savingPercent >= MIN_SAVING_PERCENT && (interval === undefined || interval[0] > 0),
-    choice: choose(plan.candidates, after.curves),
     now,
     after,
     savingPercent,
@@ -74,16 +81,15 @@ function weigh({ workload, setup, plan, current, now }: Question, after: Survey,
 function decideAt(question: Question, ttl: Ttl | undefined): Decision {
   const { workload, setup, plan, current, now } = question;
   const after = ttl === current.ttl ? now : survey(workload, withTtl(setup, ttl), plan);
-  const { best } = choose(plan.candidates, after.curves);
+  const choice = choose(plan.candidates, after.curves);
+  const { best } = choice;
+  const weighed = (window: number): Decision => ({ ...weigh(question, after, { window, ttl }), choice });
   const windowAddsLittle = percentSaved(usdAt(after, current.window), usdAt(after, best)) < MIN_SAVING_PERCENT;
-  const decision = weigh(question, after, {
-    window: ttl !== current.ttl && windowAddsLittle ? current.window : best,
-    ttl,
-  });
+  const decision = weighed(ttl !== current.ttl && windowAddsLittle ? current.window : best);
   // Where the best window could lose to heavy re-discovery, a smaller step may still be a sure gain.
   const cautious = bestAtLevel(plan.candidates, after.curves, 'high');
   if (decision.isWorthIt || windowAddsLittle || cautious <= best || cautious >= current.window) return decision;
-  const fallback = weigh(question, after, { window: cautious, ttl });
+  const fallback = weighed(cautious);
   return fallback.isWorthIt && fallback.interval ? fallback : decision;
 }
 
@@ -94,7 +100,8 @@ function cheapestUsd(bills: Survey['bills']): number {
 /** Searches the window and the TTL together, and says whether the evidence supports a change. */
 export function decide(workload: Workload, setup: Setup, current: Setting, plan: Plan): Decision {
   const now = survey(workload, withTtl(setup, current.ttl), plan);
-  const at = (ttl: Ttl | undefined): Decision => decideAt({ workload, setup, plan, current, now }, ttl);
+  const old = costsAt({ workload, setup, plan }, current);
+  const at = (ttl: Ttl | undefined): Decision => decideAt({ workload, setup, plan, current, now, old }, ttl);
   const other = TTLS.find((ttl) => ttl !== current.ttl);
   if (!current.ttl || !other || !plan.searchesTtl) return at(current.ttl);
 

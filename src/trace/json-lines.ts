@@ -68,19 +68,19 @@ export class JsonLines implements LineHandler, Line {
   }
 
   private parse(): void {
-    const record = parseObject(this.text());
+    const text = this.text();
+    const record = parseObject(text);
     if (record) this.reader ??= this.open(record);
-    if (!this.reader) this.unrecognisedBytes += this.text().trim().length;
+    if (!this.reader) this.unrecognisedBytes += text.trim().length;
     if (record) this.reader?.record(record, this);
-    else this.notJson();
+    else this.notJson(text.trim());
   }
 
   private text(): string {
     return this.buffer.toString('utf8', this.start, this.end);
   }
 
-  private notJson(): void {
-    const text = this.text().trim();
+  private notJson(text: string): void {
     if (text.startsWith('{')) this.broken();
     else if (text !== '') {
       this.textLines++;

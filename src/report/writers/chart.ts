@@ -29,7 +29,8 @@ const tick =
 function lineOptions({ series, markers = [], band, x, y }: Chart, width: number): Parameters<typeof plot>[0] {
   const all = series.flatMap(({ points }) => points);
   const [from = 0, to = 0] = extent(all, (point) => point.x);
-  const top = (max(all, (point) => Math.min(point.high ?? point.y, 1.3 * (max(all, (one) => one.y) ?? 0))) ?? 1) * 1.12;
+  const bandCeiling = 1.3 * (max(all, (point) => point.y) ?? 0);
+  const top = (max(all, (point) => Math.min(point.high ?? point.y, bandCeiling)) ?? 1) * 1.12;
   const logTicks = LOG_TICKS.filter((value, i) => value >= from && value <= to && (width > 500 || i % 2 === 0));
   const marks: Markish[] = [
     band && rectX([band], { x1: ([start]) => start, x2: ([, end]) => end, fill: 'var(--band)' }),
