@@ -53,11 +53,12 @@ export function curveMaker(
 ): (request: CurveRequest) => Curves {
   // Thrashing is slow to replay, and the cost of the smallest window that escapes it already rules those out.
   const least = Math.min(leastWorkableWindow(workload, setup, levels.high), Math.max(...windows));
-  const [low, likely, high] = LEVELS.map((level) => {
-    if (level !== 'likely' && levels[level] === levels.likely) return undefined;
-    const own = level === 'high' ? windows.map((window) => Math.max(window, least)) : windows;
-    return new WindowReplay(workload, withRediscovery(setup, levels[level]), own);
-  });
+  const replayAt = (level: Level, own: number[]): WindowReplay =>
+    new WindowReplay(workload, withRediscovery(setup, levels[level]), own);
+  const workable = windows.map((window) => Math.max(window, least));
+  const likely = replayAt('likely', windows);
+  const low = levels.low === levels.likely ? undefined : replayAt('low', windows);
+  const high = levels.high === levels.likely ? undefined : replayAt('high', workable);
   return ({ threads, costOf = (bill) => bill.usd, onBill }) => {
     const thrashes = windows.map(() => false);
     const keep = (bill: Bill, position: number): number => {
@@ -65,7 +66,7 @@ export function curveMaker(
       onBill?.(bill, position);
       return costOf(bill);
     };
-    const middle = likely?.map(keep, threads) ?? [];
+    const middle = likely.map(keep, threads);
     return {
       low: low?.map(costOf, threads) ?? middle,
       likely: middle,

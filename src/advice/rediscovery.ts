@@ -61,11 +61,8 @@ function stretchesOf(
       const cycleEnd = landings[i] ?? thread.end;
       if (i < landings.length) cycles.push(cycleEnd - from);
       if (i > 0 && !(steps.flags[from] & CONTEXT_ONLY)) after.push(stretch(from, cycleEnd));
-      for (
-        let step = from + 2 * STRETCH_CALLS;
-        step + STRETCH_CALLS < cycleEnd && wantsPlacebo;
-        step += STRETCH_CALLS
-      ) {
+      if (!wantsPlacebo) continue;
+      for (let step = from + 2 * STRETCH_CALLS; step + STRETCH_CALLS < cycleEnd; step += STRETCH_CALLS) {
         if (!(steps.flags[step] & CONTEXT_ONLY)) placebo.push(stretch(step, cycleEnd));
       }
     }

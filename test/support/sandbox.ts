@@ -10,6 +10,8 @@ export const CLI = join(PROJECT, 'dist', 'cli.js');
 export const jsonLines = (records) =>
   `${records.map((one) => (typeof one === 'string' ? one : JSON.stringify(one))).join('\n')}\n`;
 
+const argList = (args) => (typeof args === 'string' ? args.split(' ').filter(Boolean) : args);
+
 /** A working folder with a home of its own, in which the built CLI runs. A list is written as JSON Lines. */
 export function sandbox(files = {}) {
   const dir = mkdtempSync(join(process.env.TEST_ROOT, 'box-'));
@@ -28,7 +30,6 @@ export function sandbox(files = {}) {
     return path(name);
   };
   const run = (args, options = {}) => {
-    const list = typeof args === 'string' ? args.split(' ').filter(Boolean) : args;
     const all = {
       cwd: dir,
       encoding: 'utf8',
@@ -37,13 +38,10 @@ export function sandbox(files = {}) {
       ...options,
       env: { ...env, ...options.env },
     };
-    return spawnSync(process.execPath, [...(options.nodeArgs ?? []), CLI, ...list], all);
+    return spawnSync(process.execPath, [...(options.nodeArgs ?? []), CLI, ...argList(args)], all);
   };
   const json = (args, options) => {
-    const result = run(
-      [...(typeof args === 'string' ? args.split(' ').filter(Boolean) : args), '--format', 'json'],
-      options,
-    );
+    const result = run([...argList(args), '--format', 'json'], options);
     expect(result.status, result.stderr).toBe(0);
     return JSON.parse(result.stdout);
   };

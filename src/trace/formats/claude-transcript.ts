@@ -62,12 +62,11 @@ class TranscriptReader implements RecordReader {
     type === 'assistant' ||
     type === 'system' ||
     type === 'attachment' ||
-    this.chains.size + this.sentModels.size > 0 ||
+    this.followsParents ||
     (type === 'user' && this.sample?.density.isOpen === true);
 
   take(text: string, line: Line): boolean {
-    // Following chains of parents takes every record whole.
-    if (this.chains.size + this.sentModels.size > 0) return false;
+    if (this.followsParents) return false;
     const found = matchAssistant(text);
     if (!found) return isOfNoUse(text);
     const key = this.knownKey(found.isSidechain, found.agentId);
@@ -101,6 +100,11 @@ class TranscriptReader implements RecordReader {
       Object.assign(thread.info, { session, project: this.project });
       thread.finish(this.context.builder);
     }
+  }
+
+  /** Following chains of parents takes every record whole. */
+  private get followsParents(): boolean {
+    return this.chains.size + this.sentModels.size > 0;
   }
 
   private knownKey(isSidechain: boolean, agentId: string | undefined): string | undefined {

@@ -121,9 +121,8 @@ function open({ builder }: FileContext): RecordReader {
       else if (record.type === 'result') session.addResult(record);
       else if (record.type === 'system' && record.subtype === 'compact_boundary') session.addCompaction(record);
       else if (record.type === 'system' && record.subtype === 'init') {
-        const { cwd, claude_code_version: version } = record;
-        session.project ??= stringOf(cwd);
-        session.version = versionOf(version);
+        session.project ??= stringOf(record.cwd);
+        session.version = versionOf(record.claude_code_version);
       }
     },
     finish() {
