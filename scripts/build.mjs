@@ -27,7 +27,7 @@ const tablesAsJson = {
 
 // Dependencies are bundled because loading them file by file takes longer than a small job does.
 await build({
-  input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/trace/read-worker.ts' },
+  input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/history/read-worker.ts' },
   platform: 'node',
   plugins: [tablesAsJson],
   external: ['canvas'],

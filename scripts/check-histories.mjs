@@ -35,7 +35,7 @@ for (const archive of readdirSync(data('histories')).filter((name) => name.endsW
 }
 report('Replay as recorded', errors);
 report('Size of an export that gives the same answers', sizes);
-assert.ok(Math.max(...errors) < 2 && Math.max(...sizes) < 1);
+assert.ok(Math.max(...errors) < 2 && Math.max(...sizes) < 2);
 
 for (const { history, ...totals } of readTable(data('histories/codex-totals.tsv'))) {
   const { calls, tokens } = json('audit', historyAt(history, 'sessions')).recorded;

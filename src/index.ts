@@ -1,23 +1,23 @@
-import { requireReplayable } from './advice/history.js';
-import { oneClient, type StudyOptions, study } from './advice/study.js';
-import type { Policy } from './replay/policy.js';
-import { replay as replayWorkload } from './replay/replay.js';
-import type { Bill } from './replay/tally.js';
+import { requireReplayable } from './core/audit/history.js';
+import { oneClient, type StudyOptions, study } from './core/plan/study.js';
+import type { Policy } from './core/replay/policy.js';
+import { replay as replayWorkload } from './core/replay/replay.js';
+import type { Bill } from './core/replay/tally.js';
+import type { Trace } from './core/trace/trace.js';
 import type { RunOptions, ScenarioResult } from './scenario/run.js';
 import { InputError } from './support/errors.js';
-import type { Trace } from './trace/trace.js';
 
-export { type Audit, audit } from './advice/audit.js';
-export { type RecommendOptions, recommend } from './advice/recommend.js';
-export type { Recommendation } from './advice/recommendation.js';
-export { type Sweep, type SweepOptions, sweep } from './advice/sweep.js';
-export { PriceList, type PriceOverrides } from './pricing/price-list.js';
-export { summarise } from './replay/policies/summarise.js';
-export type { Context, Edit, Thresholds } from './replay/policy.js';
-export { summaryEdit } from './replay/summary.js';
-
-export { demoTrace } from './trace/demo.js';
-export { type ReadOptions, readTraces } from './trace/read.js';
+export { demoTrace } from './clients/claude-code/demo.js';
+export { type Audit, audit } from './core/audit/audit.js';
+export { type RecommendOptions, recommend } from './core/plan/recommend.js';
+export type { Recommendation } from './core/plan/recommendation.js';
+export { type Sweep, type SweepOptions, sweep } from './core/plan/sweep.js';
+export { summarise } from './core/replay/policies/summarise.js';
+export type { Context, Edit, Thresholds } from './core/replay/policy.js';
+export { summaryEdit } from './core/replay/summary.js';
+export { type ReadOptions, readTraces } from './history/read.js';
+export type { PriceOverrides } from './pricing/overrides.js';
+export { PriceList } from './pricing/price-list.js';
 export type { Bill, Policy, RunOptions, ScenarioResult, Trace };
 export { InputError };
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { choose } from '../src/advice/choose.js';
+import { choose } from '../src/core/plan/choose.js';
 import { audit, recommend } from '../src/index.js';
 import { assistant, history, session, traceOf } from './support/logs.js';
 import { sandbox } from './support/sandbox.js';
@@ -146,7 +146,8 @@ describe('the setting in force', () => {
     const box = sandbox({ ...history(3), 'other/.claude/settings.json': '{"autoCompactWindow":900000}' });
     const before = box.json('').recommendations[0].evidence.before.usd;
     box.write('home/.claude/projects/other/x.jsonl', session('x', { cwd: box.path('other') }));
-    expect(box.json('').recommendations[0]).toMatchObject({
+    expect(box.json('').recommendations[0].overridingProjects).toEqual(['project 1']);
+    expect(box.json('--names').recommendations[0]).toMatchObject({
       overridingProjects: [box.path('other')],
       evidence: { before: { usd: before } },
     });

@@ -120,13 +120,13 @@ describe('a check that cannot be made exits 2', () => {
     [/no baseline/, { 's.yaml': scenario('increase: 5%') }],
     [/has no budget/, { 's.yaml': scenario('') }],
     [/is not in compactsim-baseline/, { 's.yaml': scenario('increase: 5%'), 'compactsim-baseline.json': baseline(1) }],
-    [/baseline file of version 2/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': baseline(2) }],
+    [/baseline file of version 3/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': baseline(3) }],
     [/is damaged/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': '' }],
     [/No file matches/, { 's.yaml': traced('"*.jsonl"') }],
     [/no calls/, { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 1 }] }],
     [
-      /t\.jsonl is a compactsim-trace file of version 2/,
-      { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 2 }] },
+      /t\.jsonl is a compactsim-trace file of version 3/,
+      { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 3 }] },
     ],
     [
       /t\.jsonl:2: .*damaged/,
@@ -157,5 +157,9 @@ it('opens the version 1 scenario, trace and baseline whole', () => {
   expect(variants.map(({ baseline }) => baseline.changedInputs)).toEqual([[], []]);
   expect(box.json('audit trace.jsonl').recorded).toMatchObject({ calls: 42, compactions: 1 });
   box.run('export trace.jsonl --output again.jsonl');
-  expect(box.read('again.jsonl')).toBe(box.read('trace.jsonl'));
+  expect(box.json('audit again.jsonl')).toEqual(box.json('audit trace.jsonl'));
+  const before = box.json('audit trace.jsonl').recorded;
+  box.write('new.jsonl', [assistant('new', { input: 1e6 })]);
+  box.run('export new.jsonl again.jsonl --output trace.jsonl');
+  expect(box.json('audit trace.jsonl').recorded).toMatchObject({ calls: 43, usd: expect.closeTo(before.usd + 4, 9) });
 });

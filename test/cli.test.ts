@@ -1,4 +1,4 @@
-import { parse } from 'csv-parse/sync';
+import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
 import { assistant, history } from './support/logs.js';
 import { sandbox } from './support/sandbox.js';
@@ -25,7 +25,7 @@ describe('output', () => {
     const args = 'sweep --windows 300k,auto,200,000';
     const { windows } = box.json(args);
     expect(windows.map(({ window }) => window)).toEqual([300_000, 400_000, 200_000]);
-    const rows = parse(box.run(`${args} --format csv`).stdout, { columns: true, cast: true });
+    const rows = Papa.parse(box.run(`${args} --format csv`).stdout.trim(), { header: true, dynamicTyping: true }).data;
     expect(rows).toMatchObject(windows.map(({ window, usd, tokens }) => ({ window, usd, ...tokens })));
     for (const format of ['table', 'markdown'])
       expect(box.run(`${args} --format ${format}`).stdout).toContain(`$${windows[0].usd.toFixed(2)}`);
@@ -60,10 +60,12 @@ describe('output', () => {
       );
       for (const text of [table, json, csv, markdown])
         expect(text.includes('\u001b') || text.includes('\u202e')).toBe(false);
-      expect(parse(csv)[1][0]).toMatch(/^'=cmd/);
+      expect(Papa.parse(csv).data[1][0]).toMatch(/^'=cmd/);
       expect(markdown).toContain('=cmd\\|\\<b\\>\\[x\\](http:\u200b//a.b) @\u200ball \\*');
     }
-    expect(parse(own.run('run s.yaml --format csv').stdout, { columns: true })[1].changePercent).toMatch(/^-\d/);
+    expect(Papa.parse(own.run('run s.yaml --format csv').stdout, { header: true }).data[1].changePercent).toMatch(
+      /^-\d/,
+    );
   });
 });
 

@@ -27,7 +27,7 @@ describe('export', () => {
       .read('t.jsonl')
       .trim()
       .split('\n')
-      .slice(1)
+      .slice(1, -1)
       .map((line) => JSON.parse(line).seconds[0] % 86_400);
     expect(new Set(starts)).toEqual(new Set([0]));
   });
@@ -44,7 +44,7 @@ describe('export', () => {
       box.run(`export ${args} --output t.jsonl`);
     const merged = box.read('t.jsonl');
     expect(box.json('audit t.jsonl').recorded).toEqual(box.json('audit one two other').recorded);
-    expect(box.json('t.jsonl').recommendations[0].evidence.people.each.map(({ person }) => person)).toEqual([
+    expect(box.json('t.jsonl --names').recommendations[0].evidence.people.each.map(({ person }) => person)).toEqual([
       'red',
       'blue',
     ]);

@@ -1,22 +1,23 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { TraceBuilder } from '../src/trace/builder.js';
-import { matchAssistant } from '../src/trace/formats/assistant-line.js';
-import { claudeTranscript } from '../src/trace/formats/claude-transcript.js';
-import { JsonLines } from '../src/trace/json-lines.js';
+import { matchAssistant } from '../src/clients/claude-code/logs/assistant-line.js';
+import { claudeTranscript } from '../src/clients/claude-code/logs/transcript.js';
+import { TraceBuilder } from '../src/core/trace/builder.js';
+import { JsonLines } from '../src/ingest/json-lines.js';
+import { RecordRouter } from '../src/ingest/record-router.js';
 import { assistant, boundary, readOf, usage } from './support/logs.js';
 
 /** With `plain`, the reader's shortcuts are taken away, so that every line goes through `JSON.parse`. */
 function read(lines, plain) {
   const builder = new TraceBuilder();
-  const reader = claudeTranscript.open({ path: 's.jsonl', builder, options: {} });
-  if (plain) reader.wants = undefined;
-  const input = new JsonLines(() => reader);
+  const open = (context) => Object.assign(claudeTranscript.open(context), plain && { skips: undefined });
+  const router = new RecordRouter([{ ...claudeTranscript, open }], { path: 's.jsonl', builder, options: {} });
+  const input = new JsonLines(router);
   for (const line of [JSON.stringify(assistant('first', { input: 1 })), ...lines]) {
     const bytes = Buffer.from(`{${line}}`);
     input.line(bytes, 1, bytes.length - 1);
   }
-  reader.finish();
+  router.reader.finish();
   return builder.snapshot();
 }
 

@@ -16,7 +16,7 @@ describe('rates, as input, read, 5m write, 1h write and output', () => {
     ['claude-opus-5-5[1m]', [4, 0.2, 5, 8, 20]],
     ['claude-sonnet-5-6', [2, 0.1, 2.5, 4, 10]],
     ['claude-fable-5-2', [8, 0.2, 10, 16, 40]],
-    ['us.anthropic.claude-haiku-4-5-20251001-v1:0', [1, 0.1, 1.25, 2, 5]],
+    ['us.anthropic.claude-haiku-4-5-20251001-v1:0', [1.1, 0.11, 1.375, 2.2, 5.5]],
     ['gpt-5.5', [5, 0.5, 5, 5, 30]],
   ])('%s', (model, expected) => expect(rates({ model })).toEqual(expected));
 
@@ -31,8 +31,8 @@ describe('rates, as input, read, 5m write, 1h write and output', () => {
   });
 
   it('scales every class for fast mode and region', () => {
-    expect(rates({ model: 'claude-opus-5-5', fast: true, usOnly: true })).toEqual([8.8, 0.44, 11, 17.6, 44]);
-    expect(rates({ model: 'claude-opus-4-7', fast: true })[0]).toBe(30);
+    expect(rates({ model: 'claude-opus-5-5', service: 'fast', usOnly: true })).toEqual([8.8, 0.44, 11, 17.6, 44]);
+    expect(rates({ model: 'claude-opus-4-7', service: 'fast' })[0]).toBe(30);
   });
 
   it.each([
@@ -40,7 +40,7 @@ describe('rates, as input, read, 5m write, 1h write and output', () => {
     { model: 'claude-sonnet-4-9' },
     { model: 'gpt-5.9' },
     { model: 'constructor' },
-    { model: 'claude-haiku-4-5', fast: true },
+    { model: 'claude-haiku-4-5', service: 'fast' },
   ])('never guesses %o', (billing) => expect(rates(billing)).toBeUndefined());
 
   it('gives a custom model the usual cache multiples', () => {

@@ -3,12 +3,13 @@ import { once } from 'node:events';
 import { appendFileSync, chmodSync, existsSync, readdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { TraceBuilder } from '../src/core/trace/builder.js';
+import { readWithIds } from '../src/history/read.js';
 import { audit, InputError, readTraces, recommend, sweep } from '../src/index.js';
-import { TraceBuilder } from '../src/trace/builder.js';
-import { chunksOf } from '../src/trace/chunks.js';
-import { prepareExport, traceLines } from '../src/trace/export.js';
-import { readWithIds } from '../src/trace/read.js';
-import { readFile } from '../src/trace/read-file.js';
+import { chunksOf } from '../src/ingest/chunks.js';
+import { prepareExport } from '../src/ingest/export/prepare.js';
+import { traceBytes } from '../src/ingest/export/write.js';
+import { readFile } from '../src/ingest/read-file.js';
 import {
   asOtelEvents,
   assistant,
@@ -53,6 +54,17 @@ describe('large input, under a small heap', () => {
       recorded: { calls: 3 },
       history: { skipped: { brokenLines: 1 } },
     });
+    rmSync(box.dir, { recursive: true });
+  });
+
+  it('streams a large CSV', { timeout: 180_000 }, () => {
+    const box = sandbox({ 'a.csv': 'session,time,model,input,cache_read,output\n' });
+    const sessions = FULL ? 10_000 : 1000;
+    for (let i = 0; i < sessions; i++) {
+      const rows = Array.from({ length: 200 }, (_, call) => `chat-${i},${at(call)},${OPUS},5,${call * 100},1\n`);
+      appendFileSync(box.path('a.csv'), rows.join(''));
+    }
+    expect(box.json('audit a.csv', SMALL_HEAP).recorded.calls).toBe(200 * sessions);
     rmSync(box.dir, { recursive: true });
   });
 
@@ -108,7 +120,7 @@ describe('files that misbehave', () => {
       'bad.zst': Buffer.from([0x28, 0xb5, 1, 2, 3, ...Array(30).fill(9)]),
     });
     const paths = ['gone.jsonl', 'bad.gz', 'bad.zst'].map(box.path);
-    for (const path of paths) await readFile({ path, bytes: 9, named: false }, builder, { alone: false });
+    for (const path of paths) await readFile({ path, bytes: 9, named: false }, [], builder, { alone: false });
     expect(builder.skipped.unreadableFiles).toEqual(paths);
   });
 });
@@ -154,6 +166,13 @@ describe('output that cannot be written', () => {
     expect(shell(sandbox(), '"$0" "$1" --demo > /dev/full')).toMatchObject({
       status: 2,
       stderr: expect.stringContaining('disk is full'),
+    });
+  });
+
+  onPosix('exits 2 when a redirected output runs out of room partway', () => {
+    expect(shell(sandbox(), 'trap "" XFSZ; ulimit -f 4; "$0" "$1" export --demo > t.jsonl')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('Cannot write the output'),
     });
   });
 
@@ -217,7 +236,9 @@ describe('under seeded mutations, each reader gives sane figures or a clear erro
       'session,time,model,input,cache_read,output',
       ...calls.map(({ timestamp }, i) => `s,${timestamp},${OPUS},5,${(i % 30) * 3000},9`),
     ].join('\n'),
-    export: jsonLines([...traceLines(prepareExport(await readWithIds([sandbox({ 'a.jsonl': records }).dir])))]),
+    export: traceBytes(
+      prepareExport(await readWithIds([sandbox({ 'a.jsonl': records }).dir]), { secret: () => 's' }),
+    ).toString(),
   };
   const values = fc.constantFrom(
     '0',

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { study } from '../src/advice/study.js';
+import { study } from '../src/core/plan/study.js';
+import { Engine } from '../src/core/replay/engine.js';
+import { prepare } from '../src/core/replay/replay.js';
+import { withWindow } from '../src/core/replay/windows.js';
 import { audit, PriceList, recommend, replay, summarise, sweep } from '../src/index.js';
-import { Engine } from '../src/replay/engine.js';
-import { prepare } from '../src/replay/replay.js';
-import { withWindow } from '../src/replay/windows.js';
 import { assistant, boundary, OPUS, session, traceOf } from './support/logs.js';
 
 const NONE = { rediscovery: { tokens: 0, calls: 0 } };

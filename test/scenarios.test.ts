@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { InputError, runScenario } from '../src/index.js';
-import { scenarioJsonSchema } from '../src/scenario/schema.js';
+import { scenarioJsonSchema } from '../src/scenario/language/schema.js';
 import { parseQuantity } from '../src/support/quantity.js';
 import { assistant, at, history, OPUS } from './support/logs.js';
 import { PROJECT, sandbox } from './support/sandbox.js';

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { audit, recommend, sweep } from '../src/index.js';
+import { audit, sweep } from '../src/index.js';
 import {
   asOtelEvents,
   assistant,
@@ -190,7 +190,10 @@ describe('OpenTelemetry', () => {
         otelBatch([call(1, 0, 9000), call(2, 5000, 4100), call(3, 9000, 500), call(4, 9100, 700), call(5, 9500, 1)]),
       ],
     });
-    expect(threads.map(({ kind, start, end }) => `${kind} ${end - start}`)).toEqual(['subagent 3', 'subagent 2']);
+    expect(threads.map(({ kind, start, end }) => `${kind} ${end - start}`).sort()).toEqual([
+      'subagent 2',
+      'subagent 3',
+    ]);
   });
 
   it('gives one answer for a team, with its spread and no names', async () => {
@@ -203,12 +206,11 @@ describe('OpenTelemetry', () => {
           }),
         ),
       );
-    const [advice] = recommend(await traceOf({ 'a.json': [...person('first', 500), ...person('second', 6000)] }));
+    const [advice] = sandbox({ 'a.json': [...person('first', 500), ...person('second', 6000)] }).json(
+      'a.json',
+    ).recommendations;
     const { each, extraSavingPercent } = advice.evidence.people;
-    expect(each.map((one) => one.person)).toEqual([
-      expect.stringMatching(/^person-[\da-f]{8}$/),
-      expect.stringMatching(/^person-/),
-    ]);
+    expect(each.map((one) => one.person)).toEqual(['person 1', 'person 2']);
     expect(each[0].window).toBeLessThan(each[1].window);
     expect(extraSavingPercent).toBeGreaterThan(0);
     expect(JSON.stringify(advice)).not.toMatch(/first|second"|example/);
@@ -217,7 +219,9 @@ describe('OpenTelemetry', () => {
 
 it('names a file in no known format, and the formats that are known', () => {
   const box = sandbox({ 'notes.jsonl': [{ hello: 1 }], 's.jsonl': [assistant('a', { input: 1 })] });
-  expect(box.refusal('audit notes.jsonl')).toMatch(/notes\.jsonl is in no known format.*Codex CLI rollouts.*CSV/);
+  expect(box.refusal('audit notes.jsonl')).toMatch(
+    /notes\.jsonl is in no format that compactsim reads.*Codex CLI rollouts.*CSV/,
+  );
   const { status, stderr, stdout } = box.run('audit .');
   expect([status, stderr.includes('notes.jsonl'), stdout.includes('1 unrecognised file')]).toEqual([0, true, true]);
 });

@@ -1,8 +1,8 @@
-import type { Recommendation } from '../advice/recommendation.js';
-import type { Scope } from '../settings/claude-settings.js';
+import type { Scope } from '../clients/claude-code/settings.js';
+import { targetsFor } from '../clients/targets.js';
+import type { Recommendation } from '../core/plan/recommendation.js';
 import type { Change } from '../settings/journal.js';
 import type { SettingsFile } from '../settings/settings-file.js';
-import { targetsFor } from '../settings/targets.js';
 import { note } from './notes.js';
 
 const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
@@ -33,6 +33,7 @@ export function prepareToApply(scope: Scope): (advice: Recommendation[]) => void
       const own = advice.filter(({ profile, profileAssumed }) => profile === target.profile && !profileAssumed);
       return own.length > 0 ? [{ target, own, file: target.file() }] : [];
     });
+    for (const { target, own, file } of plans) if (file.plan(target.values(own)).length > 0) file.requireWritable();
     if (plans.length === 0) note('Nothing was applied: this advice is not for a client with a settings file.');
     for (const { target, own, file } of plans) {
       applyAndTell(file, file.plan(target.values(own)));

@@ -1,12 +1,13 @@
-import type { SettingsSource } from '../advice/current.js';
-import type { StudyOptions } from '../advice/study.js';
+import { defaultFolders } from '../clients/folders.js';
+import { SOURCES } from '../clients/sources.js';
+import type { SettingsSource } from '../core/plan/current.js';
+import type { StudyOptions } from '../core/plan/study.js';
+import { select } from '../core/trace/select.js';
+import type { Trace } from '../core/trace/trace.js';
+import { readTraces } from '../history/read.js';
+import { titlesOf } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
-import { defaultFolders } from '../trace/folders.js';
-import { KNOWN_FORMATS } from '../trace/formats/index.js';
-import { readTraces } from '../trace/read.js';
-import { select } from '../trace/select.js';
-import type { Trace } from '../trace/trace.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
 import { withProgress } from './progress.js';
@@ -15,18 +16,18 @@ type SourceArguments = Arguments<typeof SOURCE_OPTIONS>;
 export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OPTIONS & typeof OUTPUT_OPTIONS>;
 
 async function read(
-  { paths, demo, 'input-includes-cache': includes }: SourceArguments,
+  { paths, demo, columns, 'input-includes-cache': includes }: SourceArguments,
   reader: typeof readTraces,
 ): Promise<Trace> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
-  if (demo) return (await import('../trace/demo.js')).demoTrace();
+  if (demo) return (await import('../clients/claude-code/demo.js')).demoTrace();
   const trace = await withProgress((onProgress) =>
-    reader(paths, { onProgress, inputIncludesCache: includes && includes === 'yes' }),
+    reader(paths, { onProgress, columns, inputIncludesCache: includes && includes === 'yes' }),
   );
   const { unreadableFiles, unknownFiles } = trace.skipped;
   if (unreadableFiles.length > 0) note(`Could not read ${listSome(unreadableFiles)}.`);
   if (unknownFiles.length > 0)
-    note(`Skipped, in no known format: ${listSome(unknownFiles)}. The known formats are: ${KNOWN_FORMATS}.`);
+    note(`Skipped, in no format that compactsim reads: ${listSome(unknownFiles)}. Those are: ${titlesOf(SOURCES)}.`);
   if (trace.threads.length > 0) return trace;
   if (trace.skipped.brokenLines > 0)
     note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);
@@ -42,7 +43,7 @@ export async function loadHistory(args: SourceArguments, reader = readTraces): P
   const trace = select(await read(args, reader), { sinceSeconds: since, untilSeconds: until, project });
   if (trace.threads.length > 0) return trace;
   throw new InputError(
-    'No calls are left after --since, --until and --project. Widen them; exported traces have no project names.',
+    'No calls are left after --since, --until and --project. Widen them; an exported trace has only pseudonyms for its projects.',
   );
 }
 
@@ -51,7 +52,7 @@ export async function studyOptions({ model, profile, rediscovery, prices }: Hist
     model,
     profile,
     rediscovery,
-    prices: prices === undefined ? undefined : (await import('../scenario/prices.js')).readPriceFile(prices),
+    prices: prices === undefined ? undefined : (await import('../scenario/language/prices.js')).readPriceFile(prices),
   };
 }
 
@@ -62,6 +63,6 @@ export async function settingsFor(
   project?: string,
 ): Promise<SettingsSource | undefined> {
   return paths.length === 0 && !demo
-    ? (await import('../settings/own-settings.js')).ownSettings(trace, note, project)
+    ? (await import('../clients/own-settings.js')).ownSettings(trace, note, project)
     : undefined;
 }

@@ -1,12 +1,12 @@
 import type { Options } from 'yargs';
-import type { Window } from '../advice/current.js';
-import { TTLS } from '../replay/cache.js';
-import { PROFILE_NAMES, type Rediscovery } from '../replay/profiles.js';
+import { SCOPES } from '../clients/claude-code/settings.js';
+import type { Window } from '../core/plan/current.js';
+import { TTLS } from '../core/replay/cache.js';
+import { PROFILE_NAMES, type Rediscovery } from '../core/replay/profiles.js';
 import { OUTPUT_FORMATS } from '../report/write.js';
-import { SCOPES } from '../settings/claude-settings.js';
 import { InputError } from '../support/errors.js';
 import { parseQuantity } from '../support/quantity.js';
-import { DAY_SECONDS } from '../trace/trace.js';
+import { DAY_SECONDS } from '../support/time.js';
 
 type Typed<Value> = Options & { type: 'string'; coerce: (given: string | string[]) => Value };
 
@@ -75,10 +75,14 @@ export const SOURCE_OPTIONS = {
   since: option('Only calls from this day (2027-01-31) or age (7d)', (given) => timeOf('since', given)),
   until: option('Only calls up to this day', (given) => timeOf('until', given)),
   project: text("Only projects with this in their folder's path"),
+  columns: text("Where a table's fields are, as session=chat,input=usage.in"),
   'input-includes-cache': oneOf('input-includes-cache', ['yes', 'no'], "Whether a table's input counts cached tokens"),
 };
 
+const names = flag('Show people, projects and sessions by name, as a terminal does');
+
 export const OUTPUT_OPTIONS = {
+  names,
   format: oneOf('format', OUTPUT_FORMATS, 'Output format'),
   output: { ...text('Write to this file'), alias: 'o' },
   prices: text('A YAML or JSON file of rates or a discount'),
@@ -120,14 +124,22 @@ export const CHECK_OPTIONS = {
   update: flag('Write the baseline from this run'),
 };
 
+/** For the commands that write no report. */
+const unusedNames = { ...names, hidden: true };
+
 export const EXPORT_OPTIONS = {
+  names: unusedNames,
   output: { ...text('The trace file to write, or to merge into'), alias: 'o' },
   person: text('A pseudonym for whoever did this work'),
 };
 
-export const INIT_OPTIONS = { output: { ...text('The scenario file to write (compactsim.yaml)'), alias: 'o' } };
+export const INIT_OPTIONS = {
+  names: unusedNames,
+  output: { ...text('The scenario file to write (compactsim.yaml)'), alias: 'o' },
+};
 
 export const STATUSLINE_OPTIONS = {
+  names: unusedNames,
   install: flag("Add it to Claude Code's settings"),
   uninstall: flag('Take it out again'),
   scope,

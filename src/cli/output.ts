@@ -1,10 +1,13 @@
+import { fstatSync, writeFileSync } from 'node:fs';
 import { extname } from 'node:path';
 import type { Report } from '../report/model.js';
+import { Names } from '../report/names.js';
 import { type OutputFormat, writeReport } from '../report/write.js';
+import { fileError } from '../support/errors.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS } from './options.js';
 
-type OutputArguments = Arguments<typeof OUTPUT_OPTIONS>;
+export type OutputArguments = Arguments<typeof OUTPUT_OPTIONS>;
 
 const BY_EXTENSION: Record<string, OutputFormat> = {
   '.json': 'json',
@@ -17,19 +20,32 @@ export function formatOf({ format, output }: OutputArguments): OutputFormat {
   return format ?? BY_EXTENSION[extname(output ?? '').toLowerCase()] ?? 'table';
 }
 
-export async function emit(report: Report, args: OutputArguments): Promise<void> {
-  const { output } = args;
-  const toStdout = output === undefined || output === '-';
-  const colour = toStdout && process.stdout.isTTY === true && process.stdout.hasColors() && !process.env.NO_COLOR;
-  const text = await writeReport(report, formatOf(args), { colour });
-  if (toStdout) process.stdout.write(text);
-  else {
-    const [{ writeFile }, { refuseToOverwriteInput }] = await Promise.all([
-      import('../support/write-file.js'),
-      import('./protect-input.js'),
-    ]);
-    await refuseToOverwriteInput(output, args);
-    writeFile(output, text);
-    note(`Wrote ${output}.`);
+export const isStdout = (output: string | undefined): output is '-' | undefined =>
+  output === undefined || output === '-';
+
+/** Node's stream takes a short write to a file, as on a full disk, for a whole one. */
+export function writeStdout(content: string | Buffer): void {
+  try {
+    if (fstatSync(1).isFile()) writeFileSync(1, content);
+    else process.stdout.write(content);
+  } catch (error) {
+    throw fileError('write', 'the output', error);
   }
+}
+
+/** Writes the report that `build` makes, with names shown on a terminal or when asked for. */
+export async function emit(build: (names: Names) => Report, args: OutputArguments): Promise<void> {
+  const { output } = args;
+  const onTerminal = isStdout(output) && process.stdout.isTTY === true;
+  const names = new Names(onTerminal || args.names === true);
+  const colour = onTerminal && process.stdout.hasColors() && !process.env.NO_COLOR;
+  const text = await writeReport(names.withoutPrivateModels(build(names)), formatOf(args), { colour });
+  if (isStdout(output)) return writeStdout(text);
+  const [{ writeFile }, { refuseToOverwriteLog }] = await Promise.all([
+    import('../support/write-file.js'),
+    import('./protect-input.js'),
+  ]);
+  await refuseToOverwriteLog(output, text);
+  writeFile(output, text);
+  note(`Wrote ${output}.`);
 }

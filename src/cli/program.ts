@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Argv, Options } from 'yargs';
 import yargs from 'yargs';
 import { errorCode, fileError, InputError, messageOf } from '../support/errors.js';
+import { reserveOutput } from '../support/output-guard.js';
 import { suggest } from '../support/suggest.js';
 import { note } from './notes.js';
 import {
@@ -41,6 +42,7 @@ function command<Given extends Record<string, Options>>(
         const given = args._.map(String);
         const paths = given[0] === name ? given.slice(1) : given;
         if (given[0] !== name) refuseMisspeltCommand(given[0]);
+        if ('format' in options && typeof args.output === 'string' && args.output !== '-') reserveOutput(args.output);
         await (await load()).run({ ...args, paths } as Arguments<Given>);
       },
     );
@@ -51,44 +53,44 @@ const COMMANDS = {
     'recommend [paths..]',
     'The cheapest window for your work, and what it saves',
     { ...RECOMMEND_OPTIONS, ...HISTORY_OPTIONS },
-    () => import('./recommend.js'),
+    () => import('./commands/recommend.js'),
   ),
   sweep: command(
     'sweep [paths..]',
     'Cost by window',
     { ...SWEEP_OPTIONS, ...HISTORY_OPTIONS },
-    () => import('./sweep.js'),
+    () => import('./commands/sweep.js'),
   ),
-  audit: command('audit [paths..]', 'What was spent, and why', HISTORY_OPTIONS, () => import('./audit.js')),
+  audit: command('audit [paths..]', 'What was spent, and why', HISTORY_OPTIONS, () => import('./commands/audit.js')),
   run: command(
     'run SCENARIO..',
     'What-if scenarios, from YAML files or by name',
     { ...SCENARIO_OPTIONS, ...OUTPUT_OPTIONS },
-    () => import('./run.js'),
+    () => import('./commands/run.js'),
   ),
   check: command(
     'check SCENARIO..',
     'Fail when a scenario is over its budget',
     { ...CHECK_OPTIONS, ...SCENARIO_OPTIONS, ...OUTPUT_OPTIONS },
-    () => import('./check.js'),
+    () => import('./commands/check.js'),
   ),
   export: command(
     'export [paths..]',
     'A trace with no text, safe to commit',
     { ...EXPORT_OPTIONS, ...SOURCE_OPTIONS },
-    () => import('./export.js'),
+    () => import('./commands/export.js'),
   ),
   init: command(
     'init [paths..]',
     'A starter scenario from your history and settings',
     { ...INIT_OPTIONS, ...SOURCE_OPTIONS },
-    () => import('./init.js'),
+    () => import('./commands/init.js'),
   ),
   statusline: command(
     'statusline',
     "One live line for Claude Code's status line",
     STATUSLINE_OPTIONS,
-    () => import('./statusline-setup.js'),
+    () => import('./commands/statusline-setup.js'),
   ),
 };
 

@@ -1,16 +1,24 @@
-import { calcPrice, type ModelPrice as ListedPrice } from '@pydantic/genai-prices';
-import { isClaude, modelVersion } from './model-id.js';
-import { completeRates, type ModelPrice, type Tier } from './model-price.js';
-import { EXTRA_MODEL_LIMIT_TOKENS, EXTRA_MODELS } from './supplement.js';
+import {
+  calcPrice,
+  type ModelPrice as ListedPrice,
+  type PriceCalculation,
+  type PriceContext,
+  type PriceOptions,
+} from '@pydantic/genai-prices';
+import type { Billing, Service } from './billing.js';
+import { canonicalModel, isClaude, makerOf, modelVersion, REGIONAL_BEDROCK } from './model-id.js';
+import { completeRates, type ModelPrice, scalePrice, type Tier } from './model-price.js';
+import { EXTRA_MODELS, REGIONAL_MULTIPLE, serviceMultiple } from './supplement.js';
 
-export interface PricePeriod {
-  fromSeconds: number;
-  price: ModelPrice;
-}
+const PRICE_CONTEXTS: Record<Service, PriceContext> = {
+  fast: { service_tier: 'priority' },
+  flex: { service_tier: 'flex' },
+  batch: { processing: 'batch' },
+};
 
 const LISTED_KEYS = ['input_mtok', 'cache_read_mtok', 'cache_write_mtok', 'cache_write_1h_mtok', 'output_mtok'];
 
-function tiersOf(listed: ListedPrice): Tier[] {
+function tiersOf(listed: ListedPrice, model: string): Tier[] {
   const starts = LISTED_KEYS.map((key) => listed[key]).flatMap((price) =>
     typeof price === 'object' ? price.tiers.map((tier) => tier.start) : [],
   );
@@ -24,24 +32,62 @@ function tiersOf(listed: ListedPrice): Tier[] {
       });
       // A provider that lists no cache rate bills those tokens as plain input.
       const cacheWrite5m = write ?? input;
-      const cacheWrite1h = write1h ?? cacheWrite5m;
+      const cacheWrite1h = write1h ?? (isClaude(model) ? completeRates({ input, output }).cacheWrite1h : cacheWrite5m);
       return { aboveTokens, rates: { input, cacheRead: cacheRead ?? input, cacheWrite5m, cacheWrite1h, output } };
     });
 }
 
-/** A model's published prices, oldest first. Empty when there are none. */
-export function publishedPrices(model: string): PricePeriod[] {
-  if (Object.hasOwn(EXTRA_MODELS, model)) {
-    const tiers = [{ aboveTokens: 0, rates: completeRates(EXTRA_MODELS[model]) }];
-    return [{ fromSeconds: 0, price: { tiers, limitTokens: EXTRA_MODEL_LIMIT_TOKENS } }];
-  }
-  const found = calcPrice({}, model, isClaude(model) ? { providerId: 'anthropic' } : {})?.model;
+function lookUp(model: string, name: string, options: PriceOptions): PriceCalculation | undefined {
+  const found = calcPrice({}, name, options);
+  if (found?.model_price.input_mtok === undefined) return undefined;
   // The library matches by prefix, which would give a future model the price of an older one.
-  if (!found || (modelVersion(model) ?? modelVersion(found.id)) !== modelVersion(found.id)) return [];
-  return (Array.isArray(found.prices) ? found.prices : [{ prices: found.prices }])
-    .filter(({ constraint, prices }) => constraint?.type !== 'time_of_date' && prices.input_mtok !== undefined)
-    .map(({ constraint, prices }) => ({
-      fromSeconds: constraint?.type === 'start_date' ? Date.parse(constraint.start_date) / 1000 : 0,
-      price: { tiers: tiersOf(prices), limitTokens: found.context_window },
-    }));
+  const version = modelVersion(canonicalModel(found.model.id));
+  return (modelVersion(model) ?? version) === version ? found : undefined;
+}
+
+function atHost({ model, provider: providerId }: Billing, options: PriceOptions): PriceCalculation | undefined {
+  if (providerId === undefined) return undefined;
+  const names =
+    providerId === REGIONAL_BEDROCK ? [`us.anthropic.${model}`] : [model, `${makerOf(model)?.prefix}/${model}`];
+  return names.map((name) => lookUp(model, name, { ...options, providerId })).find(Boolean);
+}
+
+/** An id that is still `maker/model` has no maker who sells it, and that spelling is OpenRouter's. */
+function atMaker(model: string, options: PriceOptions): PriceCalculation | undefined {
+  const own = lookUp(model, model, { ...options, providerId: makerOf(model)?.provider });
+  return own ?? (model.includes('/') ? lookUp(model, model, { ...options, providerId: 'openrouter' }) : undefined);
+}
+
+function listedPrice(billing: Billing, options: PriceOptions): ModelPrice | undefined {
+  const { model, provider } = billing;
+  const priced = (found: PriceCalculation | undefined): ModelPrice | undefined =>
+    found && { tiers: tiersOf(found.model_price, model), limitTokens: found.model.context_window };
+  const undated = model.replace(/-\d{4}-?\d\d-?\d\d$/, '');
+  const hosted = priced(atHost(billing, options));
+  if (hosted) return hosted;
+  const own = Object.hasOwn(EXTRA_MODELS, undated) ? EXTRA_MODELS[undated] : priced(atMaker(model, options));
+  const isRegional = provider === REGIONAL_BEDROCK && (modelVersion(model) ?? 0) >= 4.5;
+  return own && isRegional ? scalePrice(own, REGIONAL_MULTIPLE) : own;
+}
+
+/** A model's published price at a time, under its provider and service. */
+export function publishedPrice(billing: Billing, epochSeconds: number): ModelPrice | undefined {
+  const { model, service } = billing;
+  const timestamp = new Date(epochSeconds * 1000);
+  const standard = listedPrice(billing, { timestamp });
+  if (!standard || !service) return standard;
+  // Where the library has no price for a service, it answers with the standard one.
+  const own = listedPrice(billing, { timestamp, priceContext: PRICE_CONTEXTS[service] });
+  if (own && own.tiers[0].rates.input !== standard.tiers[0].rates.input) return own;
+  const multiple = serviceMultiple(model, service);
+  return multiple === undefined ? undefined : scalePrice(standard, multiple);
+}
+
+/** The seconds after midnight UTC at which a model's price changes each day, ascending. Most have none. */
+export function dailyPriceChanges(billing: Billing): number[] {
+  const { prices } = (atHost(billing, {}) ?? atMaker(billing.model, {}))?.model ?? {};
+  const clocks = (Array.isArray(prices) ? prices : []).flatMap(({ constraint }) =>
+    constraint?.type === 'time_of_date' ? [constraint.start_time, constraint.end_time] : [],
+  );
+  return clocks.map((clock) => Date.parse(`1970-01-01T${clock}`) / 1000).sort((a, b) => a - b);
 }

@@ -1,13 +1,65 @@
 import { NEW_TOKENIZER_MULTIPLE } from './supplement.js';
 
-/** One name for a model, whether it came with `[1m]`, a snapshot date or a cloud's prefix. */
-export function canonicalModel(model: string): string {
-  const id = model
+/** The families that their makers sell: the maker's name in the price library, and its prefix at other hosts. */
+const MAKERS = [
+  { family: /^claude-/, provider: 'anthropic', prefix: 'anthropic' },
+  { family: /^(gpt-|o\d|codex-)/, provider: 'openai', prefix: 'openai' },
+  { family: /^gemini-/, provider: 'google', prefix: 'google' },
+  { family: /^deepseek-/, provider: 'deepseek', prefix: 'deepseek' },
+  { family: /^glm-/, provider: 'zai', prefix: 'z-ai' },
+  { family: /^kimi-/, provider: 'moonshotai', prefix: 'moonshotai' },
+  { family: /^minimax-/, provider: 'minimax', prefix: 'minimax' },
+  { family: /^grok-/, provider: 'x-ai', prefix: 'x-ai' },
+];
+
+/** Bedrock's regional profiles. Its global ones cost what Anthropic charges. */
+export const REGIONAL_BEDROCK = 'aws';
+
+/** Hosts with prices of their own, as gateways and clients spell them. Any other is taken to charge the maker's. */
+const HOSTS: [spelling: RegExp, provider: string][] = [
+  [/^openrouter$/, 'openrouter'],
+  [/^azure/, 'azure'],
+  [/^groq$/, 'groq'],
+  [/^together/, 'together'],
+  [/^fireworks/, 'fireworks'],
+  [/^cerebras$/, 'cerebras'],
+  [/^zhipuai/, 'zhipuai'],
+];
+
+export function makerOf(model: string): { provider: string; prefix: string } | undefined {
+  return MAKERS.find(({ family }) => family.test(model));
+}
+
+export function hostNamed(name: string | undefined): string | undefined {
+  return name ? HOSTS.find(([spelling]) => spelling.test(name.toLowerCase()))?.[1] : undefined;
+}
+
+/** An ARN, a path or a fine-tune, any of which can name an account or a person. */
+export function isPrivateModel(model: string): boolean {
+  return /^(arn:|ft:|[/~\\]|[a-z]:[/\\]|projects\/|accounts\/(?!fireworks\/))/i.test(model);
+}
+
+/** One name for a model, whether it came with `[1m]`, a snapshot date or a prefix, and the host that it names. */
+export function identify(logged: string): { model: string; provider?: string } {
+  const id = logged
     .trim()
     .toLowerCase()
     .replace(/\[1m\]$/, '');
+  const parts = id.split('/');
+  const host = parts.length > 1 ? hostNamed(parts[0]) : undefined;
   const claude = /(?:^|[./])(claude-[a-z0-9.-]+?)(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/.exec(id);
-  return claude ? claude[1].replaceAll('.', '-') : id;
+  if (claude) {
+    // OpenRouter puts the version before the family, as Anthropic did up to 3.7.
+    const model = claude[1].replaceAll('.', '-').replace(/^claude-([4-9](?:-\d)?)-([a-z]+)$/, 'claude-$2-$1');
+    return { model, provider: /(?<!global\.)\banthropic\.claude-/.test(id) ? REGIONAL_BEDROCK : host };
+  }
+  const last = parts[parts.length - 1];
+  if (makerOf(last) && !isPrivateModel(id) && parts[0] !== 'accounts') return { model: last, provider: host };
+  return { model: host ? parts.slice(1).join('/') : id, provider: host };
+}
+
+export function canonicalModel(model: string): string {
+  return identify(model).model;
 }
 
 export function isClaude(model: string): boolean {
@@ -17,7 +69,7 @@ export function isClaude(model: string): boolean {
 /** `claude-opus-4-7` and `gpt-4.7` both give 4.7. */
 export function modelVersion(model: string): number | undefined {
   const [, major, minor] =
-    /claude-\D*(\d+)(?:[-.](\d{1,2})(?!\d))?/.exec(model) ?? /(?:gpt|gemini)-(\d+)(?:\.(\d+))?/.exec(model) ?? [];
+    /claude-\D*(\d+)(?:[-.](\d{1,2})(?!\d))?/.exec(model) ?? /(?:gpt|gemini|glm)-(\d+)(?:\.(\d+))?/.exec(model) ?? [];
   return major === undefined ? undefined : Number(`${major}.${minor ?? 0}`);
 }
 

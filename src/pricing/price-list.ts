@@ -1,86 +1,54 @@
-import { entryOf, recordOf } from '../support/collections.js';
-import { InputError } from '../support/errors.js';
-import { type PricePeriod, publishedPrices } from './catalogue.js';
-import { canonicalModel } from './model-id.js';
-import { completeRates, type ModelPrice, scalePrice } from './model-price.js';
-import { FAST_MULTIPLES, PRICE_DATE, US_ONLY_MULTIPLE } from './supplement.js';
-import { type Rates, TOKEN_CLASSES, type TokenClass } from './tokens.js';
+import { DAY_SECONDS } from '../support/time.js';
+import { type Billing, type Prices, termsIn } from './billing.js';
+import { publishedPrice } from './catalogue.js';
+import { canonicalModel, identify } from './model-id.js';
+import { type ModelPrice, scalePrice } from './model-price.js';
+import { applyOverride, checkOverrides, type ModelOverride, type PriceOverrides } from './overrides.js';
+import { PRICE_DATE_SECONDS, REGIONAL_MULTIPLE, serviceMultiple, WEB_SEARCH_USD } from './supplement.js';
 
-/** Dollars per million tokens, or a multiple of the input rate. */
-export type RateOverride = number | { timesInput: number };
-export type ModelOverride = Partial<Record<TokenClass, RateOverride>> & { limit?: number };
+/** A look-up takes 90 µs, so each is made once. */
+const lookedUp = new Map<string, ModelPrice | undefined>();
 
-export interface PriceOverrides {
-  /** A share taken off every rate: 0.2 is 20% off. */
-  discount?: number;
-  models?: Record<string, ModelOverride>;
-  /** Applies to any model that `models` does not name. */
-  everyModel?: ModelOverride;
+function published(billing: Billing, epochSeconds: number): ModelPrice | undefined {
+  const key = `${billing.model} ${billing.provider} ${billing.service} ${epochSeconds}`;
+  if (!lookedUp.has(key)) lookedUp.set(key, publishedPrice(billing, epochSeconds));
+  return lookedUp.get(key);
 }
 
-/** Everything about a call that decides its rates, apart from its date and size. */
-export interface Billing {
-  model: string;
-  fast?: boolean;
-  usOnly?: boolean;
-}
-
-export const PRICE_DATE_SECONDS = Date.parse(PRICE_DATE) / 1000;
-const published = new Map<string, PricePeriod[]>();
-
-/** Cache rates that an override leaves out keep their proportion to the input rate. */
-function overrideRates(override: ModelOverride, listed: Rates): Rates {
-  const resolve = (rate: RateOverride | undefined, input: number): number | undefined =>
-    typeof rate === 'object' ? rate.timesInput * input : rate;
-  const input = resolve(override.input, listed.input) ?? listed.input;
-  const inputChange = listed.input > 0 ? input / listed.input : 1;
-  return recordOf(TOKEN_CLASSES, (name) =>
-    name === 'input' ? input : (resolve(override[name], input) ?? listed[name] * (name === 'output' ? 1 : inputChange)),
-  );
-}
-
-function applyOverride(model: string, override: ModelOverride, listed?: ModelPrice): ModelPrice {
-  const limitTokens = override.limit ?? listed?.limitTokens;
-  if (!listed) {
-    if (typeof override.input !== 'number' || override.output === undefined) {
-      throw new InputError(`${model} has no published price, so give it both "input" and "output" rates.`);
-    }
-    const rates = overrideRates(override, completeRates({ input: override.input, output: 0 }));
-    return { tiers: [{ aboveTokens: 0, rates }], limitTokens };
-  }
-  // Higher tiers keep their proportion to the first.
-  const first = listed.tiers[0].rates;
-  const rates = overrideRates(override, first);
-  const tiers = listed.tiers.map((tier) => ({
-    ...tier,
-    rates: recordOf(TOKEN_CLASSES, (name) => rates[name] * (first[name] > 0 ? tier.rates[name] / first[name] : 1)),
-  }));
-  return { tiers, limitTokens };
+/** An override states the standard rates, and a service keeps its published proportion to them. */
+function overridden(billing: Billing, override: ModelOverride, epochSeconds: number): ModelPrice | undefined {
+  const { model, service } = billing;
+  const standard = published({ ...billing, service: undefined }, epochSeconds);
+  const price = applyOverride(model, override, standard);
+  if (!service) return price;
+  const listed = published(billing, epochSeconds);
+  const proportion = listed && standard && listed.tiers[0].rates.input / standard.tiers[0].rates.input;
+  const multiple = override[service] ?? (proportion || serviceMultiple(model, service));
+  return multiple === undefined ? undefined : scalePrice(price, multiple);
 }
 
 /** Published prices with the user's overrides on top. */
-export class PriceList {
-  private readonly overrides: PriceOverrides;
+export class PriceList implements Prices {
+  readonly webSearchUsd: number;
+  private readonly paidShare: number;
+  private readonly everyModel: ModelOverride | undefined;
   private readonly byModel: Map<string, ModelOverride>;
 
   constructor(overrides: PriceOverrides = {}) {
-    this.overrides = overrides;
+    checkOverrides(overrides);
+    this.paidShare = 1 - (overrides.discount ?? 0);
+    this.webSearchUsd = WEB_SEARCH_USD * this.paidShare;
+    this.everyModel = overrides.everyModel;
     this.byModel = new Map(Object.entries(overrides.models ?? {}).map(([id, own]) => [canonicalModel(id), own]));
   }
 
-  /** The price on a date, by default that of the price list. Undefined means unpriced, never free. */
-  priceOf(billing: Billing, epochSeconds = PRICE_DATE_SECONDS): ModelPrice | undefined {
-    const model = canonicalModel(billing.model);
-    const periods = entryOf(published, model, () => publishedPrices(model));
-    const listed = (periods.findLast((period) => period.fromSeconds <= epochSeconds) ?? periods[0])?.price;
-    const override = this.byModel.get(model) ?? this.overrides.everyModel;
-    const price = override ? applyOverride(model, override, listed) : listed;
-    const speed = billing.fast ? FAST_MULTIPLES[model] : 1;
-    if (!price || typeof speed !== 'number') return undefined;
-    return scalePrice(price, speed * (billing.usOnly ? US_ONLY_MULTIPLE : 1) * (1 - (this.overrides.discount ?? 0)));
+  /** The price on a date, by default that of the price list. */
+  priceOf(given: Billing, epochSeconds?: number): ModelPrice | undefined {
+    const billing = { ...identify(given.model), ...termsIn(given) };
+    const day = epochSeconds === undefined ? undefined : (billing.priceDay ?? Math.floor(epochSeconds / DAY_SECONDS));
+    const time = (day === undefined ? PRICE_DATE_SECONDS : day * DAY_SECONDS) + (billing.periodSeconds ?? 0);
+    const override = this.byModel.get(billing.model) ?? this.everyModel;
+    const price = override ? overridden(billing, override, time) : published(billing, time);
+    return price && scalePrice(price, (billing.usOnly ? REGIONAL_MULTIPLE : 1) * this.paidShare);
   }
-}
-
-export function billingName({ model, fast }: Billing): string {
-  return fast ? `${model} (fast)` : model;
 }

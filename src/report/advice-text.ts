@@ -1,6 +1,6 @@
-import { MIN_SAVING_PERCENT } from '../advice/decide.js';
-import type { Evidence, Obstacle, Recommendation } from '../advice/recommendation.js';
-import { PROFILES } from '../replay/profiles.js';
+import { MIN_SAVING_PERCENT } from '../core/plan/decide.js';
+import type { Evidence, Obstacle, Recommendation } from '../core/plan/recommendation.js';
+import { PROFILES } from '../core/replay/profiles.js';
 import { formatNumber, formatPercent, formatSeconds, formatUsd, listSome, plural } from '../support/format.js';
 import type { Block } from './model.js';
 import { above200kPercent, formatWindow } from './windows.js';

@@ -1,7 +1,8 @@
-import type { Audit, BeforeAndAfter } from '../advice/audit.js';
+import type { Audit, BeforeAndAfter } from '../core/audit/audit.js';
+import type { ThreadKind } from '../core/trace/trace.js';
 import { formatDay, formatPercent, formatTokens, formatUsd, plural } from '../support/format.js';
-import type { ThreadKind } from '../trace/trace.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
+import type { Names } from './names.js';
 import {
   CAUSE_LABELS,
   causeChart,
@@ -106,7 +107,16 @@ function driftBlocks({ drift, ignoredWindows, beforeAndAfter }: Audit): Block[] 
   ];
 }
 
-export function auditReport({ timelines, ...audit }: Audit, repricedAs?: string): Report {
+export function auditReport({ timelines, ...unnamed }: Audit, names: Names, repricedAs?: string): Report {
+  const withName = <Row extends { session: string }>(row: Row): Row => ({
+    ...row,
+    session: names.of('session', row.session),
+  });
+  const audit = {
+    ...unnamed,
+    dearestSessions: unnamed.dearestSessions.map(withName),
+    compactions: unnamed.compactions.map(withName),
+  };
   const { recorded, estimated, history, byCause, unpriced } = audit;
   const shareOf = (usd: number): number => (100 * usd) / recorded.usd || 0;
   const share: Column = { key: 'sharePercent', label: 'Share', format: 'percent' };

@@ -1,4 +1,4 @@
-import type { CheckedVariant, CheckResult } from '../scenario/check.js';
+import type { CheckedVariant, CheckResult } from '../check/check.js';
 import { formatUsd, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import { CAUSE_LABELS, causesIn, csvOnly } from './parts.js';

@@ -1,10 +1,10 @@
-import type { Calibration } from '../advice/calibrate.js';
-import type { HistoryFacts } from '../advice/history.js';
-import type { Timeline } from '../advice/timeline.js';
+import type { HistoryFacts } from '../core/audit/history.js';
+import type { Timeline } from '../core/audit/timeline.js';
+import type { Calibration } from '../core/calibrate/calibrate.js';
+import type { Rediscovery } from '../core/replay/profiles.js';
+import type { Cause } from '../core/replay/tally.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { TOKEN_CLASSES, type TokenClass } from '../pricing/tokens.js';
-import type { Rediscovery } from '../replay/profiles.js';
-import type { Cause } from '../replay/tally.js';
 import { formatPercent, formatSeconds, formatTokens, listSome, plural } from '../support/format.js';
 import { type Block, type Chart, type Column, tableBlock } from './model.js';
 
@@ -130,7 +130,7 @@ export function sizeOf({ sessions, calls, days }: HistoryFacts): string {
 }
 
 /** What was left out of a report. */
-export function omissions({ unpriced, skipped }: HistoryFacts): string[] {
+export function omissions({ unpriced, skipped, callsWithoutUsage }: HistoryFacts): string[] {
   const counts = [
     [skipped.brokenLines, 'broken line'],
     [skipped.unreadableFiles, 'unreadable file'],
@@ -141,6 +141,9 @@ export function omissions({ unpriced, skipped }: HistoryFacts): string[] {
   return [
     ...(models.length > 0
       ? [`No price for ${listSome(models, 8)}: left out of recorded dollars. Add rates with --prices.`]
+      : []),
+    ...(callsWithoutUsage > 0
+      ? [`${plural(callsWithoutUsage, 'call')} logged no usage for the prompt, so the dollars leave that out.`]
       : []),
     ...(parts.length > 0 ? [`Skipped ${parts.join(' and ')}.`] : []),
   ];

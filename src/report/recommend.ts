@@ -1,9 +1,10 @@
 import { groups } from 'd3-array';
-import type { Evidence, Recommendation } from '../advice/recommendation.js';
-import { roundWindows } from '../advice/sweep.js';
+import type { Evidence, Recommendation } from '../core/plan/recommendation.js';
+import { roundWindows } from '../core/plan/sweep.js';
 import { formatPercent } from '../support/format.js';
 import { actionText, adviceLines, headline, snippetOf } from './advice-text.js';
 import { type Block, type Column, type Report, tableBlock, textBlock } from './model.js';
+import type { Names } from './names.js';
 import {
   assumptionsTable,
   calibrationLines,
@@ -140,7 +141,21 @@ function clientBlocks([main, ...others]: Recommendation[]): Block[] {
   ];
 }
 
-export function recommendReport(recommendations: Recommendation[]): Report {
+function named(advice: Recommendation, names: Names): Recommendation {
+  const { evidence, overridingProjects } = advice;
+  const people = evidence?.people && {
+    ...evidence.people,
+    each: evidence.people.each.map((one) => ({ ...one, person: names.of('person', one.person) })),
+  };
+  return {
+    ...advice,
+    overridingProjects: overridingProjects.map((one) => names.of('project', one)),
+    evidence: evidence && { ...evidence, people },
+  };
+}
+
+export function recommendReport(unnamed: Recommendation[], names: Names): Report {
+  const recommendations = unnamed.map((one) => named(one, names));
   const forJson = recommendations.map((one) => ({
     ...one,
     snippet: snippetOf(one),

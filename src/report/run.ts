@@ -2,7 +2,7 @@ import { groups, least } from 'd3-array';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import type { BreakEven } from '../scenario/break-even.js';
 import type { ScenarioResult, VariantResult } from '../scenario/run.js';
-import { formatUsd, listSome, plural } from '../support/format.js';
+import { formatChange, formatUsd, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import { CAUSE_LABELS, causeCells, causeChart, causesIn, csvOnly, otherClientsLine, timelineChart } from './parts.js';
 
@@ -48,10 +48,19 @@ function rowOf(
   };
 }
 
-function breakEvenLine({ key, shown, cheaperBelow, cheaperAbove }: BreakEven): string {
-  return shown === undefined
-    ? `No break-even: "${cheaperBelow}" is cheaper over the whole range of ${key}.`
-    : `Break-even at ${key} ${shown}: "${cheaperBelow}" is cheaper below it, and "${cheaperAbove}" above.`;
+function breakEvenLine({ key, crossings, cheaperBelow }: BreakEven): string {
+  const [first, ...later] = crossings;
+  if (!first) return `No break-even: "${cheaperBelow}" is cheaper over the whole range of ${key}.`;
+  const again = later.map(({ shown, cheaperAbove }) => ` From ${shown}, "${cheaperAbove}" is cheaper again.`);
+  return `Break-even at ${key} ${first.shown}: "${cheaperBelow}" is cheaper below it, and "${first.cheaperAbove}" above.${again.join('')}`;
+}
+
+function ownEffectLine({ name, changePercent, policyChangePercent }: VariantResult): string | false {
+  const differs = policyChangePercent !== undefined && Math.abs(policyChangePercent - changePercent) >= 0.5;
+  return (
+    differs &&
+    `"${name}" has the default window behind it. Against that window alone, its change is ${formatChange(policyChangePercent)}.`
+  );
 }
 
 function assumedLine(variants: VariantResult[]): string | false {
@@ -98,6 +107,7 @@ function scenarioBlocks({
         unpriced.length === 0 &&
         `Cheapest: "${cheapest.name}", at ${formatUsd(cheapest.usd)}.`,
       breakEven && breakEvenLine(breakEven),
+      ...variants.slice(0, MAX_BARS).map(ownEffectLine),
       having('overflows', "a context overflows the model's limit"),
       having('thrashes', 'compaction would thrash'),
       unpriced.length > 0 &&

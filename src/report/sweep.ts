@@ -1,6 +1,6 @@
 import { least } from 'd3-array';
-import type { Sweep } from '../advice/sweep.js';
-import { PROFILES } from '../replay/profiles.js';
+import type { Sweep } from '../core/plan/sweep.js';
+import { PROFILES } from '../core/replay/profiles.js';
 import { formatUsd } from '../support/format.js';
 import { type Report, tableBlock, textBlock } from './model.js';
 import {

@@ -1,6 +1,6 @@
-import type { WindowRow } from '../advice/sweep.js';
+import type { WindowRow } from '../core/plan/sweep.js';
+import { CAUSES } from '../core/replay/tally.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
-import { CAUSES } from '../replay/tally.js';
 import { formatTokens } from '../support/format.js';
 import type { Chart, Table } from './model.js';
 import { causeCells, causeChart, csvOnly } from './parts.js';

@@ -1,9 +1,10 @@
 import { formatNumber, formatPercent, formatSeconds } from '../support/format.js';
 import { parseQuantity, type Unit } from '../support/quantity.js';
 import { suggest } from '../support/suggest.js';
-import { dottedLayer, type Layer } from './layers.js';
-import type { Scenario } from './load.js';
-import { mistakeAt } from './validate.js';
+import { crossingsOf } from './crossings.js';
+import { dottedLayer, type Layer } from './language/layers.js';
+import type { Scenario } from './language/load.js';
+import { mistakeAt } from './language/validate.js';
 
 export interface BreakEven {
   key: string;
@@ -11,13 +12,12 @@ export interface BreakEven {
   value?: number;
   /** The value as a scenario would write it. */
   shown?: string;
-  /** The cheaper variant at the low end, and at the high end. */
+  /** The cheaper variant at the low end, and after the first crossing. */
   cheaperBelow: string;
   cheaperAbove: string;
+  /** Every place where the two change places, of which `value` is the first. */
+  crossings: { value: number; shown: string; cheaperAbove: string }[];
 }
-
-const SCAN_STEPS = 16;
-const HALVINGS = 24;
 
 const SHOW: Partial<Record<Unit, (value: number) => string>> = {
   multiple: (value) => `${Number(value.toPrecision(3))}x`,
@@ -26,7 +26,7 @@ const SHOW: Partial<Record<Unit, (value: number) => string>> = {
 };
 const showPlain = (value: number): string => (value >= 20 ? formatNumber(value) : String(Number(value.toPrecision(3))));
 
-/** Finds the lowest value of a key at which two variants change places. */
+/** Finds the values of a key at which two variants change places. */
 export async function findBreakEven(
   scenario: Scenario,
   costOf: (layers: Layer[]) => Promise<number>,
@@ -57,18 +57,11 @@ export async function findBreakEven(
     return (await costOf([...pair[0].layers, layer])) <= (await costOf([...pair[1].layers, layer]));
   };
 
-  // Curves are jagged and can cross twice, so the range is scanned before it is halved.
-  const atStart = await firstIsCheaper(from);
-  const [cheaperBelow, other] = atStart ? between : between.toReversed();
-  for (let step = 1; step <= SCAN_STEPS; step++) {
-    let [low, high] = [step - 1, step].map((part) => from + ((to - from) * part) / SCAN_STEPS);
-    if ((await firstIsCheaper(high)) === atStart) continue;
-    for (let i = 0; i < HALVINGS; i++) {
-      const middle = (low + high) / 2;
-      if ((await firstIsCheaper(middle)) === atStart) low = middle;
-      else high = middle;
-    }
-    return { key, value: high, shown: (SHOW[unit] ?? showPlain)(high), cheaperBelow, cheaperAbove: other };
-  }
-  return { key, cheaperBelow, cheaperAbove: cheaperBelow };
+  const order = (await firstIsCheaper(from)) ? between : between.toReversed();
+  const crossings = (await crossingsOf(firstIsCheaper, from, to)).map((value, i) => ({
+    value,
+    shown: (SHOW[unit] ?? showPlain)(value),
+    cheaperAbove: order[(i + 1) % 2],
+  }));
+  return { key, cheaperBelow: order[0], ...(crossings.at(0) ?? { cheaperAbove: order[0] }), crossings };
 }

@@ -1,12 +1,12 @@
-import { busiestModel } from '../advice/study.js';
+import { busiestModel } from '../core/plan/study.js';
+import { PROFILES } from '../core/replay/profiles.js';
+import { limitOf } from '../core/replay/tally.js';
 import { PriceList } from '../pricing/price-list.js';
-import { PROFILES } from '../replay/profiles.js';
-import { limitOf } from '../replay/tally.js';
-import { type Layer, mergeLayers, placeIn } from './layers.js';
-import { OUTLINE_KEYS, type Scenario } from './load.js';
-import { type Config, configSchema } from './schema.js';
-import { mistakeAt, type PlaceOf, validate } from './validate.js';
-import { withVariables } from './values.js';
+import { type Layer, mergeLayers, placeIn } from './language/layers.js';
+import { OUTLINE_KEYS, type Scenario } from './language/load.js';
+import { type Config, configSchema } from './language/schema.js';
+import { mistakeAt, type PlaceOf, validate } from './language/validate.js';
+import { withVariables } from './language/values.js';
 import type { WorkCache } from './work.js';
 
 export interface Configured {

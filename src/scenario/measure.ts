@@ -1,8 +1,8 @@
 import { quantile } from 'd3-array';
+import type { Setup } from '../core/replay/engine.js';
+import { replaySessions } from '../core/replay/replay.js';
+import type { Bill, BillLine, Cause } from '../core/replay/tally.js';
 import type { Tokens } from '../pricing/tokens.js';
-import type { Setup } from '../replay/engine.js';
-import { replaySessions } from '../replay/replay.js';
-import type { Bill, BillLine, Cause } from '../replay/tally.js';
 import type { Extras, Variant } from './variant.js';
 
 /** What a variant costs. For a random workload, each figure is the mean of its draws. */
@@ -15,6 +15,7 @@ export interface Measurement {
   compactions: number;
   /** Changes to the context that need no summary, such as clearing tool results. */
   edits: number;
+  webSearches: number;
   waitSeconds: number;
   above200kPercent: number;
   /** False when a context overflows the model, or the client would thrash. */
@@ -53,6 +54,7 @@ export function measure(
       calls: bill.calls,
       compactions: bill.compactions,
       edits: bill.edits,
+      webSearches: bill.webSearches,
       waitSeconds: bill.waitSeconds,
       above200kPercent: (100 * bill.callsAbove200k) / bill.calls || 0,
       feasible: problem === undefined,

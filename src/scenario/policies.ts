@@ -1,17 +1,17 @@
-import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
-import type { Setup } from '../replay/engine.js';
-import { clearToolResults } from '../replay/policies/clear-tool-results.js';
-import { delegate } from '../replay/policies/delegate.js';
-import { handoff } from '../replay/policies/handoff.js';
-import { compactWhenIdle, IDLE_SHARE_OF_TTL } from '../replay/policies/idle.js';
-import { offload } from '../replay/policies/offload.js';
-import { pinInstructions } from '../replay/policies/pinned.js';
-import { retrieval } from '../replay/policies/retrieval.js';
-import { compactAtTurnEnd, type Size } from '../replay/policies/turn-end.js';
-import type { Policy } from '../replay/policy.js';
-import type { Workload } from '../replay/workload.js';
+import { lifetimeSeconds, recordedRule } from '../core/replay/cache.js';
+import type { Setup } from '../core/replay/engine.js';
+import { clearToolResults } from '../core/replay/policies/clear-tool-results.js';
+import { delegate } from '../core/replay/policies/delegate.js';
+import { handoff } from '../core/replay/policies/handoff.js';
+import { compactWhenIdle, IDLE_SHARE_OF_TTL } from '../core/replay/policies/idle.js';
+import { offload } from '../core/replay/policies/offload.js';
+import { pinInstructions } from '../core/replay/policies/pinned.js';
+import { retrieval } from '../core/replay/policies/retrieval.js';
+import { compactAtTurnEnd, type Size } from '../core/replay/policies/turn-end.js';
+import type { Policy } from '../core/replay/policy.js';
+import type { Workload } from '../core/workload/workload.js';
 import { formatPercent, formatSeconds, formatTokens } from '../support/format.js';
-import type { PolicyConfig } from './schema.js';
+import type { PolicyConfig } from './language/schema.js';
 
 /** Gives a value, and notes it as assumed when it is the default. */
 export type Assume = <Value>(

@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { effectiveWindow, resolveSettings } from '../clients/claude-code/settings.js';
+import { PROFILES } from '../core/replay/profiles.js';
+import { compactionAt, type Workload, withCopies } from '../core/workload/workload.js';
+import { expandGlob } from '../ingest/discover.js';
 import { canonicalModel, hasNewTokenizer } from '../pricing/model-id.js';
-import { PROFILES } from '../replay/profiles.js';
-import { compactionAt, type Workload, withCopies } from '../replay/workload.js';
-import { effectiveWindow, resolveSettings } from '../settings/claude-settings.js';
 import { jsonEditor } from '../settings/json-editor.js';
 import { InputError } from '../support/errors.js';
 import { type JsonObject, objectOf, stringOf } from '../support/json.js';
 import { readText } from '../support/read-text.js';
-import { expandGlob } from '../trace/discover.js';
 
 /** What Claude Code 2.1.358 makes of its model aliases on the Anthropic API. */
 const ALIASES: Record<string, string> = {

@@ -1,9 +1,10 @@
-import { replayedTimeline, type Timeline } from '../advice/timeline.js';
-import type { ProfileName } from '../replay/profiles.js';
+import { replayedTimeline, type Timeline } from '../core/audit/timeline.js';
+import type { ProfileName } from '../core/replay/profiles.js';
 import { type BreakEven, findBreakEven } from './break-even.js';
 import { configure } from './configure.js';
-import type { Layer } from './layers.js';
-import { type LoadOptions, loadScenario, type Scenario } from './load.js';
+import type { Layer } from './language/layers.js';
+import { type LoadOptions, loadScenario, type Scenario } from './language/load.js';
+import { mistakeAt } from './language/validate.js';
 import { type Measurement, measure } from './measure.js';
 import { describeCache } from './setup.js';
 import { buildVariant, type Variant } from './variant.js';
@@ -19,6 +20,8 @@ export interface VariantResult extends Measurement {
   ttl: string;
   /** Against the first variant. */
   changePercent: number;
+  /** Against the client's default window alone, where that is on behind the policies and the first variant lacks it. */
+  policyChangePercent?: number;
   /** The defaults that this result rests on, by the key that would replace each. */
   assumed: Record<string, string>;
 }
@@ -46,7 +49,18 @@ const MAX_TIMELINES = 4;
 /** Builds a scenario's variants, sharing traces and workloads among them. */
 export function variantBuilder(scenario: Scenario): (layers: Layer[]) => Promise<Variant> {
   const cache = new WorkCache(scenario.folder);
-  return async (layers) => buildVariant(await configure(scenario, layers, cache), cache);
+  let isRecorded: boolean | undefined;
+  return async (layers) => {
+    const configured = await configure(scenario, layers, cache);
+    const hasTraces = configured.config.workload?.traces !== undefined;
+    isRecorded ??= hasTraces;
+    if (hasTraces === isRecorded) return buildVariant(configured, cache);
+    throw mistakeAt(
+      configured.placeOf,
+      ['workload'],
+      "recorded and synthetic work can't be compared. Give each a scenario of its own",
+    );
+  };
 }
 
 export function skippedCount({ work: { skipped } }: Variant): number {
@@ -91,7 +105,11 @@ export async function runScenario(pathOrName: string, options: RunOptions = {}):
   };
   for (const { name, layers } of scenario.variants) {
     const variant = await build(layers);
-    result.variants.push(resultOf(name, variant, measure(variant).measurement, result.variants[0]?.usd));
+    const first: VariantResult | undefined = result.variants[0];
+    const own = resultOf(name, variant, measure(variant).measurement, first?.usd);
+    if (first && first.trigger !== own.trigger && variant.withoutPolicies)
+      own.policyChangePercent = 100 * (own.usd / measure(variant, variant.withoutPolicies).measurement.usd - 1);
+    result.variants.push(own);
     result.synthetic &&= variant.work.skipped === undefined;
     result.otherClients = [...new Set([...result.otherClients, ...(variant.work.otherClients ?? [])])];
     result.skipped = Math.max(result.skipped, skippedCount(variant));

@@ -1,12 +1,12 @@
 import { range } from 'd3-array';
-import { type Choice, choose } from '../advice/choose.js';
-import { curveMaker, STEP_TOKENS, windowGrid } from '../advice/curves.js';
-import type { RediscoveryRange } from '../advice/rediscovery.js';
-import type { Setup } from '../replay/engine.js';
-import type { Bill } from '../replay/tally.js';
-import type { Workload } from '../replay/workload.js';
-import { ValueError } from './expression.js';
-import type { PolicyConfig } from './schema.js';
+import type { RediscoveryRange } from '../core/calibrate/rediscovery.js';
+import { type Choice, choose } from '../core/plan/choose.js';
+import { curveMaker, STEP_TOKENS, windowGrid } from '../core/plan/curves.js';
+import type { Setup } from '../core/replay/engine.js';
+import type { Bill } from '../core/replay/tally.js';
+import type { Workload } from '../core/workload/workload.js';
+import { ValueError } from './language/expression.js';
+import type { PolicyConfig } from './language/schema.js';
 
 const MAX_CANDIDATES = 2000;
 

@@ -1,14 +1,14 @@
-import type { Calibration, Measure } from '../advice/calibrate.js';
+import type { Calibration, Measure } from '../core/calibrate/calibrate.js';
+import { type CacheRule, FADING_CACHE, lifetimeSeconds, NO_CACHE, ttlCache } from '../core/replay/cache.js';
+import type { Setup } from '../core/replay/engine.js';
+import type { Assumptions } from '../core/replay/policy.js';
+import { providerCache } from '../core/replay/profiles.js';
+import { requireKnown } from '../core/replay/replay.js';
 import { canonicalModel, isClaude } from '../pricing/model-id.js';
 import type { PriceList } from '../pricing/price-list.js';
-import { type CacheRule, FADING_CACHE, lifetimeSeconds, NO_CACHE, ttlCache } from '../replay/cache.js';
-import type { Setup } from '../replay/engine.js';
-import type { Assumptions } from '../replay/policy.js';
-import { providerCache } from '../replay/profiles.js';
-import { requireKnown } from '../replay/replay.js';
 import { formatSeconds, formatTokens, plural } from '../support/format.js';
+import type { Config } from './language/schema.js';
 import type { Assume } from './policies.js';
-import type { Config } from './schema.js';
 import { CUSTOM_MODEL, givenRediscovery, type Work } from './work.js';
 
 /** The wrapper that a client puts around a summary. */

@@ -1,10 +1,17 @@
 import { mean } from 'd3-array';
 import { randomExponential, randomLcg, randomLogNormal, randomUniform } from 'd3-random';
-import { canonicalModel } from '../pricing/model-id.js';
-import { emptySteps, MISSED, STARTS_TURN, type Workload, type WorkThread, WRITES_5M } from '../replay/workload.js';
-import { hashId } from '../trace/hash.js';
-import { ValueError } from './expression.js';
-import type { Distribution, WorkloadConfig } from './schema.js';
+import { hashId } from '../core/trace/hash.js';
+import {
+  emptySteps,
+  MISSED,
+  STARTS_TURN,
+  type Workload,
+  type WorkThread,
+  WRITES_5M,
+} from '../core/workload/workload.js';
+import { identify } from '../pricing/model-id.js';
+import { ValueError } from './language/expression.js';
+import type { Distribution, WorkloadConfig } from './language/schema.js';
 
 const MAX_CALLS = 10_000_000;
 const MAX_THREADS = 200_000;
@@ -108,7 +115,7 @@ export function synthesise(config: WorkloadConfig, model: string, sharedPrefixTo
       steps.flags[step] = WRITES_5M | (startsTurn ? STARTS_TURN : 0) | (missed ? MISSED : 0);
     }
   }
-  const models = [model, ...(helper.model ? [helper.model] : [])].map((one) => ({ model: canonicalModel(one) }));
+  const models = [model, ...(helper.model ? [helper.model] : [])].map(identify);
   return {
     workload: { steps, threads, models, events: new Map(), fixedCalls: [], knows: { gaps: true, turns: true } },
     draws,

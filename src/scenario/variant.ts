@@ -1,26 +1,27 @@
 import { sum } from 'd3-array';
-import { resolveWindow } from '../advice/current.js';
-import { fixedRange } from '../advice/rediscovery.js';
-import { checkWindow, mainLimit } from '../advice/sweep.js';
+import { fixedRange } from '../core/calibrate/rediscovery.js';
+import { resolveWindow } from '../core/plan/current.js';
+import { checkWindow, mainLimit } from '../core/plan/sweep.js';
+import type { Setup } from '../core/replay/engine.js';
+import { asRecorded } from '../core/replay/policies/as-recorded.js';
+import { summarise } from '../core/replay/policies/summarise.js';
+import { triggerOf } from '../core/replay/profiles.js';
+import { requireKnown } from '../core/replay/replay.js';
+import type { Bill } from '../core/replay/tally.js';
 import { ratesAt } from '../pricing/model-price.js';
-import { PriceList, type PriceOverrides } from '../pricing/price-list.js';
+import type { PriceOverrides } from '../pricing/overrides.js';
+import { PriceList } from '../pricing/price-list.js';
 import { noTokens, usdOf } from '../pricing/tokens.js';
-import type { Setup } from '../replay/engine.js';
-import { asRecorded } from '../replay/policies/as-recorded.js';
-import { summarise } from '../replay/policies/summarise.js';
-import { triggerOf } from '../replay/profiles.js';
-import { requireKnown } from '../replay/replay.js';
-import type { Bill } from '../replay/tally.js';
 import { InputError } from '../support/errors.js';
 import type { Configured } from './configure.js';
-import { ValueError } from './expression.js';
+import { ValueError } from './language/expression.js';
+import { overridesOf } from './language/prices.js';
+import type { Config } from './language/schema.js';
+import { type KeyPath, mistakeAt, type PlaceOf } from './language/validate.js';
 import { type Assume, policiesOf } from './policies.js';
-import { overridesOf } from './prices.js';
-import type { Config } from './schema.js';
 import { search } from './search.js';
 import { setupOf } from './setup.js';
 import { TYPICAL } from './synthetic.js';
-import { type KeyPath, mistakeAt, type PlaceOf } from './validate.js';
 import { givenRediscovery, type Work, type WorkCache } from './work.js';
 
 /** Dollars for what tokens don't show. */
@@ -41,7 +42,9 @@ export interface Variant {
   trigger?: number;
   /** The defaults that stand in for keys which the scenario leaves out. */
   assumed: Map<string, string>;
-  extrasOf(counts: { compactions: number; waitSeconds: number }): Extras;
+  extrasOf(counts: Pick<Bill, 'compactions' | 'droppedShares' | 'waitSeconds'>): Extras;
+  /** Where policies have the client's default window behind them: the variant with that window alone. */
+  withoutPolicies?: Setup;
   /** The same variant at its best window. */
   atBestWindow(): Setup;
 }
@@ -59,8 +62,8 @@ async function blaming<Result>(placeOf: PlaceOf, path: KeyPath, action: () => Re
 function extrasFor({ costs = {} }: Config, work: Work, prices: PriceList): Variant['extrasOf'] {
   const price = costs.tokensPerCompaction ? prices.priceOf({ model: work.model }) : undefined;
   const tokensUsd = price ? usdOf({ ...noTokens(), input: costs.tokensPerCompaction ?? 0 }, ratesAt(price, 0)) : 0;
-  return ({ compactions, waitSeconds }) => ({
-    penalty: compactions * ((costs.perCompaction ?? 0) + tokensUsd),
+  return ({ compactions, droppedShares, waitSeconds }) => ({
+    penalty: (compactions + droppedShares) * ((costs.perCompaction ?? 0) + tokensUsd),
     waiting: (waitSeconds / 3600) * (costs.perHourWaiting ?? 0),
   });
 }
@@ -158,6 +161,10 @@ export async function buildVariant(configured: Configured, cache: WorkCache): Pr
       size === undefined ? undefined : bare ? Math.min(size, limitTokens) : triggerOf(profile, size, limitTokens),
     assumed,
     extrasOf,
+    withoutPolicies:
+      wanted === 'auto' && size !== undefined && others.length > 0
+        ? { ...plain, policies: [summarise({ window: size })] }
+        : undefined,
     atBestWindow: () => sized(find('best')),
   };
 }

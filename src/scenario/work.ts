@@ -1,19 +1,19 @@
 import { resolve } from 'node:path';
-import { type Calibration, calibrate } from '../advice/calibrate.js';
-import { requireReplayable } from '../advice/history.js';
-import { busiestModel, oneClient, profileOf, study } from '../advice/study.js';
+import { callsWithoutUsage, requireReplayable } from '../core/audit/history.js';
+import { type Calibration, calibrate } from '../core/calibrate/calibrate.js';
+import { busiestModel, oneClient, profileOf, study } from '../core/plan/study.js';
+import type { Setup } from '../core/replay/engine.js';
+import { PROFILES, type Profile, profileFor, providerCache, type Rediscovery } from '../core/replay/profiles.js';
+import type { Skipped, Trace } from '../core/trace/trace.js';
+import { STARTS_TURN, type Workload, withCopies } from '../core/workload/workload.js';
+import { readTraces } from '../history/read.js';
 import { canonicalModel } from '../pricing/model-id.js';
-import type { Setup } from '../replay/engine.js';
-import { PROFILES, type Profile, profileFor, providerCache, type Rediscovery } from '../replay/profiles.js';
-import { STARTS_TURN, type Workload, withCopies } from '../replay/workload.js';
 import { entryOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
-import { readTraces } from '../trace/read.js';
-import type { Client, Skipped, Trace } from '../trace/trace.js';
-import { ValueError } from './expression.js';
-import { SYNTHETIC_KEYS } from './layers.js';
+import { ValueError } from './language/expression.js';
+import { SYNTHETIC_KEYS } from './language/layers.js';
+import type { Config, WorkloadConfig } from './language/schema.js';
 import { contextBytes, RepositorySettings, withExtraContext } from './repository.js';
-import type { Config, WorkloadConfig } from './schema.js';
 import { synthesise } from './synthetic.js';
 
 /** The name of a model that is known only by its prices. */
@@ -32,7 +32,8 @@ export interface Work {
   contextBytes?: number;
   /** Only for recorded work. */
   skipped?: Skipped;
-  otherClients?: Client[];
+  otherClients?: string[];
+  callsWithoutUsage?: number;
 }
 
 function withAssumed(recorded: Workload, { gap, turn }: WorkloadConfig['assume'] = {}): Workload {
@@ -73,10 +74,10 @@ export class WorkCache {
     return entryOf(this.settingsFiles, path, () => new RepositorySettings(resolve(this.folder, path)));
   }
 
-  trace({ traces, inputIncludesCache }: WorkloadConfig): Promise<Trace> | undefined {
+  trace({ traces, inputIncludesCache, columns }: WorkloadConfig): Promise<Trace> | undefined {
     if (!traces) return undefined;
-    return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache]), async () => {
-      const trace = await readTraces(traces, { cwd: this.folder, inputIncludesCache });
+    return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache, columns]), async () => {
+      const trace = await readTraces(traces, { cwd: this.folder, inputIncludesCache, columns });
       if (trace.threads.length > 0) return trace;
       throw new InputError(
         `There are no calls in ${traces.join(', ')}. Check the paths, or run compactsim export again.`,
@@ -127,6 +128,7 @@ function recordedWork(whole: Trace, config: Config): Work {
     draws: 1,
     sessions: new Set(trace.threads.map(({ session }) => session)).size,
     skipped: trace.skipped,
+    callsWithoutUsage: callsWithoutUsage(trace),
     otherClients,
   };
 }

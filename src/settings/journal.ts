@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { InputError } from '../support/errors.js';
 import { parseObject } from '../support/json.js';
+import { guard } from '../support/output-guard.js';
 import { writeFile } from '../support/write-file.js';
 
 /** One key that compactsim wrote. A missing `before` means that the key was not there. */
@@ -39,6 +40,7 @@ export class Journal {
     const stem = join(clientFolder, 'compactsim', `${feature}-${hashOf(settingsPath).slice(0, 8)}`);
     this.path = `${stem}.undo`;
     this.backupPath = `${stem}-${basename(settingsPath)}.bak`;
+    for (const path of [this.path, this.backupPath]) guard(path);
   }
 
   read(): Entry | undefined {

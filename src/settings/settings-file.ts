@@ -3,7 +3,8 @@ import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { fileError, InputError } from '../support/errors.js';
 import { isObject, type JsonObject, valueAt } from '../support/json.js';
-import { writeFile } from '../support/write-file.js';
+import { guard } from '../support/output-guard.js';
+import { requireWritable, writeFile } from '../support/write-file.js';
 import type { Editor } from './editor.js';
 import { type Change, hashOf, type Journal } from './journal.js';
 
@@ -11,6 +12,7 @@ const BYTE_ORDER_MARK = '\uFEFF';
 const sameKey = (a: string[], b: string[]): boolean => isDeepStrictEqual(a, b);
 
 function bytesOf(path: string): Buffer | undefined {
+  guard(path);
   try {
     if (existsSync(path)) return readFileSync(path);
   } catch (error) {
@@ -71,6 +73,7 @@ export class SettingsFile {
     };
     const parents = changes.flatMap(({ key }) => key.slice(1).map((_, i) => key.slice(0, key.length - 1 - i)));
     this.requireUnchanged();
+    this.requireWritable();
     if (this.bytes && (!earlier || !untouched)) this.journal.backUp(this.bytes);
     this.journal.write({
       changes: [
@@ -95,6 +98,7 @@ export class SettingsFile {
     if (!entry) return { restored: [], left: [] };
     const restored = entry.changes.filter(({ key, after }) => isDeepStrictEqual(this.get(key), after));
     const untouched = this.bytes !== undefined && entry.writtenHash === hashOf(this.bytes);
+    this.requireWritable();
     if (untouched && !entry.fileExisted) rmSync(this.path);
     else if (untouched && existsSync(this.journal.backupPath)) this.save(readFileSync(this.journal.backupPath));
     else if (restored.length > 0) {
@@ -116,6 +120,14 @@ export class SettingsFile {
     throw new InputError(
       `${this.path} was left as it is: "${key.join('.')}" could not be set. Check that it appears only once.`,
     );
+  }
+
+  requireWritable(): void {
+    try {
+      requireWritable(this.path);
+    } catch (error) {
+      throw fileError('write', this.path, error);
+    }
   }
 
   private requireUnchanged(): void {

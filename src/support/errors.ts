@@ -28,3 +28,9 @@ export function fileError(verb: 'read' | 'write', path: string, error: unknown):
   if (error instanceof InputError) return error;
   return new InputError(`Cannot ${verb} ${path}: ${FILE_FAULTS[errorCode(error) ?? ''] ?? messageOf(error)}.`);
 }
+
+/** For numbers that reach the library without passing through a schema. */
+export function requireWithin(name: string, value: unknown, most: number, remedy = 'Check the value'): void {
+  if (typeof value === 'number' && value >= 0 && value <= most) return;
+  throw new InputError(`${name} is ${String(value)}, and must be a number from 0 to ${most}. ${remedy}.`);
+}

@@ -1,14 +1,42 @@
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { accessSync, appendFileSync, constants, mkdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { fileError } from './errors.js';
+import { fileError, InputError } from './errors.js';
+import { guard } from './output-guard.js';
 
-/** Replaces a file in one step, keeping its mode and any symbolic link to it. */
+const ANY_WRITE_BIT = 0o222;
+
+/** The file grows first, so that a full disk stops the write before any old byte is lost. */
+function overwrite(path: string, bytes: Buffer, oldSize: number): void {
+  try {
+    appendFileSync(path, bytes.subarray(oldSize));
+  } catch (error) {
+    truncateSync(path, oldSize);
+    throw error;
+  }
+  writeFileSync(path, bytes, { flag: 'r+' });
+  truncateSync(path, bytes.length);
+}
+
+/** Renaming over a file takes no leave of it, so a read-only one has to be asked. */
+export function requireWritable(path: string): void {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return;
+  if ((stats.mode & ANY_WRITE_BIT) === 0)
+    throw new InputError(`${path} is read-only, so it was left as it is. Make it writable, or choose another file.`);
+  accessSync(path, constants.W_OK);
+}
+
+/** Replaces a file in one step, keeping its mode and any link to it. */
 export function writeFile(path: string, content: string | Buffer, mode?: number): void {
+  guard(path);
   try {
     mkdirSync(dirname(path), { recursive: true });
-    // Renaming over a device or a pipe, such as /dev/stdout, would destroy it.
-    if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) writeFileSync(path, content);
+    requireWritable(path);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    // Renaming would destroy a device or a pipe, such as /dev/stdout, and would part a file from its hard links.
+    if (stats && !stats.isFile()) writeFileSync(path, content);
+    else if (stats && stats.nlink > 1) overwrite(path, Buffer.from(content), stats.size);
     // The library takes a short write, as on a full disk, for a whole one, so Node fills its file instead.
     else writeFileAtomic.sync(path, '', { mode, tmpfileCreated: (temporary) => writeFileSync(temporary, content) });
   } catch (error) {

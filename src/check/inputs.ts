@@ -1,0 +1,44 @@
+import type { VariantResult } from '../scenario/run.js';
+import type { Variant } from '../scenario/variant.js';
+import { formatNumber, formatTokens, plural } from '../support/format.js';
+import { isObject } from '../support/json.js';
+
+export interface InputChange {
+  input: string;
+  before?: string;
+  after?: string;
+}
+
+/** The paths of files are left out, since they say nothing about cost and differ between machines. */
+const LISTED_KEYS = ['prices', 'workload', 'policy', 'cache', 'compaction', 'costs', 'budget'] as const;
+const SHOWN_ELSEWHERE = ['workload.traces', 'policy.window', 'cache.ttl'];
+
+function flattened(key: string, value: unknown): [string, string][] {
+  if (value === undefined || SHOWN_ELSEWHERE.includes(key)) return [];
+  if (!isObject(value)) return [[key, String(value)]];
+  const entries = Object.entries(value);
+  return entries.length > 0 || !key.includes('.')
+    ? entries.flatMap(([inner, part]) => flattened(`${key}.${inner}`, part))
+    : [[key, 'on']];
+}
+
+/** Everything that went into a result, as text that a baseline can store and a failure can compare. */
+export function inputsOf({ config, work }: Variant, result: VariantResult): Record<string, string> {
+  const calls = work.workload.threads.reduce((total, { start, end }) => total + end - start, 0);
+  return Object.fromEntries([
+    ['model', result.model],
+    ['profile', result.profile],
+    ['window', result.trigger === null ? 'none' : formatTokens(result.window)],
+    ['ttl', result.ttl],
+    ...(work.contextBytes === undefined ? [] : [['context files', `${formatNumber(work.contextBytes)} bytes`]]),
+    ...flattened('context.recordedBytes', config.context?.recordedBytes),
+    ...(work.skipped ? [['traces', `${plural(work.sessions, 'session')}, ${plural(calls, 'call')}`]] : []),
+    ...LISTED_KEYS.flatMap((key) => flattened(key, config[key])),
+  ]);
+}
+
+export function changedInputs(before: Record<string, string>, after: Record<string, string>): InputChange[] {
+  return [...new Set([...Object.keys(after), ...Object.keys(before)])]
+    .filter((input) => before[input] !== after[input])
+    .map((input) => ({ input, before: before[input], after: after[input] }));
+}

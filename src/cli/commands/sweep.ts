@@ -1,0 +1,11 @@
+import { sweep } from '../../core/plan/sweep.js';
+import { sweepReport } from '../../report/sweep.js';
+import { type HistoryArguments, loadHistory, studyOptions } from '../history.js';
+import type { Arguments, SWEEP_OPTIONS } from '../options.js';
+import { emit } from '../output.js';
+
+export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTIONS>): Promise<void> {
+  const options = { ...(await studyOptions(args)), windows: args.windows, ttl: args.ttl };
+  const result = sweep(await loadHistory(args), options);
+  await emit(() => sweepReport(result), args);
+}

@@ -1,0 +1,20 @@
+import { entryOf } from '../../support/collections.js';
+import { type Field, givenColumns } from './table-fields.js';
+import { type Layout, layoutOf } from './table-layout.js';
+
+const MAX_KEPT_LAYOUTS = 1000;
+
+/** Finds the layout of rows whose cells differ from one to the next, once for each shape. */
+export class Layouts {
+  private readonly given: ReadonlyMap<string, Field>;
+  private readonly known = new Map<string, Layout>();
+
+  constructor(columns: string | undefined) {
+    this.given = givenColumns(columns);
+  }
+
+  of(names: readonly string[]): Layout {
+    if (this.known.size > MAX_KEPT_LAYOUTS) this.known.clear();
+    return entryOf(this.known, names.join('\n'), () => layoutOf(names, this.given));
+  }
+}

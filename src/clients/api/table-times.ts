@@ -1,0 +1,93 @@
+import { isValid } from 'date-fns/isValid';
+import { parse } from 'date-fns/parse';
+import { epochSeconds } from '../../ingest/source.js';
+import { entryOf } from '../../support/collections.js';
+import { InputError } from '../../support/errors.js';
+import { DAY_SECONDS } from '../../support/time.js';
+
+const CLOCK =
+  /(?:^|[T\s,]+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d):?(\d\d)?)?$/i;
+const ISO_WITH_ZONE = /^\d{4}-\d\d-(?:[01]\d|2[0-8])T[\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
+const UNAMBIGUOUS = ['yyyy M d', 'yyyyMMdd', 'd MMM yy', 'd MMM yyyy', 'd MMMM yyyy', 'MMM d yyyy', 'MMMM d yyyy'];
+const DAY_FIRST = [...UNAMBIGUOUS, 'd M yy', 'd M yyyy'];
+const MONTH_FIRST = [...UNAMBIGUOUS, 'M d yy', 'M d yyyy'];
+const CENTURY = new Date(2030, 0, 1);
+/** Spreadsheets count days from the end of 1899. */
+const SERIAL_DAYS_AT_1970 = 25_569;
+
+function numericTime(value: number): number {
+  if (value > 36_000 && value < 80_000) return Math.round((value - SERIAL_DAYS_AT_1970) * DAY_SECONDS);
+  // Seconds, or a finer unit, since 1970. Small numbers are seconds from the start of a run.
+  let seconds = value;
+  while (seconds > 1e10) seconds /= 1000;
+  return Math.floor(seconds);
+}
+
+function startOfDay(text: string, formats: string[]): number {
+  const words = text
+    .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*/i, '')
+    .replace(/[\s,./-]+/g, ' ')
+    .trim();
+  const date = formats
+    .map((format) => parse(words, format, CENTURY))
+    .find((candidate) => isValid(candidate) && candidate.getFullYear() >= 1970);
+  return date ? Date.UTC(date.getFullYear(), date.getMonth(), date.getDate()) / 1000 : Number.NaN;
+}
+
+function timeReader(formats: string[]): (text: string) => number {
+  const days = new Map<string, number>();
+  return (text) => {
+    if (text === '') return 0;
+    if (/^\d+([.,]\d+)?$/.test(text)) return numericTime(Number(text.replace(',', '.')));
+    if (ISO_WITH_ZONE.test(text)) return epochSeconds(Date.parse(text)) || Number.NaN;
+    const clock = text.length <= 60 ? CLOCK.exec(text) : null;
+    if (!clock) return Number.NaN;
+    const [, hours, minutes, seconds = '0', half, sign, zoneHours = '0', zoneMinutes = '0'] = clock;
+    const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
+    const zone = (sign === '-' ? -60 : 60) * (Number(zoneHours) * 60 + Number(zoneMinutes));
+    const date = text.slice(0, clock.index);
+    // Dates written with dots have the day first everywhere.
+    const day = entryOf(days, date, () => startOfDay(date, /^\d+\.\d+\./.test(date) ? DAY_FIRST : formats));
+    if (hour > 24 || Number(minutes) > 59 || Number(seconds) > 60) return Number.NaN;
+    return epochSeconds((day + hour * 3600 + Number(minutes) * 60 + Number(seconds) - zone) * 1000) || Number.NaN;
+  };
+}
+
+interface Place {
+  text: string;
+  line: number;
+}
+
+/** Reads a column of times both ways round, until the whole of it shows whether days or months come first. */
+export class TimeReader {
+  /** The last time, in seconds since 1970. One with no zone is taken as UTC. */
+  readonly seconds = [0, 0];
+  private readonly readers = [timeReader(DAY_FIRST), timeReader(MONTH_FIRST)];
+  private readonly faults: (Place | undefined)[] = [];
+  private differs: Place | undefined;
+  private readonly path: string;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  read(text: string, line: number): void {
+    const { seconds, readers, faults } = this;
+    seconds[0] = readers[0](text);
+    seconds[1] = /^\d{1,2}[/ -]\d{1,2}[/ -]/.test(text) ? readers[1](text) : seconds[0];
+    if (seconds[0] === seconds[1]) return;
+    for (const way of [0, 1]) if (Number.isNaN(seconds[way])) faults[way] ??= { text, line };
+    if (faults[0] && faults[1]) this.fail({ text, line }, 'is not a date with a time of day');
+    this.differs ??= { text, line };
+  }
+
+  /** Which of `seconds` is right. */
+  settle(): number {
+    if (this.differs && this.faults.length === 0) this.fail(this.differs, 'could have the day or the month first');
+    return this.faults[0] ? 1 : 0;
+  }
+
+  private fail({ text, line }: Place, fault: string): never {
+    throw new InputError(`${this.path}:${line}: "${text.slice(0, 60)}" ${fault}. Write times as 2027-01-31T09:30:00Z.`);
+  }
+}

@@ -1,0 +1,207 @@
+import { group } from 'd3-array';
+import { newCall, UNKNOWN_MODEL } from '../../core/trace/draft.js';
+import { hashId } from '../../core/trace/hash.js';
+import { addTableSession, type TableCall } from '../../core/trace/table-session.js';
+import { BadRecord, type FileContext } from '../../ingest/source.js';
+import { splitParts } from '../../ingest/usage/iterations.js';
+import { termsOf, tierOn, tokensOf } from '../../ingest/usage/usage.js';
+import type { Terms } from '../../pricing/billing.js';
+import { hostNamed } from '../../pricing/model-id.js';
+import { promptTokens, type Tokens } from '../../pricing/tokens.js';
+import { InputError } from '../../support/errors.js';
+import type { JsonObject } from '../../support/json.js';
+import { Numbering, RowStore } from './row-store.js';
+import { CountReader } from './table-counts.js';
+import { COUNT_FIELDS } from './table-fields.js';
+import type { Layout } from './table-layout.js';
+import { TimeReader } from './table-times.js';
+
+const SUMMARY_KIND = /^(compact|compaction|summary)$/i;
+/** Spans that sum up other spans, which are logged too. */
+const NO_CALL_KIND = /^(invoke_agent|create_agent|invoke_workflow|execute_tool)$/;
+const PROVIDER_ID = /^(msg_|req_|resp_|chatcmpl-|gen-)\S{6}|^[\da-f]{8}-[\da-f-]{27}$/i;
+const YES = /^(1|true|yes|y|x)$/i;
+/** A number below this is a duration where another cell has the time. */
+const LEAST_EPOCH_SECONDS = 1e9;
+
+// The columns of the store. The counts come first, in the order of `COUNT_FIELDS`.
+const [INPUT, CACHE_READ, WRITES, WRITE_5M, WRITE_1H, OUTPUT, REASONING, SEARCHES] = COUNT_FIELDS.keys();
+const [TIME, OTHER_TIME, LINE, SESSION, BILLING, MARKS] = [8, 9, 10, 11, 12, 13];
+const [IS_SUMMARY, INCLUDES_CACHE, EXCLUDES_CACHE, MAY_OMIT_WRITES] = [1, 2, 4, 8];
+
+/** Gathers the rows of one table, whether they came from CSV or JSON, and settles what only all of them can. */
+export class Table {
+  private readonly context: FileContext;
+  private readonly rows = new RowStore(MARKS + 1, Uint32Array);
+  private readonly ids = new RowStore(2, Float64Array);
+  /** Counts such as 1.500, as their row, their column and their mark. */
+  private readonly openCounts = new RowStore(3, Uint32Array);
+  private readonly sessions = new Numbering<{ name: string; person?: string; rows: number[] }>();
+  private readonly billings = new Numbering<{ model: string; terms: Terms }>();
+  private readonly usagesWithParts = new Map<number, JsonObject>();
+  private readonly counts = new CountReader();
+  private readonly times: TimeReader;
+  private readonly row = new Uint32Array(MARKS + 1);
+
+  constructor(context: FileContext) {
+    this.context = context;
+    this.times = new TimeReader(context.path);
+  }
+
+  get length(): number {
+    return this.rows.length;
+  }
+
+  add(layout: Layout, cells: readonly unknown[], line: number, usageWithParts?: JsonObject): void {
+    const { at } = layout;
+    const { row } = this;
+    const text = (position: number | undefined): string =>
+      position === undefined ? '' : String(cells[position] ?? '').trim();
+    this.refuseUnknownCounts(layout, cells, line);
+    if (YES.test(text(at.answerCached)) || NO_CALL_KIND.test(text(at.kind))) return;
+    const open = this.readCounts(layout, cells);
+    const [session, model, person] = [text(at.session).normalize(), text(at.model), text(at.person)];
+    // A request that failed, or a span that is no call.
+    if ((!model || !session) && row[INPUT] + row[CACHE_READ] + row[WRITES] + row[OUTPUT] === 0) return;
+    if (!session) throw new BadRecord('the session is empty');
+
+    const times = layout.times.map(text);
+    const time = times.find((one) => one !== '' && !(Number(one) < LEAST_EPOCH_SECONDS)) ?? times[0];
+    this.times.read(layout.date !== undefined && /^\d{1,2}:/.test(time) ? `${text(layout.date)} ${time}` : time, line);
+    [row[TIME], row[OTHER_TIME]] = this.times.seconds;
+    const conditions = [text(at.speed), text(at.region), text(at.tier) || layout.tier, text(at.provider)];
+    row[BILLING] = this.billings.numberOf(`${model} ${conditions}`, () => {
+      const [speed, region, tier, provider] = conditions.map((one) => one?.toLowerCase());
+      return { model: model || UNKNOWN_MODEL, terms: termsOf(speed, region, tierOn(model, tier), hostNamed(provider)) };
+    });
+    row[LINE] = line;
+    row[SESSION] = this.sessions.numberOf(`${person}\n${session}`, () => ({
+      name: session,
+      person: person || undefined,
+      rows: [],
+    }));
+    row[MARKS] =
+      (SUMMARY_KIND.test(text(at.kind)) || YES.test(text(at.compaction)) ? IS_SUMMARY : 0) |
+      (layout.includesCache === undefined ? 0 : layout.includesCache ? INCLUDES_CACHE : EXCLUDES_CACHE) |
+      (at.answerCached === undefined ? 0 : MAY_OMIT_WRITES);
+    for (const [column, mark] of open) this.openCounts.add([this.length, column, mark]);
+    if (usageWithParts) this.usagesWithParts.set(this.length, usageWithParts);
+    this.sessions.values[row[SESSION]].rows.push(this.length);
+    // Only a provider's id is sure to be unique. A row with any other is known by its content.
+    this.ids.add([text(at.id), text(at.requestId)].map((id) => (PROVIDER_ID.test(id) ? hashId(id) : 0)));
+    this.rows.add(row);
+  }
+
+  finish(): void {
+    const timeColumn = TIME + this.times.settle();
+    this.settleDecimals();
+    this.requireCacheConvention();
+    for (const namesakes of group(this.sessions.values, ({ name }) => name).values()) {
+      const seen = new Map<number, number>();
+      for (const session of namesakes)
+        addTableSession(
+          this.context.builder,
+          session,
+          session.rows.flatMap((row) => this.callsAt(row, timeColumn)),
+          seen,
+        );
+    }
+  }
+
+  private refuseUnknownCounts({ suspects, names, at }: Layout, cells: readonly unknown[], line: number): void {
+    for (const position of suspects) {
+      const cell = cells[position];
+      const count = typeof cell === 'string' && /^[\d\s.,'’_]+$/.test(cell) ? Number(cell.replace(/\D/g, '')) : cell;
+      if (typeof count !== 'number' || count <= (position === at.answerCached ? 1 : 0)) continue;
+      const name = names[position].slice(0, 80);
+      throw new InputError(
+        `${this.context.path}:${line}: "${name}" is not known, and looks like a count of cached tokens. Say what it is with --columns cache_read=${name}, or cache_write= or ignore=.`,
+      );
+    }
+  }
+
+  /** Returns the columns whose mark could be for decimals. */
+  private readCounts({ at }: Layout, cells: readonly unknown[]): [column: number, mark: number][] {
+    const open: [number, number][] = [];
+    for (let column = 0; column < COUNT_FIELDS.length; column++) {
+      const position = at[COUNT_FIELDS[column]];
+      const count = position === undefined ? 0 : this.counts.read(cells[position]);
+      if (count === undefined && (column === INPUT || column === OUTPUT) && cells[at.model ?? -1])
+        throw new BadRecord(`the ${COUNT_FIELDS[column]} count is missing`);
+      this.row[column] = count ?? 0;
+      if (position !== undefined && this.counts.openMark) open.push([column, this.counts.openMark.charCodeAt(0)]);
+    }
+    return open;
+  }
+
+  private settleDecimals(): void {
+    const { openCounts, rows } = this;
+    for (let i = 0; i < openCounts.length; i++) {
+      if (!this.counts.decimalMarks.has(String.fromCharCode(openCounts.get(i, 2)))) continue;
+      const [row, column] = [openCounts.get(i, 0), openCounts.get(i, 1)];
+      const count = rows.get(row, column) / 1000;
+      if (!Number.isInteger(count)) this.fail(row, `${count} is not a whole number of tokens. Fix or remove the row`);
+      rows.set(row, column, count);
+    }
+  }
+
+  private tokensAt(row: number): Tokens {
+    const count = (column: number): number => this.rows.get(row, column);
+    return tokensOf(
+      count(INPUT),
+      count(CACHE_READ),
+      count(WRITES),
+      count(WRITE_5M),
+      count(WRITE_1H),
+      count(OUTPUT) + count(REASONING),
+    );
+  }
+
+  /** A wrong guess here counts most of the bill twice, so an open question goes to the user. */
+  private requireCacheConvention(): void {
+    let isOpen = false;
+    for (let row = 0; row < this.length && this.context.options.inputIncludesCache === undefined; row++) {
+      if (this.rows.get(row, MARKS) & (INCLUDES_CACHE | EXCLUDES_CACHE)) continue;
+      const tokens = this.tokensAt(row);
+      const cached = promptTokens(tokens) - tokens.input;
+      if (cached > tokens.input) return;
+      isOpen ||= cached > 0;
+    }
+    if (!isOpen) return;
+    throw new InputError(
+      `${this.context.path}: the columns don't say whether input counts the cached tokens. Add --input-includes-cache yes if it does, as OpenAI's does, or --input-includes-cache no, as for Anthropic.`,
+    );
+  }
+
+  private callsAt(row: number, timeColumn: number): TableCall[] {
+    const marks = this.rows.get(row, MARKS);
+    const { model, terms } = this.billings.values[this.rows.get(row, BILLING)];
+    const call = newCall(
+      model,
+      this.tokensAt(row),
+      this.rows.get(row, timeColumn),
+      this.ids.get(row, 0),
+      this.ids.get(row, 1),
+    );
+    call.terms = terms;
+    call.webSearches = this.rows.get(row, SEARCHES);
+    if (this.context.options.inputIncludesCache ?? marks & INCLUDES_CACHE) {
+      const uncached = 2 * call.input - promptTokens(call);
+      // LiteLLM left cache writes out of its prompt count until late 2025.
+      call.input = uncached < 0 && marks & MAY_OMIT_WRITES ? call.input - call.cacheRead : uncached;
+      if (call.input < 0)
+        this.fail(
+          row,
+          "there are more cached tokens than input tokens, so input can't include them. Add --input-includes-cache no",
+        );
+    }
+    const usage = this.usagesWithParts.get(row);
+    const parts = usage ? splitParts(call, usage) : [];
+    for (const part of call.id ? [] : parts) part.call.id = 0;
+    return [...parts, { kind: marks & IS_SUMMARY ? 'summary' : 'main', call }];
+  }
+
+  private fail(row: number, message: string): never {
+    throw new InputError(`${this.context.path}:${this.rows.get(row, LINE)}: ${message}.`);
+  }
+}

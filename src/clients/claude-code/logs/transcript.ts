@@ -1,0 +1,214 @@
+import { basename } from 'node:path';
+import { hashId } from '../../../core/trace/hash.js';
+import type { Call, Compaction } from '../../../core/trace/trace.js';
+import { leadingMembers, trailingMembers } from '../../../ingest/json-patterns.js';
+import {
+  durationOf,
+  type FileContext,
+  type Line,
+  NotALog,
+  type RecordReader,
+  type RecordSource,
+  sizeHint,
+  timeOf,
+  versionOf,
+} from '../../../ingest/source.js';
+import { entryOf } from '../../../support/collections.js';
+import { isObject, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
+import { matchAssistant } from './assistant-line.js';
+import { type MessageRecord, messageRecordOf } from './message-record.js';
+import type { MessageThread } from './messages.js';
+import { DensitySample, textLength } from './text-density.js';
+import { MAIN, TranscriptSession } from './transcript-session.js';
+
+/** Large or frequent records that hold nothing of use. Any other type joins them once a file has shown it. */
+const UNUSED_TYPES = ['progress', 'file-history-snapshot', 'queue-operation', 'last-prompt', 'api-request-blob'];
+const USED_TYPES = ['assistant', 'system', 'attachment', 'user'];
+const CHAIN_START = '{"parentUuid":null';
+// Attachments and system records are many, and only one kind of each matters.
+const OTHER_SYSTEM = new RegExp(leadingMembers(String.raw`"type":"system","subtype":"(?!compact_boundary")\w+"`));
+const OTHER_ATTACHMENT = new RegExp(leadingMembers(String.raw`"attachment":\{"type":"(?!model_call")\w+"`));
+const ENDS_AS_ATTACHMENT = new RegExp(`^${trailingMembers('"type":"attachment"')}`);
+
+function isOfNoUse(line: string): boolean {
+  if (!OTHER_ATTACHMENT.test(line)) return OTHER_SYSTEM.test(line);
+  return ENDS_AS_ATTACHMENT.test(line.slice(line.lastIndexOf('},"type":"attachment"')));
+}
+
+class TranscriptReader implements RecordReader {
+  private readonly context: FileContext;
+  private readonly fileName: string;
+  private readonly isAgentFile: boolean;
+  private readonly unusedTypes = new Set(UNUSED_TYPES);
+  private readonly sessions = new Map<string | undefined, TranscriptSession>();
+  private session = new TranscriptSession(undefined);
+  /** A chain of records has begun since the last call, as one does where another transcript was joined on. */
+  private beganChain = false;
+  /** The call whose web search has not come back yet. */
+  private searching: { call: Call; pending: number } | undefined;
+  private answers = { withUsage: 0, without: 0 };
+  /** Old clients interleave subagents with no id, and only the chain of parents tells them apart. */
+  private readonly chains = new Map<unknown, string>();
+  /** The model of each request that the client made for itself, by the records that descend from it. */
+  private readonly sentModels = new Map<unknown, string | undefined>();
+  private lastSentModel: string | undefined;
+  private awaitingSummary: Compaction | undefined;
+  private sample: { threadKey: string; density: DensitySample } | undefined;
+
+  constructor(context: FileContext) {
+    this.context = context;
+    this.fileName = basename(context.path);
+    this.isAgentFile = this.fileName.startsWith('agent-');
+  }
+
+  owns(record: JsonObject): boolean {
+    return 'parentUuid' in record || (typeof record.sessionId === 'string' && this.sessions.has(record.sessionId));
+  }
+
+  skips(type: string, line: Line): boolean {
+    if (this.followsParents) return false;
+    if (type !== 'user') return this.unusedTypes.has(type);
+    return !this.searching && !this.sample?.density.isOpen && !line.startsWith(CHAIN_START);
+  }
+
+  take(text: string, line: Line): boolean {
+    if (this.followsParents) return false;
+    const found = matchAssistant(text);
+    if (!found) return !line.startsWith(CHAIN_START) && isOfNoUse(text);
+    const key = this.knownKey(found.isSidechain, found.agentId);
+    if (key !== undefined) this.addMessage(key, found.message, found.sessionId, line);
+    return key !== undefined;
+  }
+
+  record(record: JsonObject, line: Line): void {
+    const key = this.knownKey(record.isSidechain === true, stringOf(record.agentId)) ?? this.chainKey(record);
+    const session = stringOf(record.sessionId);
+    if (this.sentModels.has(record.parentUuid))
+      this.sentModels.set(record.uuid, this.sentModels.get(record.parentUuid));
+    const startsChain = record.type === 'assistant' ? !('parentUuid' in record) : record.parentUuid === null;
+    if (startsChain && session !== this.session.name && record.subtype !== 'compact_boundary') this.beganChain = true;
+    if (typeof record.type === 'string' && !USED_TYPES.includes(record.type) && session)
+      this.unusedTypes.add(record.type);
+    if (record.type === 'user') this.countSearches(record);
+    if (record.type === 'assistant') {
+      if (!isObject(objectOf(record.message).usage)) this.answers.without++;
+      const message = messageRecordOf(record, stringOf(record.requestId));
+      if (message) this.addMessage(key, message, session, line);
+    } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
+      this.awaitingSummary = this.addCompaction(this.sessionFor(session, key).threadFor(key, line), record);
+      this.sample = { threadKey: key, density: new DensitySample(this.awaitingSummary) };
+    } else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
+      this.addModelCall(record, line);
+    } else if (record.type === 'user' && record.isCompactSummary === true && this.awaitingSummary) {
+      this.awaitingSummary.summaryCharacters = textLength(record);
+      this.awaitingSummary = undefined;
+    } else if (record.type === 'user') this.densityOf(key)?.addResults(record);
+  }
+
+  finish(): void {
+    // Other clients have borrowed this layout, and keep their usage elsewhere in it.
+    if (this.answers.without > 0 && this.answers.withUsage === 0) throw new NotALog();
+    for (const session of new Set(this.sessions.values())) session.finish(this.context.builder, this.fileName);
+  }
+
+  /** Following chains of parents takes every record whole. */
+  private get followsParents(): boolean {
+    return this.chains.size + this.sentModels.size > 0;
+  }
+
+  private knownKey(isSidechain: boolean, agentId: string | undefined): string | undefined {
+    if (this.isAgentFile) return this.fileName;
+    return isSidechain ? agentId : MAIN;
+  }
+
+  private chainKey({ type, uuid, parentUuid, logicalParentUuid }: JsonObject): string {
+    if (type !== 'assistant' && this.chains.size === 0) return 'chain';
+    const parent = parentUuid ?? logicalParentUuid;
+    const chain = this.chains.get(parent) ?? `chain ${stringOf(parent) ?? stringOf(uuid)}`;
+    this.chains.set(uuid, chain);
+    return chain;
+  }
+
+  private densityOf(key: string): DensitySample | undefined {
+    return this.sample?.threadKey === key && this.sample.density.isOpen ? this.sample.density : undefined;
+  }
+
+  /** A resumed file starts with records of the session that it copied, so the last id of a chain is its own. */
+  private sessionFor(name: string | undefined, key: string, message?: MessageRecord): TranscriptSession {
+    if (this.sessions.size === 0 || (name !== undefined && name !== this.session.name)) {
+      const isResumed = !this.beganChain && (!message || this.session.isContinuedBy(key, message));
+      const isOwnFile = this.isAgentFile || this.session.name === undefined;
+      this.session = entryOf(this.sessions, name, () =>
+        isResumed || isOwnFile ? this.session : new TranscriptSession(name),
+      );
+      this.session.name = name;
+    }
+    this.beganChain = false;
+    return this.session;
+  }
+
+  private addMessage(key: string, message: MessageRecord, session: string | undefined, line: Line): void {
+    const thread = this.sessionFor(session, key, message).threadFor(key, line);
+    const call = thread.add(message);
+    if (call) this.densityOf(key)?.addCall(call);
+    if (call) this.searching = undefined;
+    for (const { tool } of message.blocks) {
+      if (tool === 'WebSearch' && thread.lastCall)
+        this.searching = { call: thread.lastCall, pending: (this.searching?.pending ?? 0) + 1 };
+    }
+    this.answers.withUsage++;
+    this.awaitingSummary = undefined;
+  }
+
+  /** The search tool makes a request of its own, and its result says how many searches that ran. */
+  private countSearches({ toolUseResult }: JsonObject): void {
+    const searches = sizeHint(objectOf(toolUseResult).searchCount);
+    if (!this.searching || !searches) return;
+    this.searching.call.webSearches += searches;
+    if (--this.searching.pending === 0) this.searching = undefined;
+  }
+
+  private addCompaction(thread: MessageThread, record: JsonObject): Compaction {
+    const metadata = objectOf(record.compactMetadata);
+    const time = timeOf(record.timestamp);
+    const compaction = {
+      id: hashId(stringOf(record.uuid) ?? `${this.session.name} ${time} ${thread.length}`),
+      position: thread.length,
+      time,
+      manual: metadata.trigger === 'manual',
+      preTokens: sizeHint(metadata.preTokens),
+      durationSeconds: durationOf(metadata.durationMs),
+      version: versionOf(record.version),
+    };
+    thread.info.compactions.push(compaction);
+    return compaction;
+  }
+
+  /** The client logs its own requests as a record of what it sent, then a descendant with what came back. */
+  private addModelCall(record: JsonObject, line: Line): void {
+    const { sent, came, source } = objectOf(record.attachment);
+    if (sent) {
+      this.lastSentModel = stringOf(objectOf(sent).model);
+      this.sentModels.set(record.uuid, this.lastSentModel);
+    }
+    const { usage, requestId } = objectOf(came);
+    if (!usage) return;
+    const kind = source === 'compact' ? 'summary' : 'side';
+    const model = this.sentModels.get(record.uuid) ?? this.lastSentModel;
+    const message = messageRecordOf({ ...record, message: { model, usage } }, stringOf(requestId));
+    const call =
+      message && this.sessionFor(stringOf(record.sessionId), MAIN).threadFor(`own ${kind}`, line, kind).add(message);
+    // Without a message id, a call is matched to other sources by its request.
+    if (call?.requestId) call.id = 0;
+  }
+}
+
+export const claudeTranscript: RecordSource = {
+  title: 'Claude Code transcripts',
+  recognises: (record) =>
+    typeof record.type === 'string' &&
+    (['parentUuid', 'leafUuid', 'messageId', 'compactMetadata'].some((key) => key in record) ||
+      ('sessionId' in record && !('usage' in record) && !('model' in record)) ||
+      (record.type === 'assistant' && 'message' in record)),
+  open: (context) => new TranscriptReader(context),
+};

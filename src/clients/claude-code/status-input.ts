@@ -1,0 +1,60 @@
+import { range } from 'd3-array';
+import { TTLS, type Ttl } from '../../core/replay/cache.js';
+import { PROFILES } from '../../core/replay/profiles.js';
+import { canonicalModel } from '../../pricing/model-id.js';
+import { type JsonObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
+
+/** What Claude Code hands to a status line command. */
+export interface StatusInput {
+  model?: string;
+  fast: boolean;
+  project?: string;
+  limitTokens?: number;
+  promptTokens?: number;
+  outputTokens: number;
+  warm?: boolean;
+  ttl?: Ttl;
+  /** The window that the client's own percentage implies. */
+  impliedWindow?: number;
+}
+
+/** Below this percentage, its rounding hides which window it is of. */
+const MIN_TELLING_PERCENT = 5;
+
+/**
+ * Recent clients give the context as a percentage of the window in force, even one set by a flag, and
+ * older ones as a percentage of the model's limit, where they also compact.
+ */
+function windowFromPercent(promptTokens: number, percent: number, limitTokens: number): number | undefined {
+  const profile = PROFILES['claude-code'];
+  const fits = (window: number): boolean => Math.abs((100 * promptTokens) / window - percent) <= 0.5;
+  const round = [1e5, 5e4, 1e4].flatMap((step) => range(profile.minWindow, limitTokens, step));
+  const usual = [profile.defaultWindow(limitTokens), limitTokens];
+  return (percent >= MIN_TELLING_PERCENT ? [...usual, ...round] : usual).find(fits);
+}
+
+export function readStatusInput(input: JsonObject): StatusInput {
+  const [context, cache] = [objectOf(input.context_window), objectOf(input.prompt_cache)];
+  const usage = objectOf(context.current_usage);
+  const parts = [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
+  // The totals beside it were cumulative in older clients, so only the last call's usage is trusted.
+  const promptTokens = positiveOf(parts.reduce<number>((total, part) => total + (positiveOf(part) ?? 0), 0));
+  const limitTokens = positiveOf(context.context_window_size);
+  const percent = positiveOf(context.used_percentage);
+  const model = stringOf(objectOf(input.model).id);
+  const isObserved = typeof cache.warm === 'boolean' && cache.caching_observed !== false;
+  return {
+    model: model && canonicalModel(model),
+    fast: input.fast_mode === true,
+    project: stringOf(objectOf(input.workspace).project_dir) ?? stringOf(input.cwd),
+    limitTokens,
+    promptTokens,
+    outputTokens: positiveOf(usage.output_tokens) ?? 0,
+    warm: isObserved ? cache.warm === true : undefined,
+    ttl: TTLS.find((ttl) => ttl === cache.ttl),
+    impliedWindow:
+      promptTokens && percent && limitTokens && limitTokens <= 1e7
+        ? windowFromPercent(promptTokens, percent, limitTokens)
+        : undefined,
+  };
+}

@@ -1,0 +1,148 @@
+import type { TraceBuilder } from '../../core/trace/builder.js';
+import { newCall, newThread, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
+import { hashId } from '../../core/trace/hash.js';
+import { type Call, ENDS_TURN, type LogKind } from '../../core/trace/trace.js';
+import { sizeHint, timeOf, tokenCount, versionOf } from '../../ingest/source.js';
+import { termsOf, tierOn, withoutCachedInput } from '../../ingest/usage/usage.js';
+import { hostNamed } from '../../pricing/model-id.js';
+import { promptTokens, type Tokens } from '../../pricing/tokens.js';
+import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
+
+export const ROLLOUT: LogKind = { client: 'codex', name: 'rollout', rank: 3, isCut: true, copiesWithoutIds: true };
+
+/** Rollouts log the share of the model's window that the client lets a conversation use. */
+const USABLE_SHARE = 0.95;
+
+function codexTokens(usage: JsonObject): Tokens {
+  return withoutCachedInput({
+    input: tokenCount(usage.input_tokens),
+    cacheRead: tokenCount(usage.cached_input_tokens),
+    cacheWrite5m: tokenCount(usage.cache_write_input_tokens),
+    cacheWrite1h: 0,
+    output: tokenCount(usage.output_tokens),
+  });
+}
+
+/** One conversation in a rollout, with whatever it copied from those before it. */
+export class RolloutThread {
+  readonly id: string;
+  /** The input of all its calls so far, by the client's count. */
+  totalInput = 0;
+  private readonly lineage = new Set<string>();
+  private readonly info = newThread('main', ROLLOUT);
+  private readonly calls: Call[] = [];
+  private readonly summaries: Call[] = [];
+  private readonly version: string | undefined;
+  private readonly provider: string | undefined;
+  private model = '';
+  private tier: unknown;
+  private lastCount = '';
+  private searches = 0;
+  private turnStart: { calls: number; compactions: number } | undefined;
+  private awaitingCount: Call | undefined;
+
+  constructor(meta: JsonObject, path: string) {
+    this.id = stringOf(meta.id) ?? path;
+    this.version = versionOf(meta.cli_version);
+    this.provider = hostNamed(stringOf(meta.model_provider));
+    const parent = this.addAncestor(meta);
+    this.info.sessionName = stringOf(meta.session_id) ?? parent ?? this.id;
+    this.info.session = hashId(this.info.sessionName);
+    this.info.kind = objectOf(meta.source).subagent ? 'subagent' : 'main';
+    this.info.project = stringOf(meta.cwd);
+  }
+
+  get hasCalls(): boolean {
+    return this.calls.length > 0;
+  }
+
+  descendsFrom(id: string): boolean {
+    return this.lineage.has(id);
+  }
+
+  /** Takes the ids in a `session_meta`, its own or a copy. Returns that of the thread which spawned it. */
+  addAncestor(meta: JsonObject): string | undefined {
+    const parent = stringOf(valueAt(meta, ['source', 'subagent', 'thread_spawn', 'parent_thread_id']));
+    for (const id of [this.id, stringOf(meta.id), stringOf(meta.forked_from_id), parent]) if (id) this.lineage.add(id);
+    return parent;
+  }
+
+  add(record: JsonObject): void {
+    const payload = objectOf(record.payload);
+    if (record.type === 'turn_context') this.readSettings(payload);
+    else if (record.type === 'compacted') this.addCompaction(record, payload);
+    else if (record.type === 'event_msg') this.readEvent(record, payload);
+    else if (record.type === 'token_usage_record') {
+      this.readSettings(payload);
+      this.awaitingCount = this.addCall(record, codexTokens(objectOf(payload.usage)), stringOf(payload.response_id));
+    } else if (payload.type === 'web_search_call' && (objectOf(payload.action).type ?? 'search') === 'search')
+      this.searches++;
+  }
+
+  finish(builder: TraceBuilder): void {
+    const firstModel = this.calls.find((call) => call.model)?.model ?? UNKNOWN_MODEL;
+    for (const call of [...this.calls, ...this.summaries]) call.model ||= firstModel;
+    this.info.lineage = Array.from(this.lineage, hashId);
+    builder.addThread(this.info, this.calls);
+    builder.addThread(threadBeside(this.info, 'summary'), this.summaries);
+  }
+
+  private readSettings(settings: JsonObject): void {
+    this.model = stringOf(settings.model) ?? this.model;
+    if ('service_tier' in settings) this.tier = settings.service_tier;
+  }
+
+  private readEvent(record: JsonObject, { type, info, thread_settings: settings }: JsonObject): void {
+    if (type === 'token_count' && isObject(info)) this.readCount(record, info);
+    if (type === 'thread_settings_applied') this.readSettings({ service_tier: undefined, ...objectOf(settings) });
+    if (type === 'task_started')
+      this.turnStart = { calls: this.calls.length, compactions: this.info.compactions.length };
+    if (type !== 'task_complete' && type !== 'user_message') return;
+    const last = this.calls.at(-1);
+    if (last) last.flags |= ENDS_TURN;
+    // Rollouts don't log the trigger, but only /compact makes a turn with a compaction and no call.
+    if (type === 'task_complete' && this.turnStart?.calls === this.calls.length) {
+      for (const compaction of this.info.compactions.slice(this.turnStart.compactions)) compaction.manual = true;
+    }
+    if (type === 'user_message') this.turnStart = undefined;
+  }
+
+  /** Counts repeat with each rate-limit update, and recent clients also send one after each usage record. */
+  private readCount(record: JsonObject, info: JsonObject): void {
+    const usable = sizeHint(info.model_context_window);
+    if (usable) this.info.limitTokens = Math.round(usable / USABLE_SHARE);
+    const tokens = codexTokens(objectOf(info.last_token_usage));
+    const total = objectOf(info.total_token_usage);
+    this.totalInput = tokenCount(total.input_tokens, Infinity);
+    const count = `${this.totalInput} ${tokenCount(total.output_tokens, Infinity)}`;
+    const known = info.total_token_usage ? count : Object.values(tokens).join();
+    const isRepeat = known === this.lastCount || this.awaitingCount !== undefined;
+    this.lastCount = known;
+    this.awaitingCount = undefined;
+    if (!isRepeat && promptTokens(tokens) > 0) this.addCall(record, tokens, undefined);
+  }
+
+  /** A thread can go on in a second file, so a call is known by its time and not by its place. */
+  private addCall(record: JsonObject, tokens: Tokens, responseId: string | undefined): Call {
+    const id = hashId(responseId ?? `${this.id} ${record.timestamp} ${this.lastCount}`);
+    const call = newCall(this.model, tokens, timeOf(record.timestamp), id);
+    call.terms = termsOf(undefined, undefined, tierOn(this.model, this.tier), this.provider);
+    [call.webSearches, this.searches] = [this.searches, 0];
+    this.calls.push(call);
+    return call;
+  }
+
+  private addCompaction(record: JsonObject, payload: JsonObject): void {
+    const last = this.calls.at(-1);
+    const summary = last && last.id === hashId(stringOf(payload.compaction_response_id)) ? this.calls.pop() : undefined;
+    if (summary) this.summaries.push(summary);
+    this.info.compactions.push({
+      id: hashId(`${this.id} compaction ${record.timestamp} ${this.lastCount}`),
+      position: this.calls.length,
+      time: timeOf(record.timestamp),
+      manual: false,
+      preTokens: summary && promptTokens(summary),
+      version: this.version,
+    });
+  }
+}

@@ -1,0 +1,82 @@
+import type { FileContext, RecordReader, RecordSource } from '../../ingest/source.js';
+import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
+import { RolloutThread } from './rollout-thread.js';
+
+const RECORD_TYPES = ['session_meta', 'turn_context', 'token_usage_record', 'event_msg', 'compacted'];
+
+/** Other events and items repeat whole messages and tool output. */
+const OF_NO_USE =
+  /^\{"timestamp":"[^"\\]*",(?:"ordinal":\d+,)?"type":"(?:event_msg|response_item)","payload":\{"type":"(?!token_count|task_|user_message|thread_settings_applied|web_search_call)\w+"/;
+
+/** Splits a rollout into conversations. It holds one, unless files were joined. */
+class RolloutReader implements RecordReader {
+  private readonly context: FileContext;
+  private readonly threads: RolloutThread[] = [];
+  private followsMeta = false;
+  /** An ancestor's `session_meta` and what came after it, until a count shows whether it is a copy or a new file. */
+  private undecided: JsonObject[] | undefined;
+
+  constructor(context: FileContext) {
+    this.context = context;
+  }
+
+  owns(record: JsonObject): boolean {
+    return isObject(record.payload);
+  }
+
+  skips(type: string): boolean {
+    return type === 'world_state';
+  }
+
+  take(text: string): boolean {
+    return OF_NO_USE.test(text);
+  }
+
+  record(record: JsonObject): void {
+    const total = valueAt(record, ['payload', 'info', 'total_token_usage', 'input_tokens']);
+    if (this.undecided && typeof total === 'number') this.decide(total < this.thread.totalInput);
+    if (this.undecided && record.type !== 'session_meta') this.undecided.push(record);
+    else if (record.type === 'session_meta') this.readMeta(record);
+    else this.thread.add(record);
+    this.followsMeta = record.type === 'session_meta';
+  }
+
+  finish(): void {
+    this.decide(false);
+    for (const thread of this.threads) thread.finish(this.context.builder);
+  }
+
+  private get thread(): RolloutThread {
+    return this.threads.at(-1) ?? this.start({});
+  }
+
+  private start(meta: JsonObject): RolloutThread {
+    const thread = new RolloutThread(meta, this.context.path);
+    this.threads.push(thread);
+    return thread;
+  }
+
+  /** The first describes the thread. A fork goes on to copy its parent's, and a resume repeats its own. */
+  private readMeta(record: JsonObject): void {
+    this.decide(false);
+    const meta = objectOf(record.payload);
+    const id = stringOf(meta.id) ?? '';
+    const thread = this.threads.at(-1);
+    if (!thread || !(thread.descendsFrom(id) || (this.followsMeta && !thread.hasCalls))) this.start(meta);
+    else if (thread.hasCalls) this.undecided = [record];
+    else thread.addAncestor(meta);
+  }
+
+  private decide(startsAgain: boolean): void {
+    const [meta, ...records] = this.undecided ?? [];
+    this.undecided = undefined;
+    if (startsAgain) this.start(objectOf(meta.payload));
+    for (const record of records) this.thread.add(record);
+  }
+}
+
+export const codexRollout: RecordSource = {
+  title: 'Codex CLI rollouts',
+  recognises: (record) => isObject(record.payload) && RECORD_TYPES.includes(stringOf(record.type) ?? ''),
+  open: (context) => new RolloutReader(context),
+};

@@ -1,0 +1,112 @@
+import { groups, max, min } from 'd3-array';
+import type { PriceList } from '../../pricing/price-list.js';
+import { firstOverrun, periodsOf, type Sighting, sightingsOf } from '../calibrate/triggers.js';
+import { resolveWindow, type Window } from '../plan/current.js';
+import { maxWindow, type Profile, type ProfileName, triggerOf } from '../replay/profiles.js';
+import { limitOf } from '../replay/tally.js';
+import type { Trace } from '../trace/trace.js';
+import type { Workload } from '../workload/workload.js';
+
+export interface DriftRow {
+  profile: ProfileName;
+  version: string | undefined;
+  model: string;
+  compactions: number;
+  /** The window that the compactions point to, and its trigger. */
+  window: number;
+  trigger: number;
+  /** What the settings say now, where they are known. */
+  configured?: number;
+  drifted?: boolean;
+  firstSeconds: number;
+  lastSeconds: number;
+}
+
+export interface DriftInputs {
+  trace: Trace;
+  workload: Workload;
+  profile: Profile;
+  prices: PriceList;
+  configured(model: string, limitTokens: number): Window | undefined;
+}
+
+function limitFor({ workload, prices, profile }: DriftInputs, model: string): number {
+  const own = workload.models.filter((one) => one.model === model);
+  return max(own, (one) => limitOf(one, prices, profile)) ?? profile.limitTokens;
+}
+
+/** The trigger seen against the one configured, by client version and model, oldest first. */
+export function driftRows(inputs: DriftInputs): DriftRow[] {
+  const { trace, profile } = inputs;
+  const rows = groups(sightingsOf(trace), ({ version, model }) => `${version} ${model}`).flatMap(([, sightings]) => {
+    const { version, model } = sightings[0];
+    const limitTokens = limitFor(inputs, model);
+    const setting = inputs.configured(model, limitTokens);
+    const configured =
+      setting && Math.min(resolveWindow(setting, profile, limitTokens), maxWindow(profile, limitTokens));
+    // Projects with different windows take turns, and each window deserves one row.
+    return groups(periodsOf(sightings, profile, limitTokens), ({ window }) => window).map(([window, periods]) => {
+      const own = periods.flatMap((period) => period.sightings);
+      return {
+        profile: profile.name,
+        version,
+        model,
+        compactions: own.length,
+        window,
+        trigger: triggerOf(profile, window, limitTokens),
+        configured,
+        drifted: configured === undefined ? undefined : Math.abs(configured - window) >= 10_000,
+        firstSeconds: min(own, ({ time }) => time) ?? 0,
+        lastSeconds: max(own, ({ time }) => time) ?? 0,
+      };
+    });
+  });
+  return rows.sort((a, b) => a.firstSeconds - b.firstSeconds);
+}
+
+/** When a configured window was last run past with no compaction, which drift rows alone would miss. */
+export function ignoredWindow(inputs: DriftInputs, model: string, sinceSeconds: number): number | undefined {
+  const window = inputs.configured(model, limitFor(inputs, model));
+  if (typeof window !== 'number') return undefined;
+  const trigger = triggerOf(inputs.profile, window, limitFor(inputs, model));
+  return firstOverrun(inputs.trace, { model, trigger, sinceSeconds }) === undefined ? undefined : window;
+}
+
+export interface TriggerChange {
+  model: string;
+  epochSeconds: number;
+  oldWindow: number;
+  /** Missing when contexts ran past the old trigger and have not compacted since. */
+  newWindow?: number;
+}
+
+/** A window only 10k away may be the same one, seen through a different reserve. */
+const MIN_CHANGE_TOKENS = 20_000;
+
+/** The latest change of trigger on the model that compacted last. */
+export function latestChange(inputs: DriftInputs): TriggerChange | undefined {
+  const { trace, profile } = inputs;
+  const all = sightingsOf(trace);
+  const model = all.at(-1)?.model;
+  if (model === undefined) return undefined;
+  const limitTokens = limitFor(inputs, model);
+  const periods = periodsOf(
+    all.filter((one) => one.model === model),
+    profile,
+    limitTokens,
+  );
+  const lastOf = (sightings: Sighting[]): number => sightings[sightings.length - 1].time + 1;
+  const latest = periods[periods.length - 1];
+  const sinceSeconds = lastOf(latest.sightings);
+  const overrun = firstOverrun(trace, {
+    model,
+    trigger: triggerOf(profile, latest.window, limitTokens) + MIN_CHANGE_TOKENS,
+    sinceSeconds,
+  });
+  if (overrun !== undefined) return { model, epochSeconds: Math.max(overrun, sinceSeconds), oldWindow: latest.window };
+
+  const index = periods.findLastIndex(({ window }) => Math.abs(window - latest.window) >= MIN_CHANGE_TOKENS);
+  if (index < 0) return undefined;
+  const epochSeconds = Math.max(periods[index + 1].sightings[0].threadTime, lastOf(periods[index].sightings));
+  return { model, epochSeconds, oldWindow: periods[index].window, newWindow: latest.window };
+}

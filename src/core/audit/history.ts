@@ -1,0 +1,61 @@
+import type { PriceList } from '../../pricing/price-list.js';
+import { InputError } from '../../support/errors.js';
+import { contextAt, isBilled, isConversation, PART, type Skipped, type Trace } from '../trace/trace.js';
+import { type Activity, activityOf } from './activity.js';
+import { type UnpricedModel, unpricedModels } from './spend.js';
+
+/** What every report says about the history behind it. */
+export interface HistoryFacts extends Pick<Activity, 'sessions' | 'calls' | 'days' | 'activeDays'> {
+  synthetic: boolean;
+  unpriced: UnpricedModel[];
+  /** Calls that logged no usage, so that no total holds them. */
+  callsWithoutUsage: number;
+  /** Counts only, since reports carry no paths. */
+  skipped: Record<keyof Skipped, number>;
+}
+
+export function historyFacts(trace: Trace, prices: PriceList, activity = activityOf(trace)): HistoryFacts {
+  const { sessions, calls, days, activeDays } = activity;
+  const { brokenLines, unreadableFiles, unknownFiles } = trace.skipped;
+  return {
+    sessions,
+    calls,
+    days,
+    activeDays,
+    synthetic: trace.synthetic,
+    unpriced: unpricedModels(trace, prices),
+    callsWithoutUsage: callsWithoutUsage(trace),
+    skipped: { brokenLines, unreadableFiles: unreadableFiles.length, unknownFiles: unknownFiles.length },
+  };
+}
+
+/** Some gateways log no input per call, and a replay of the few that have it would describe other work. */
+export function hasOnlyTotals({ calls, threads }: Trace): boolean {
+  let [sized, unsized] = [0, 0];
+  for (const { start, end } of threads.filter(isConversation)) {
+    for (let row = start; row < end; row++) {
+      if (contextAt(calls, row) > 0) sized++;
+      else unsized++;
+    }
+  }
+  return unsized >= sized;
+}
+
+export function requireReplayable(trace: Trace): void {
+  if (hasOnlyTotals(trace)) {
+    throw new InputError(
+      'Most calls in these logs record no input tokens, so they cannot be replayed. `compactsim audit` gives their totals.',
+    );
+  }
+}
+
+/** A run's own totals make up for the calls in it. */
+export function callsWithoutUsage({ calls, threads, totals }: Trace): number {
+  const totalled = new Set(totals.map(({ session }) => session));
+  let count = 0;
+  for (const { start, end, session } of threads) {
+    for (let row = start; row < end && !totalled.has(session); row++)
+      if (contextAt(calls, row) === 0 && isBilled(calls, row) && !(calls.flags[row] & PART)) count++;
+  }
+  return count;
+}

@@ -1,0 +1,109 @@
+import { mean, median } from 'd3-array';
+import { promptTokens } from '../../pricing/tokens.js';
+import type { Assumptions } from '../replay/policy.js';
+import type { Profile } from '../replay/profiles.js';
+import {
+  CONTEXT_ONLY,
+  compactionAt,
+  EXPIRED,
+  HAS_EVENT,
+  MAX_ROUND_TOKENS,
+  MISSED,
+  type RecordedCompaction,
+  stepMeans,
+  type Workload,
+  type WorkThread,
+} from '../workload/workload.js';
+import { measureRediscovery, type RediscoveryRange } from './rediscovery.js';
+
+export type Measure = 'summaryOutput' | 'summaryTokens' | 'cachedPrefix' | 'seconds' | 'rediscovery';
+
+export interface Calibration {
+  assumptions: Assumptions;
+  range: RediscoveryRange;
+  /** Re-discovery was stated, in place of being measured. */
+  given?: boolean;
+  /** How many compactions each figure rests on. With none, it is the profile's default. */
+  samples: Record<Measure, number>;
+}
+
+/** After an expiry 35% of calls still read a shared prefix of about 16k. */
+const TYPICAL_EXPIRED_READ_TOKENS = 5600;
+
+/** What Claude Code assumes of content it has not sent yet, and the range that real text has. */
+const CHARACTERS_PER_TOKEN = { client: 3.5, least: 2.2, most: 4.2 };
+
+interface Sample extends RecordedCompaction {
+  step: number;
+  thread: WorkThread;
+}
+
+function survey(workload: Workload): { samples: Sample[]; expiredReads: number[] } {
+  const { flags, cacheTokens } = workload.steps;
+  const samples: Sample[] = [];
+  const expiredReads: number[] = [];
+  for (const thread of workload.threads) {
+    for (let step = thread.start; step < thread.end; step++) {
+      if (!(flags[step] & (EXPIRED | HAS_EVENT)) || flags[step] & CONTEXT_ONLY) continue;
+      const event = compactionAt(workload, step);
+      if (event) samples.push({ ...event, step, thread });
+      else if (flags[step] & EXPIRED) expiredReads.push(Math.min(cacheTokens[step], thread.prefixTokens));
+    }
+  }
+  return { samples, expiredReads };
+}
+
+/** Measures what a compaction costs from the workload's own, and falls back on the profile's figures. */
+export function calibrate(workload: Workload, profile: Profile, tools: Uint8Array = new Uint8Array()): Calibration {
+  const { typical } = profile;
+  const { growth, flags } = workload.steps;
+  const { samples, expiredReads } = survey(workload);
+  const automatic = samples.some(({ manual }) => !manual) ? samples.filter(({ manual }) => !manual) : samples;
+  const outputs = samples.flatMap(({ summaryOutput }) => summaryOutput ?? []);
+  const durations = samples.flatMap(({ durationSeconds }) => durationSeconds ?? []);
+  const summaryTokens = mean(automatic, ({ landingTokens, thread, step }) => {
+    const round = profile.keepsLastRound ? Math.min(growth[step], MAX_ROUND_TOKENS) : 0;
+    return landingTokens - thread.prefixTokens - round;
+  });
+  const cachedPrefix = (subagent: boolean): number => {
+    const own = automatic.filter(({ thread }) => thread.subagent === subagent);
+    return median(own.length > 0 ? own : automatic, (one) => one.landingCachedTokens) ?? typical.cachedPrefixTokens;
+  };
+  const density = median(samples, ({ charactersPerToken }) => charactersPerToken);
+  const hits = samples.flatMap(({ request, step }) =>
+    request && !((flags[step] | flags[step - 1]) & (EXPIRED | MISSED))
+      ? [Number(request.cacheRead > promptTokens(request) / 2)]
+      : [],
+  );
+  const {
+    samples: measured,
+    output,
+    ...range
+  } = measureRediscovery(workload, tools, typical.rediscovery, stepMeans(workload));
+  return {
+    assumptions: {
+      summaryOutput: Math.round(mean(outputs) ?? typical.summaryOutput),
+      summaryTokens: Math.round(Math.max(0, summaryTokens ?? typical.summaryTokens)),
+      cachedPrefixTokens: { main: Math.round(cachedPrefix(false)), subagent: Math.round(cachedPrefix(true)) },
+      instructionTokens: typical.instructionTokens,
+      estimateMultiple: density
+        ? Math.min(Math.max(density, CHARACTERS_PER_TOKEN.least), CHARACTERS_PER_TOKEN.most) /
+          CHARACTERS_PER_TOKEN.client
+        : 1,
+      summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
+      tail: profile.tail,
+      seconds: median(durations) ?? typical.seconds,
+      rediscovery: range.likely,
+      rediscoveryOutput: output,
+      expiredReadTokens: Math.round(mean(expiredReads) ?? TYPICAL_EXPIRED_READ_TOKENS),
+    },
+    range,
+    samples: {
+      summaryOutput: outputs.length,
+      summaryTokens: automatic.length,
+      cachedPrefix: automatic.length,
+      seconds: durations.length,
+      rediscovery: measured,
+    },
+  };
+}

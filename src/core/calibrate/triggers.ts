@@ -1,0 +1,143 @@
+import { greatest, range, sum } from 'd3-array';
+import { STEP_TOKENS } from '../plan/curves.js';
+import { maxWindow, type Profile } from '../replay/profiles.js';
+import { contextAt, isBilled, isConversation, type Thread, type Trace } from '../trace/trace.js';
+
+/** An automatic compaction, which shows that the trigger lay between two sizes. */
+export interface Sighting {
+  time: number;
+  /** When its thread began. */
+  threadTime: number;
+  model: string;
+  version: string | undefined;
+  /** The last context that did not fire it. */
+  passedTokens: number;
+  /** The context that did. */
+  firedTokens: number;
+}
+
+export interface Period {
+  window: number;
+  sightings: Sighting[];
+}
+
+/** The client decides on an estimate of the newest round, so both sizes are a little off. */
+const TIGHT_SLACK_TOKENS = 1500;
+const WIDE_SLACK_TOKENS = 6000;
+/** Codex also counts reasoning that it doesn't send, so it can fire this much early. */
+const CODEX_EARLY_SHARE = 0.07;
+/** Where a log gives only one of the sizes, the other is taken to be this near. */
+const UNKNOWN_ROUND_TOKENS = 35_000;
+const IDLE_GAP_SECONDS = { from: 3000, to: 3900 };
+const IDLE_MIN_TOKENS = 200_000;
+
+export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number = () => 0): Sighting[] {
+  const { calls, models } = trace;
+  const sightings = trace.threads.flatMap((thread) =>
+    thread.compactions.flatMap(({ manual, unbilled, position, preTokens, time, version }) => {
+      if (manual || unbilled || thread.end === thread.start || (position === 0 && !preTokens)) return [];
+      const row = thread.start + Math.max(0, position - 1);
+      const passedTokens = position > 0 ? contextAt(calls, row) : (preTokens ?? 0) - UNKNOWN_ROUND_TOKENS;
+      const gap = time - calls.time[row];
+      // Idle compaction fires on the clock, and says nothing about the trigger.
+      if (gap >= IDLE_GAP_SECONDS.from && gap <= IDLE_GAP_SECONDS.to && passedTokens >= IDLE_MIN_TOKENS) return [];
+      const firedTokens = Math.max(passedTokens, preTokens ?? passedTokens + UNKNOWN_ROUND_TOKENS);
+      const offset = offsetOf(thread);
+      const model = models[calls.model[row]];
+      return [
+        {
+          time: time - offset,
+          threadTime: calls.time[thread.start] - offset,
+          model,
+          version,
+          passedTokens,
+          firedTokens,
+        },
+      ];
+    }),
+  );
+  return sightings.sort((a, b) => a.time - b.time);
+}
+
+function fits({ passedTokens, firedTokens }: Sighting, window: number, profile: Profile, slack: number): boolean {
+  const trigger = window - profile.reserveTokens;
+  const early = profile.name === 'codex' ? Math.max(slack, trigger * CODEX_EARLY_SHARE) : slack;
+  return trigger > passedTokens - slack && trigger <= firedTokens + early;
+}
+
+function candidates(profile: Profile, limitTokens: number): number[] {
+  const largest = maxWindow(profile, limitTokens);
+  return [...range(STEP_TOKENS, largest, STEP_TOKENS), largest];
+}
+
+/** The window that explains most of the sightings. People pick round numbers, which settles ties. */
+function windowSeen(sightings: readonly Sighting[], profile: Profile, limitTokens: number): number {
+  const roundness = (window: number): number =>
+    Number(window === profile.defaultWindow(limitTokens)) * 4 +
+    sum([100_000, 50_000, 20_000], (unit) => Number(window % unit === 0));
+  const score = (window: number): number => {
+    const trigger = window - profile.reserveTokens;
+    const fitting = sum(
+      sightings,
+      (one) =>
+        Number(fits(one, window, profile, TIGHT_SLACK_TOKENS)) + Number(fits(one, window, profile, WIDE_SLACK_TOKENS)),
+    );
+    // With nothing that fits, the nearest window is the answer.
+    return fitting > 0 ? fitting * 10 + roundness(window) : -Math.abs(trigger - sightings[0].firedTokens);
+  };
+  return greatest(candidates(profile, limitTokens), score) ?? limitTokens;
+}
+
+/** Splits sightings, in order of time, wherever no one window can explain them. */
+export function periodsOf(sightings: readonly Sighting[], profile: Profile, limitTokens: number): Period[] {
+  const all = candidates(profile, limitTokens);
+  const runs: Sighting[][] = [];
+  let possible: number[] = [];
+  for (const sighting of sightings) {
+    const explains = (window: number): boolean => fits(sighting, window, profile, WIDE_SLACK_TOKENS);
+    possible = possible.filter(explains);
+    if (possible.length === 0) {
+      possible = all.filter(explains);
+      runs.push([]);
+    }
+    runs[runs.length - 1].push(sighting);
+  }
+  const periods: Period[] = [];
+  for (const [i, run] of runs.entries()) {
+    // One odd compaction between others is noise, not a change of setting.
+    if (run.length === 1 && i > 0 && i < runs.length - 1) continue;
+    const window = windowSeen(run, profile, limitTokens);
+    const last = periods.at(-1);
+    if (last?.window === window) last.sightings = last.sightings.concat(run);
+    else periods.push({ window, sightings: run });
+  }
+  return periods;
+}
+
+/** When the first thread began that ran past a trigger on one model or any, from a time on. */
+export function firstOverrun(
+  trace: Trace,
+  where: { model?: string; trigger: number; sinceSeconds: number },
+  offsetOf: (thread: Thread) => number = () => 0,
+): number | undefined {
+  const { calls } = trace;
+  const model = where.model === undefined ? undefined : trace.models.indexOf(where.model);
+  let first: number | undefined;
+  for (const thread of trace.threads.filter(isConversation)) {
+    const offset = offsetOf(thread);
+    // One call past the trigger can be a bad estimate, but the client would then compact at once.
+    for (let row = thread.start + 1; row < thread.end; row++) {
+      if (contextAt(calls, row - 1) <= where.trigger + WIDE_SLACK_TOKENS || contextAt(calls, row) <= where.trigger)
+        continue;
+      if (
+        (model !== undefined && calls.model[row] !== model) ||
+        !isBilled(calls, row) ||
+        (calls.time[row] && calls.time[row] - offset < where.sinceSeconds)
+      )
+        continue;
+      first = Math.min(first ?? Infinity, calls.time[thread.start] - offset);
+      break;
+    }
+  }
+  return first;
+}

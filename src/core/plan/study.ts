@@ -1,0 +1,115 @@
+import { greatest, rollups, sum } from 'd3-array';
+import { canonicalModel, isClaude } from '../../pricing/model-id.js';
+import { PriceList } from '../../pricing/price-list.js';
+import { InputError, requireWithin } from '../../support/errors.js';
+import { type Calibration, calibrate } from '../calibrate/calibrate.js';
+import { fixedRange } from '../calibrate/rediscovery.js';
+import { TTL_SECONDS, TTLS, type Ttl, ttlCache } from '../replay/cache.js';
+import type { Setup } from '../replay/engine.js';
+import {
+  PROFILES,
+  type Profile,
+  type ProfileName,
+  profileFor,
+  providerCache,
+  type Rediscovery,
+} from '../replay/profiles.js';
+import { requireKnown } from '../replay/replay.js';
+import { byClient } from '../trace/select.js';
+import { isConversation, type Trace } from '../trace/trace.js';
+import { recordedWorkload } from '../workload/from-trace.js';
+import { removeRediscovery } from '../workload/remove-rediscovery.js';
+import { retarget } from '../workload/retarget.js';
+import { type Workload, withCopies } from '../workload/workload.js';
+
+export interface StudyOptions {
+  /** Replay on this model, in place of the recorded ones. */
+  model?: string;
+  prices?: PriceList;
+  /** By default, that of the client which wrote the logs. */
+  profile?: ProfileName;
+  /** In place of the measured range. */
+  rediscovery?: Rediscovery;
+  /** The main thread's, in place of the recorded one. */
+  ttl?: Ttl;
+}
+
+/** A history made ready to replay: its work, and what its compactions were measured to cost. */
+export interface Study {
+  workload: Workload;
+  calibration: Calibration;
+  setup: Setup;
+}
+
+/** The model of the thread with the most calls. */
+export function busiestModel({ calls, models, threads }: Trace): string {
+  const totals = rollups(
+    threads.filter((thread) => isConversation(thread) && thread.end > thread.start),
+    (same) => sum(same, (thread) => thread.end - thread.start),
+    (thread) => calls.model[thread.end - 1],
+  );
+  return models[greatest(totals, ([, count]) => count)?.[0] ?? 0] ?? '';
+}
+
+/** A window means something else to each client, so one is replayed at a time: the profile's, or else the first. */
+export function oneClient(whole: Trace, profile?: ProfileName): { trace: Trace; otherClients: string[] } {
+  const traces = byClient(whole);
+  const clientOf = ({ threads }: Trace): string => threads[0].log.client;
+  const named =
+    profile &&
+    traces.find((one) => clientOf(one) === (profile === 'claude-code' || profile === 'codex' ? profile : 'api'));
+  return { trace: named ?? traces[0] ?? whole, otherClients: named ? [] : traces.slice(1).map(clientOf) };
+}
+
+export function profileOf(trace: Trace, name?: ProfileName): Profile {
+  return name ? PROFILES[name] : profileFor(trace.threads[0]?.log.client ?? 'claude-code', busiestModel(trace));
+}
+
+function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
+  if (!calls.unloggedOutput.some((tokens) => tokens > 0)) return recorded;
+  const workload = withCopies(recorded, 'output');
+  for (let row = 0; row < calls.output.length; row++) workload.steps.output[row] += calls.unloggedOutput[row];
+  return workload;
+}
+
+/** Work that moves to another provider takes on that provider's cache. */
+function cacheAfterMove(recorded: Workload, profile: Profile, model: string | undefined): Setup['cache'] {
+  const movesProvider = model !== undefined && recorded.models.every((one) => isClaude(one.model) !== isClaude(model));
+  const isKnown = model !== undefined && /^(claude-|gpt|o\d|gemini)/.test(model);
+  const rule = movesProvider && isKnown ? providerCache(profile, model) : undefined;
+  return { main: rule, subagent: rule };
+}
+
+export function withTtl(setup: Setup, ttl: Ttl | undefined): Setup {
+  return ttl ? { ...setup, cache: { ...setup.cache, main: ttlCache(TTL_SECONDS[ttl]) } } : setup;
+}
+
+export function withRediscovery(setup: Setup, rediscovery: Rediscovery): Setup {
+  return { ...setup, assumptions: { ...setup.assumptions, rediscovery } };
+}
+
+export function study(trace: Trace, options: StudyOptions = {}, recorded = recordedWorkload(trace)): Study {
+  const { prices = new PriceList(), ttl } = options;
+  requireWithin('rediscovery.tokens', options.rediscovery?.tokens ?? 0, 1e8);
+  requireWithin('rediscovery.calls', options.rediscovery?.calls ?? 0, 1e7);
+  if (ttl !== undefined && !TTLS.includes(ttl)) throw new InputError(`The TTL ${ttl} is not known. Use 5m or 1h.`);
+  const profile = profileOf(trace, options.profile);
+  const complete = withEstimatedOutput(recorded, trace);
+  const moved = options.model ? retarget(complete, options.model, prices) : complete;
+  const measured = calibrate(moved, profile, trace.calls.tools);
+  const { likely } = measured.range;
+  const { rediscovery = likely } = options;
+  // Only what the history shows can be taken out of it, however much is assumed from here on.
+  const shown = {
+    tokens: Math.min(likely.tokens, rediscovery.tokens),
+    calls: Math.min(likely.calls, rediscovery.calls),
+  };
+  const assumptions = { ...measured.assumptions, rediscovery };
+  const calibration = options.rediscovery
+    ? { ...measured, assumptions, range: fixedRange(rediscovery), given: true }
+    : measured;
+  if (options.ttl) requireKnown(recorded, 'gaps', 'Changing the TTL');
+  const cache = cacheAfterMove(recorded, profile, options.model && canonicalModel(options.model));
+  const setup = { profile, prices, assumptions, policies: [], cache };
+  return { workload: removeRediscovery(moved, shown), calibration, setup: withTtl(setup, options.ttl) };
+}

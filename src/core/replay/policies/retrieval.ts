@@ -1,0 +1,46 @@
+import { WRITE_BITS, WRITES_5M, withCopies } from '../../workload/workload.js';
+import type { Policy } from '../policy.js';
+import { firstStepWithin } from '../summary.js';
+
+export interface RetrievalOptions {
+  /** The most that the context holds, passages aside. */
+  boundTokens: number;
+  /** Fetched anew for every call and sent last, so never cached. */
+  passageTokens: number;
+  /** The share of the conversation that stays when the bound is reached. */
+  keepShare: number;
+}
+
+/** Bounds the context by dropping its oldest part, with no summary, and fetches passages in its place. */
+export function retrieval({ boundTokens, passageTokens, keepShare }: RetrievalOptions): Policy {
+  return {
+    name: 'retrieval',
+    transform(original) {
+      const workload = withCopies(original, 'growth', 'uncached', 'flags');
+      const { growth, uncached, flags } = workload.steps;
+      const threads = workload.threads.map((thread) => {
+        growth[thread.start] += passageTokens;
+        for (let step = thread.start; step < thread.end; step++) {
+          // An implicit cache has no uncached tail of its own, so it needs a mark to have one.
+          if (!(flags[step] & WRITE_BITS)) [flags[step], uncached[step]] = [flags[step] | WRITES_5M, 0];
+          uncached[step] += passageTokens;
+        }
+        return { ...thread, prefixTokens: thread.prefixTokens + passageTokens };
+      });
+      return { ...workload, threads };
+    },
+    thresholds: () => ({ tokens: boundTokens + passageTokens }),
+    edit(context) {
+      const { tokens, roundTokens, thread } = context;
+      const conversation = tokens - thread.prefixTokens;
+      const kept = Math.max(roundTokens, conversation * keepShare);
+      if (kept >= conversation) return undefined;
+      return {
+        tokens: thread.prefixTokens + kept,
+        unchangedTokens: thread.prefixTokens - passageTokens,
+        firstStep: firstStepWithin(context, kept),
+        rediscoveryShare: 1 - kept / conversation,
+      };
+    },
+  };
+}

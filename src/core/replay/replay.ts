@@ -1,0 +1,80 @@
+import { group } from 'd3-array';
+import { identify } from '../../pricing/model-id.js';
+import { promptTokens } from '../../pricing/tokens.js';
+import { InputError } from '../../support/errors.js';
+import type { Workload, WorkThread } from '../workload/workload.js';
+import { Engine, type Setup } from './engine.js';
+import { addTally, type Bill, CAUSE, COUNTER, Ledger, type Tally, tallyTokens } from './tally.js';
+
+const TO_SUPPLY: Record<keyof Workload['knows'], string> = {
+  gaps: 'the time between calls. Supply it as workload.assume.gap, such as "30 s"',
+  turns: 'where turns end, and so which tokens are tool results. Supply it as workload.assume.turn, such as "8 calls"',
+};
+
+export function requireKnown(workload: Workload, need: keyof Workload['knows'], asker: string): void {
+  if (!workload.knows[need]) throw new InputError(`${asker} needs data that these traces lack: ${TO_SUPPLY[need]}.`);
+}
+
+/** The work as the policies leave it, and a ledger with room for every model that it may bill. */
+export function prepare(original: Workload, setup: Setup): { workload: Workload; ledger: Ledger } {
+  let workload = original;
+  for (const policy of setup.policies) {
+    for (const need of policy.needs ?? []) requireKnown(workload, need, `The ${policy.name} policy`);
+    workload = policy.transform?.(workload, setup.assumptions) ?? workload;
+  }
+  const { summaryModel } = setup.assumptions;
+  const models = summaryModel ? [...workload.models, identify(summaryModel)] : workload.models;
+  return { workload, ledger: new Ledger(models, setup.prices, setup.profile) };
+}
+
+export function tallyFixedCalls(calls: Workload['fixedCalls'], ledger: Ledger, tally: Tally): Tally {
+  for (const { model, tokens, webSearches = 0 } of calls) {
+    tally[COUNTER.webSearches] += webSearches;
+    tallyTokens(tally, ledger.slot(model, promptTokens(tokens)) + CAUSE.sideCalls, tokens);
+  }
+  return tally;
+}
+
+/** What the work costs under a setup. */
+export function replay(original: Workload, setup: Setup): Bill {
+  const { workload, ledger } = prepare(original, setup);
+  const engine = new Engine(workload, setup, ledger);
+  const tally = tallyFixedCalls(workload.fixedCalls, ledger, ledger.newTally());
+  for (const thread of workload.threads) engine.replay(thread, tally);
+  return ledger.bill(tally);
+}
+
+/** Replays and prices each session apart. */
+export function replaySessions(
+  original: Workload,
+  setup: Setup,
+  visit: (bill: Bill, session: number) => void,
+): { ledger: Ledger; total: Tally } {
+  const { workload, ledger } = prepare(original, setup);
+  const engine = new Engine(workload, setup, ledger);
+  const [tally, total] = [ledger.newTally(), ledger.newTally()];
+  const fixedCalls = group(workload.fixedCalls, (call) => call.session);
+  const close = (session: number): void => {
+    tallyFixedCalls(fixedCalls.get(session) ?? [], ledger, tally);
+    fixedCalls.delete(session);
+    visit(ledger.bill(tally), session);
+    addTally(total, tally);
+    tally.fill(0);
+  };
+  for (const [i, thread] of workload.threads.entries()) {
+    engine.replay(thread, tally);
+    if (workload.threads[i + 1]?.session !== thread.session) close(thread.session);
+  }
+  for (const session of [...fixedCalls.keys()]) close(session);
+  return { ledger, total };
+}
+
+/** The context of each of a thread's calls. */
+export function contextsOf(original: Workload, setup: Setup, thread: WorkThread): { call: number; tokens: number }[] {
+  const { workload, ledger } = prepare({ ...original, threads: [thread] }, setup);
+  const [own] = workload.threads;
+  const engine = new Engine(workload, setup, ledger);
+  const contexts: { call: number; tokens: number }[] = [];
+  engine.replay(own, ledger.newTally(), () => contexts.push({ call: engine.step - own.start, tokens: engine.tokens }));
+  return contexts;
+}

@@ -1,0 +1,181 @@
+import { STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
+import { identify } from '../../pricing/model-id.js';
+import { entryOf } from '../../support/collections.js';
+import { InputError } from '../../support/errors.js';
+import type { Call, CallColumns, RunTotal, Skipped, Thread, ThreadInfo, Trace } from './trace.js';
+
+const MAX_CALLS = 50_000_000;
+const MAX_MODELS = 1000;
+const MAX_MODEL_NAME_LENGTH = 200;
+const MAX_TERMS = 0xffff;
+
+function columnsFor(capacity: number): CallColumns {
+  return {
+    id: new Float64Array(capacity),
+    requestId: new Float64Array(capacity),
+    time: new Uint32Array(capacity),
+    input: new Uint32Array(capacity),
+    cacheRead: new Uint32Array(capacity),
+    cacheWrite5m: new Uint32Array(capacity),
+    cacheWrite1h: new Uint32Array(capacity),
+    output: new Uint32Array(capacity),
+    unloggedOutput: new Uint16Array(capacity),
+    model: new Uint16Array(capacity),
+    terms: new Uint16Array(capacity),
+    webSearches: new Uint8Array(capacity),
+    flags: new Uint8Array(capacity),
+    tools: new Uint8Array(capacity),
+    missReason: new Uint8Array(capacity),
+  };
+}
+
+const nothingSkipped = (): Skipped => ({ brokenLines: 0, unreadableFiles: [], unknownFiles: [] });
+
+const COLUMN_NAMES = Object.keys(columnsFor(0)) as (keyof CallColumns)[];
+
+/** Every thread gets the same keys in the same order, which keeps the loops over them fast. */
+function placed(info: ThreadInfo, start: number, end: number): Thread {
+  return {
+    start,
+    end,
+    session: info.session,
+    kind: info.kind,
+    log: info.log,
+    compactions: info.compactions,
+    reads: info.reads,
+    sessionName: info.sessionName,
+    project: info.project,
+    person: info.person,
+    exported: info.exported,
+    lineage: info.lineage,
+    beginsWithCopy: info.beginsWithCopy,
+    limitTokens: info.limitTokens,
+  };
+}
+
+/** Packs threads into columns as readers finish them. */
+export class TraceBuilder {
+  totals: RunTotal[] = [];
+  skipped: Skipped = nothingSkipped();
+  calls: CallColumns = columnsFor(0);
+  models: string[] = [];
+  terms: Terms[] = [STANDARD_TERMS];
+  threads: Thread[] = [];
+  length = 0;
+  synthetic = false;
+  private readonly knownModels = new Map<string, { index: number; provider?: string }>();
+  private readonly termIndexes = new Map<string, number>([['{}', 0]]);
+
+  addThread(info: ThreadInfo, calls: readonly Call[]): void {
+    if (calls.length === 0 && info.compactions.length === 0) return;
+    const start = this.reserve(calls.length);
+    const columns = this.calls;
+    // A call with no time takes that of its neighbour.
+    let time = calls.find((call) => call.time > 0)?.time ?? 0;
+    let [model, terms] = [0, 0];
+    for (let i = 0, row = start; i < calls.length; i++, row++) {
+      const call = calls[i];
+      if (i === 0 || call.model !== calls[i - 1].model || call.terms !== calls[i - 1].terms) {
+        const { index, provider } = this.knownModel(call.model);
+        model = index;
+        terms = this.termsIndex(provider ? { ...call.terms, provider } : call.terms);
+      }
+      time = call.time || time;
+      columns.id[row] = call.id;
+      columns.requestId[row] = call.requestId;
+      columns.time[row] = time;
+      columns.input[row] = call.input;
+      columns.cacheRead[row] = call.cacheRead;
+      columns.cacheWrite5m[row] = call.cacheWrite5m;
+      columns.cacheWrite1h[row] = call.cacheWrite1h;
+      columns.output[row] = call.output;
+      columns.unloggedOutput[row] = Math.min(call.unloggedOutput, 0xffff);
+      columns.model[row] = model;
+      columns.terms[row] = terms;
+      columns.webSearches[row] = Math.min(call.webSearches, 0xff);
+      columns.flags[row] = call.flags;
+      columns.tools[row] = Math.min(call.tools, 0xff);
+      columns.missReason[row] = call.missReason;
+    }
+    this.threads.push(placed(info, start, this.length));
+  }
+
+  addTrace(part: Trace): void {
+    const start = this.reserve(part.calls.time.length);
+    for (const name of COLUMN_NAMES) this.calls[name].set(part.calls[name], start);
+    const models = part.models.map((model) => this.modelIndex(model));
+    const terms = part.terms.map((own) => this.termsIndex(own));
+    for (let row = start; row < this.length; row++) {
+      this.calls.model[row] = models[this.calls.model[row]];
+      this.calls.terms[row] = terms[this.calls.terms[row]];
+    }
+    for (const thread of part.threads) {
+      this.threads.push(placed(thread, thread.start + start, thread.end + start));
+    }
+    this.synthetic ||= part.synthetic;
+    for (const total of part.totals) this.totals.push(total);
+    this.skipped.brokenLines += part.skipped.brokenLines;
+    for (const path of part.skipped.unreadableFiles) this.skipped.unreadableFiles.push(path);
+    for (const path of part.skipped.unknownFiles) this.skipped.unknownFiles.push(path);
+  }
+
+  /** The trace so far. Its columns are views, not copies. */
+  snapshot(): Trace {
+    const calls = { ...this.calls };
+    for (const name of COLUMN_NAMES) Object.assign(calls, { [name]: calls[name].subarray(0, this.length) });
+    const { models, terms, threads, totals, skipped, synthetic } = this;
+    return { calls, models, terms, threads, totals, skipped, synthetic };
+  }
+
+  /** Starts again, keeping the numbering of models. */
+  protected clear(): void {
+    this.calls = columnsFor(0);
+    this.threads = [];
+    this.totals = [];
+    this.skipped = nothingSkipped();
+    this.length = 0;
+  }
+
+  modelIndex(model: string): number {
+    return this.knownModel(model).index;
+  }
+
+  termsIndex(given: Terms): number {
+    if (given === STANDARD_TERMS) return 0;
+    const terms = termsIn(given);
+    return entryOf(this.termIndexes, JSON.stringify(terms), () => {
+      if (this.terms.length > MAX_TERMS)
+        throw new InputError('The logs hold too many kinds of price. Read fewer at once.');
+      return this.terms.push(terms) - 1;
+    });
+  }
+
+  remove(threads: Iterable<Thread>): void {
+    const removed = new Set(threads);
+    if (removed.size > 0) this.threads = this.threads.filter((thread) => !removed.has(thread));
+  }
+
+  private knownModel(logged: string): { index: number; provider?: string } {
+    return entryOf(this.knownModels, logged, () => {
+      const { model, provider } = identify(logged.slice(0, MAX_MODEL_NAME_LENGTH));
+      const known = this.models.indexOf(model);
+      const index = known < 0 ? this.models.push(model) - 1 : known;
+      if (index >= MAX_MODELS) throw new InputError(`The logs name over ${MAX_MODELS} models. Check the model field.`);
+      return { index, provider };
+    });
+  }
+
+  private reserve(count: number): number {
+    const start = this.length;
+    this.length += count;
+    if (this.length > MAX_CALLS) throw new InputError('The logs hold over 50 million calls. Read fewer files at once.');
+    if (this.length > this.calls.id.length) {
+      // Memory that is never written costs nothing, so growing in leaps saves copies for free.
+      const leap = start > 500_000 ? Math.max(start * 4, 12_000_000) : Math.max(start * 4, 1024);
+      const larger = columnsFor(Math.min(Math.max(this.length, leap), MAX_CALLS));
+      for (const name of COLUMN_NAMES) larger[name].set(this.calls[name].subarray(0, start));
+      this.calls = larger;
+    }
+    return start;
+  }
+}

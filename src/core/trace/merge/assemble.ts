@@ -1,0 +1,54 @@
+import { entryOf } from '../../../support/collections.js';
+import type { TraceBuilder } from '../builder.js';
+import { THREAD_KINDS, type Thread, type Trace } from '../trace.js';
+import { separateCopiedParents } from './copied-parents.js';
+import { deduplicate } from './deduplicate.js';
+import { forgetInference, inferCompactions } from './infer-compactions.js';
+import { joinFragments } from './join-fragments.js';
+import { linkSummaries } from './link-summaries.js';
+import { completeFromTotals } from './run-totals.js';
+import { alignOverlaps, separatePeople } from './sessions.js';
+
+/** By the ids of calls, which an export keeps, and not by those of sessions, which it may not. */
+function sortThreads({ calls, threads }: TraceBuilder): void {
+  const idOf = ({ start, end, compactions }: Thread): number =>
+    end > start ? calls.id[end - 1] || calls.requestId[end - 1] : compactions[0].id;
+  const places = new Map<number, number>();
+  for (const thread of threads)
+    places.set(
+      thread.session,
+      Math.min(
+        entryOf(places, thread.session, () => Infinity),
+        idOf(thread),
+      ),
+    );
+  const placeOf = ({ session }: Thread): number => places.get(session) ?? 0;
+  threads.sort(
+    (a, b) =>
+      placeOf(a) - placeOf(b) ||
+      a.session - b.session ||
+      THREAD_KINDS.indexOf(a.kind) - THREAD_KINDS.indexOf(b.kind) ||
+      idOf(a) - idOf(b),
+  );
+}
+
+/** Turns everything that was read into one history, in an order that depends on content alone. */
+export function assemble(builder: TraceBuilder): Trace {
+  forgetInference(builder);
+  const { kept, overlaps } = deduplicate(builder.snapshot().calls, builder.threads);
+  builder.threads = kept;
+  alignOverlaps(builder, overlaps);
+  separatePeople(builder.threads);
+  separateCopiedParents(builder);
+  joinFragments(builder);
+  inferCompactions(builder);
+  linkSummaries(builder);
+  if (builder.totals.length > 0) {
+    completeFromTotals(builder);
+    linkSummaries(builder);
+  }
+  sortThreads(builder);
+  builder.skipped.unreadableFiles.sort();
+  builder.skipped.unknownFiles.sort();
+  return builder.snapshot();
+}

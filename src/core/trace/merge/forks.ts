@@ -1,0 +1,53 @@
+import { group } from 'd3-array';
+import { type CallColumns, isBilled, THREAD_KINDS, type Thread, UNBILLED } from '../trace.js';
+
+/** Threads that descend from one conversation, however many generations their lineage leaves out. */
+function familiesOf(threads: readonly Thread[]): Iterable<Thread[]> {
+  const parents = new Map<number, number>();
+  const rootOf = (id: number): number => {
+    let root = id;
+    for (let next = parents.get(root); next !== undefined; next = parents.get(root)) root = next;
+    if (root !== id) parents.set(id, root);
+    return root;
+  };
+  for (const { session, lineage = [] } of threads) {
+    for (const relative of lineage)
+      if (rootOf(relative) !== rootOf(session)) parents.set(rootOf(session), rootOf(relative));
+  }
+  return group(threads, ({ session }) => rootOf(session)).values();
+}
+
+function markFamily(calls: CallColumns, family: readonly Thread[]): void {
+  const contentOf = (row: number): string => `${calls.input[row]} ${calls.cacheRead[row]} ${calls.output[row]}`;
+  const owners = new Map<string, Thread>();
+  const compacted = new Set<string>();
+  for (const thread of family) {
+    const { start, end } = thread;
+    let own = start;
+    while (own < end && (owners.has(contentOf(own)) || !isBilled(calls, own))) own++;
+    // Subagents that are given briefs of one length can make the same first call, and both are billed for it.
+    const isTwin = own === start + 1 && thread.kind === 'subagent' && owners.get(contentOf(start))?.kind === 'subagent';
+    for (let row = start; row < own && !isTwin; row++) calls.flags[row] |= UNBILLED;
+    for (let row = own; row < end; row++) owners.set(contentOf(row), thread);
+    for (const compaction of thread.compactions.filter(({ position, unbilled }) => position > 0 && !unbilled)) {
+      // A copy of a summary request looks like any other call, so either of the last two may be the one before.
+      const rows = [start + compaction.position - 1, start + compaction.position - 2].filter((row) => row >= start);
+      if (rows[0] < own && rows.some((row) => compacted.has(contentOf(row)))) compaction.unbilled = true;
+      else compacted.add(contentOf(rows[0]));
+    }
+  }
+}
+
+/** Marks the calls and compactions that a fork begins with, where they repeat a relative's to the token. */
+export function markForkedCalls(calls: CallColumns, threads: readonly Thread[]): void {
+  const forkable = threads.filter(({ log }) => log.copiesWithoutIds);
+  const generation = ({ lineage }: Thread): number => lineage?.length ?? 1;
+  const kindOf = ({ kind }: Thread): number => (kind === 'summary' ? -1 : THREAD_KINDS.indexOf(kind));
+  for (const family of familiesOf(forkable)) {
+    if (family.length === 1) continue;
+    family.sort(
+      (a, b) => generation(a) - generation(b) || kindOf(a) - kindOf(b) || calls.time[a.start] - calls.time[b.start],
+    );
+    markFamily(calls, family);
+  }
+}

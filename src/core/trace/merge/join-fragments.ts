@@ -1,0 +1,37 @@
+import { group, range } from 'd3-array';
+import type { TraceBuilder } from '../builder.js';
+import { type Call, type Compaction, callAt, isBilled, type Thread } from '../trace.js';
+
+function join(builder: TraceBuilder, fragments: Thread[]): void {
+  const { time } = builder.calls;
+  const startOf = ({ start, end, compactions: own }: Thread): number => {
+    const first = range(start, end).find((row) => isBilled(builder.calls, row));
+    return first === undefined ? own[0].time : time[first];
+  };
+  const calls: Call[] = [];
+  const compactions: Compaction[] = [];
+
+  const ordered = fragments.toSorted((a, b) => startOf(a) - startOf(b));
+  for (const thread of ordered) {
+    // What a fork copied from its parent stays, since it made the context.
+    const keepsCopies = thread === ordered[0] && (thread.lineage?.length ?? 0) > 1;
+    const rows = range(thread.start, thread.end).filter((row) => keepsCopies || isBilled(builder.calls, row));
+    for (const compaction of thread.compactions.filter(({ unbilled }) => keepsCopies || !unbilled)) {
+      const before = rows.filter((row) => row < thread.start + compaction.position).length;
+      compactions.push({ ...compaction, position: calls.length + before });
+    }
+    for (const row of rows) calls.push(callAt(builder, row));
+  }
+  builder.addThread({ ...fragments[0], compactions }, calls);
+}
+
+/** Some logs are cut into files by size, by date or at a resume, in the middle of a conversation. This mends those. */
+export function joinFragments(builder: TraceBuilder): void {
+  const candidates = builder.threads.filter(
+    (thread) => thread.log.isCut && (thread.kind === 'main' || (thread.kind === 'subagent' && thread.lineage)),
+  );
+  const conversations = group(candidates, ({ session, log, lineage }) => `${log.name} ${lineage?.[0] ?? session}`);
+  const cut = [...conversations.values()].filter((fragments) => fragments.length > 1);
+  builder.remove(cut.flat());
+  for (const fragments of cut) join(builder, fragments);
+}

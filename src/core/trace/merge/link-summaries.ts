@@ -1,0 +1,30 @@
+import { group, least } from 'd3-array';
+import { contextAt, isBilled, type Trace } from '../trace.js';
+
+const MAX_DISTANCE_SECONDS = 900;
+/** Parallel subagents can compact in the same second, and then size tells their requests apart. */
+const TOKENS_WORTH_A_SECOND = 5000;
+
+/** Pairs each compaction with its summary request, which clients log apart and with no shared id. */
+export function linkSummaries({ calls, threads }: Pick<Trace, 'calls' | 'threads'>): void {
+  const involved = threads.filter((thread) => thread.kind === 'summary' || thread.compactions.length > 0);
+  for (const session of group(involved, (thread) => thread.session).values()) {
+    const compactions = session.flatMap((thread) => thread.compactions).filter((one) => !one.unbilled);
+    const free = new Set<number>();
+    for (const thread of session.filter(({ kind }) => kind === 'summary')) {
+      for (let row = thread.start; row < thread.end; row++) if (isBilled(calls, row)) free.add(row);
+    }
+    const pairs = compactions.map((compaction) => {
+      const seconds = (row: number): number => Math.abs(calls.time[row] - compaction.time);
+      const distance = (row: number): number =>
+        seconds(row) + Math.abs(contextAt(calls, row) - (compaction.preTokens ?? 0)) / TOKENS_WORTH_A_SECOND;
+      return { compaction, seconds, distance, nearest: distance(least(free, distance) ?? 0) };
+    });
+    // The closest pairs choose first, so a compaction whose request is missing takes nobody else's.
+    for (const { compaction, seconds, distance } of pairs.sort((a, b) => a.nearest - b.nearest)) {
+      const row = least(free, distance);
+      compaction.summaryCall = row !== undefined && seconds(row) <= MAX_DISTANCE_SECONDS ? row : undefined;
+      if (compaction.summaryCall !== undefined) free.delete(compaction.summaryCall);
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { group } from 'd3-array';
+import type { TraceBuilder } from '../builder.js';
+import { hashId } from '../hash.js';
+import type { Thread } from '../trace.js';
+import type { Overlap } from './deduplicate.js';
+
+/**
+ * Two parts of a conversation that share a call are one session, though an export has moved the clock of
+ * one and hashed its names. The later clock is the one that was not moved.
+ */
+export function alignOverlaps({ calls, threads }: TraceBuilder, overlaps: readonly Overlap[]): void {
+  if (overlaps.length === 0) return;
+  const originOf = ({ session, person, exported }: Thread): string => `${session} ${person} ${exported?.file}`;
+  const origins = group(threads, originOf);
+  for (const { copy, owner } of overlaps) {
+    const [moved, kept] = calls.time[copy.row] <= calls.time[owner.row] ? [copy, owner] : [owner, copy];
+    const origin = originOf(moved.thread);
+    if (origin === originOf(kept.thread)) continue;
+    const seconds = calls.time[kept.row] - calls.time[moved.row];
+    const { session, sessionName, person = moved.thread.person, exported } = kept.thread;
+    for (const thread of origins.get(origin) ?? []) {
+      Object.assign(thread, { session, sessionName, person, exported });
+      for (let row = thread.start; row < thread.end; row++) calls.time[row] &&= calls.time[row] + seconds;
+      for (const compaction of thread.compactions) compaction.time &&= compaction.time + seconds;
+    }
+    origins.delete(origin);
+  }
+}
+
+/** Two people can each have a session called `chat-1`. */
+export function separatePeople(threads: readonly Thread[]): void {
+  const named = threads.filter(({ person }) => person !== undefined);
+  for (const [session, own] of group(named, (thread) => thread.session)) {
+    if (own.every(({ person }) => person === own[0].person)) continue;
+    for (const thread of own) thread.session = hashId(`${session} ${thread.person}`);
+  }
+}

@@ -1,0 +1,267 @@
+import { median, sum } from 'd3-array';
+import { hasNewTokenizer, isClaude } from '../../pricing/model-id.js';
+import { OPT_IN_LONG_CONTEXT } from '../../pricing/supplement.js';
+import { noTokens, promptTokens } from '../../pricing/tokens.js';
+import { entryOf } from '../../support/collections.js';
+import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
+import { BLOCK_TOKENS } from '../replay/coast.js';
+import { MAX_WINDOW } from '../replay/profiles.js';
+import {
+  BILLING_KEYS,
+  billingAt,
+  billingKey,
+  type Compaction,
+  contextAt,
+  ENDS_TURN,
+  isBilled,
+  isConversation,
+  MISS_REASONS,
+  PLACEHOLDER_OUTPUT,
+  type Thread,
+  type Trace,
+  tokensAt,
+} from '../trace/trace.js';
+import { bridgeUnknownGrowth } from './bridge.js';
+import {
+  CONTEXT_ONLY,
+  EXPIRED,
+  emptySteps,
+  HAS_EVENT,
+  MISSED,
+  REMOVED,
+  type RecordedCompaction,
+  STARTS_TURN,
+  type Workload,
+  WRITES_1H,
+  WRITES_5M,
+} from './workload.js';
+
+/** Characters of summary text per token billed for it. Newer models think first, and split text finer. */
+const SUMMARY_CHARACTERS_PER_TOKEN = { older: 3.8, newer: 1.65 };
+const TYPICAL_PREFIX_TOKENS = { main: 33_000, subagent: 17_000 };
+const MAX_PREFIX_TOKENS = 120_000;
+const TYPICAL_COMPACTION_SECONDS = 102;
+const SHORT_LIMIT_TOKENS = 200_000;
+
+const CHANGED_PROMPT = MISS_REASONS.map((reason) => reason.endsWith('_changed'));
+
+function firstRow({ calls }: Trace, thread: Thread): number {
+  let row = thread.start;
+  while (row < thread.end && contextAt(calls, row) === 0) row++;
+  return row;
+}
+
+/** A thread's first context is its prefix, unless it was resumed or began with a large paste. */
+function prefixFinder(trace: Trace, threads: Thread[]): (thread: Thread) => number {
+  const firstContext = (thread: Thread): number => contextAt(trace.calls, firstRow(trace, thread));
+  const isFresh = (thread: Thread): boolean =>
+    firstContext(thread) <= MAX_PREFIX_TOKENS && thread.compactions[0]?.position !== 0;
+  const typical = new Map<string, number>();
+  return (thread) => {
+    const kind = thread.kind === 'main' ? 'main' : 'subagent';
+    const usual = entryOf(typical, kind, () => {
+      const fresh = threads.filter((other) => other.kind === kind && isFresh(other));
+      return Math.round(median(fresh, firstContext) ?? TYPICAL_PREFIX_TOKENS[kind]);
+    });
+    const first = firstContext(thread);
+    return isFresh(thread) && first <= Math.max(2 * usual, usual + 30_000) ? first : Math.min(first, usual);
+  };
+}
+
+function writesOf({ calls }: Trace, row: number): number {
+  if (calls.cacheWrite1h[row] + calls.cacheWrite5m[row] === 0) return 0;
+  return calls.cacheWrite1h[row] >= calls.cacheWrite5m[row] ? WRITES_1H : WRITES_5M;
+}
+
+class Converter {
+  readonly workload: Workload;
+  private readonly trace: Trace;
+  private readonly modelIndexes = new Map<number, number>();
+
+  constructor(trace: Trace) {
+    this.trace = trace;
+    const { calls, threads } = trace;
+    const conversations = threads.filter(isConversation);
+    const timedOverUntimed = sum(conversations, ({ start, end }) =>
+      calls.time[start] > 0 ? end - start : start - end,
+    );
+    this.workload = {
+      steps: { ...emptySteps(calls.time.length), output: calls.output, uncached: calls.input },
+      threads: [],
+      models: [],
+      events: new Map(),
+      fixedCalls: [],
+      knows: {
+        gaps: timedOverUntimed > 0,
+        turns: conversations.every(({ log }) => !log.isFreeForm),
+      },
+    };
+  }
+
+  addConversation(thread: Thread, prefixTokens: number): void {
+    const { calls } = this.trace;
+    const { steps } = this.workload;
+    const start = firstRow(this.trace, thread);
+    const compactions = new Map(thread.compactions.map((one) => [thread.start + one.position, one]));
+    for (let row = thread.start; row < start; row++) this.addFixedCall(thread, row);
+    let writes = 0;
+    for (let row = start; row < thread.end && writes === 0; row++) writes = writesOf(this.trace, row);
+    const everCached = writes !== 0 || calls.cacheRead.subarray(start, thread.end).some((tokens) => tokens > 0);
+
+    for (let row = start, previous = -1; row < thread.end; row++) {
+      if (contextAt(calls, row) === 0) {
+        steps.flags[row] = REMOVED;
+        this.addFixedCall(thread, row);
+        continue;
+      }
+      writes = writesOf(this.trace, row) || writes;
+      const usesCache = calls.input[row] < contextAt(calls, row);
+      steps.flags[row] = (usesCache ? writes : 0) | (isBilled(calls, row) ? 0 : CONTEXT_ONLY);
+      steps.model[row] = this.modelIndex(thread, row);
+      const compaction = compactions.size > 0 ? compactions.get(row) : undefined;
+      if (previous < 0) {
+        steps.flags[row] |= STARTS_TURN;
+        steps.growth[row] = contextAt(calls, row);
+        steps.cacheTokens[row] = calls.cacheRead[row];
+      } else {
+        if (calls.flags[previous] & ENDS_TURN) steps.flags[row] |= STARTS_TURN;
+        if (calls.model[previous] !== calls.model[row]) steps.flags[row] |= MISSED;
+        if (compaction) this.addCompaction(compaction, previous, row);
+        else this.addStep(previous, row, prefixTokens, everCached);
+      }
+      previous = row;
+    }
+    const { end, session, kind } = thread;
+    this.workload.threads.push({ start, end, session, subagent: kind === 'subagent', prefixTokens, source: thread });
+  }
+
+  addFixedCall(thread: Thread, row: number): void {
+    if (!isBilled(this.trace.calls, row)) return;
+    const model = this.modelIndex(thread, row);
+    this.workload.fixedCalls.push({ session: thread.session, model, tokens: tokensAt(this.trace.calls, row) });
+  }
+
+  private addStep(previous: number, row: number, prefixTokens: number, everCached: boolean): void {
+    const { calls } = this.trace;
+    const { steps, events } = this.workload;
+    const [before, context, read] = [contextAt(calls, previous), contextAt(calls, row), calls.cacheRead[row]];
+    const uncached = (at: number): number => (steps.flags[at] & (WRITES_5M | WRITES_1H) ? calls.input[at] : 0);
+    const cached = Math.min(before - uncached(previous), context - uncached(row));
+    const gap = Math.max(0, calls.time[row] - calls.time[previous]);
+    const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
+    steps.growth[row] = context - before;
+    // A rewind takes tokens off the end and keeps the cache. Any other drop thins the whole conversation.
+    const isRewind = read > cached / 2 && before - context <= (before - prefixTokens) / 2;
+    if (!isRewind && before - context > BLOCK_TOKENS && before > prefixTokens) {
+      steps.flags[row] |= HAS_EVENT;
+      events.set(row, { kind: 'reset', keptShare: (context - prefixTokens) / (before - prefixTokens) });
+    }
+    const isHit = (read > 0 && cached - read <= BLOCK_TOKENS) || (read > prefixTokens && read > cached / 2);
+    if (isHit && !(steps.flags[row] & MISSED)) {
+      steps.cacheTokens[row] = cached - read;
+      // A hit proves that the cache was alive, whatever the timestamps say.
+      steps.gapSeconds[row] = steps.flags[previous] & (WRITES_5M | WRITES_1H) ? Math.min(gap, lifetime) : gap;
+      return;
+    }
+    steps.cacheTokens[row] = read;
+    steps.gapSeconds[row] = gap;
+    // With caching off, nothing says that a cache would have missed, so another TTL gets its chance.
+    const expired = gap > lifetime || !everCached;
+    if (expired) steps.flags[row] |= EXPIRED;
+    if (!expired || CHANGED_PROMPT[calls.missReason[row]]) steps.flags[row] |= MISSED;
+  }
+
+  private addCompaction(compaction: Compaction, previous: number, row: number): void {
+    const { calls, models } = this.trace;
+    const { steps, events } = this.workload;
+    const before = contextAt(calls, previous);
+    const request = compaction.summaryCall === undefined ? undefined : tokensAt(calls, compaction.summaryCall);
+    const age = hasNewTokenizer(models[calls.model[row]]) ? 'newer' : 'older';
+    const estimate =
+      compaction.summaryCharacters && Math.round(compaction.summaryCharacters / SUMMARY_CHARACTERS_PER_TOKEN[age]);
+    const billedOutput = isPlaceholder(this.trace, compaction.summaryCall) ? undefined : request?.output;
+    const event: RecordedCompaction = {
+      kind: 'compaction',
+      manual: compaction.manual,
+      contextOnly: compaction.unbilled === true,
+      beforeTokens: before,
+      landingTokens: contextAt(calls, row),
+      landingCachedTokens: calls.cacheRead[row],
+      growthKnown: compaction.preTokens !== undefined || compaction.manual,
+      durationSeconds: compaction.durationSeconds,
+      summaryOutput: billedOutput ?? estimate,
+      charactersPerToken: compaction.charactersPerToken,
+      request,
+    };
+    events.set(row, event);
+    steps.growth[row] = Math.max(0, (compaction.preTokens ?? before) - before);
+    // The wait for the summary belongs to the recorded policy, and so does anything after a manual one.
+    const end = compaction.manual && compaction.time > 0 ? compaction.time : calls.time[row];
+    const gap = Math.max(0, end - calls.time[previous] - (compaction.durationSeconds ?? TYPICAL_COMPACTION_SECONDS));
+    const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
+    const wasWarm = request !== undefined && request.cacheRead > promptTokens(request) / 2;
+    steps.gapSeconds[row] = wasWarm ? Math.min(gap, lifetime) : gap;
+    steps.flags[row] |= HAS_EVENT;
+    if (steps.gapSeconds[row] > lifetime) steps.flags[row] |= EXPIRED;
+  }
+
+  private modelIndex(thread: Thread, row: number): number {
+    const { models } = this.workload;
+    const key = billingKey(this.trace.calls, row) + (thread.limitTokens ?? 0) * BILLING_KEYS;
+    let index = this.modelIndexes.get(key);
+    if (index === undefined) {
+      index = models.push({ ...billingAt(this.trace, row), limitTokens: thread.limitTokens }) - 1;
+      this.modelIndexes.set(key, index);
+    }
+    return index;
+  }
+}
+
+function isPlaceholder({ calls }: Trace, row: number | undefined): boolean {
+  return row !== undefined && (calls.flags[row] & PLACEHOLDER_OUTPUT) !== 0;
+}
+
+/** Logs never show `[1m]`, but a context past 200k proves it, and for some models nothing else would. */
+function settleLimits(trace: Trace, { steps, threads, models }: Workload): void {
+  const long = new Set<string>();
+  for (const { start, end } of threads) {
+    for (let row = start; row < end; row++) {
+      if (contextAt(trace.calls, row) > SHORT_LIMIT_TOKENS) long.add(models[steps.model[row]].model);
+    }
+  }
+  const isClaudeCode = trace.threads.every(({ log }) => log.client === 'claude-code');
+  for (const model of models) {
+    if (!isClaude(model.model)) continue;
+    if (long.has(model.model)) model.limitTokens ??= MAX_WINDOW;
+    else if (isClaudeCode && OPT_IN_LONG_CONTEXT.includes(model.model)) model.limitTokens ??= SHORT_LIMIT_TOKENS;
+  }
+}
+
+/** The trace as steps, row for row, with its compactions still in place as events and nothing estimated but their growth. */
+export function recordedWorkload(trace: Trace): Workload {
+  const converter = new Converter(trace);
+  const { workload } = converter;
+  const conversations = trace.threads.filter(
+    (thread) => isConversation(thread) && firstRow(trace, thread) < thread.end,
+  );
+  const prefixOf = prefixFinder(trace, conversations);
+  for (const thread of conversations) converter.addConversation(thread, prefixOf(thread));
+
+  const replayed = new Set<number | undefined>();
+  for (const { start, compactions } of conversations) {
+    for (const one of compactions) if (workload.events.has(start + one.position)) replayed.add(one.summaryCall);
+  }
+  const converted = new Set(conversations);
+  for (const thread of trace.threads.filter((one) => !converted.has(one))) {
+    for (let row = thread.start; row < thread.end; row++) if (!replayed.has(row)) converter.addFixedCall(thread, row);
+  }
+
+  for (const { session, start, end } of trace.threads) {
+    let webSearches = 0;
+    for (let row = start; row < end; row++) if (isBilled(trace.calls, row)) webSearches += trace.calls.webSearches[row];
+    if (webSearches > 0) workload.fixedCalls.push({ session, model: 0, tokens: noTokens(), webSearches });
+  }
+  bridgeUnknownGrowth(workload);
+  settleLimits(trace, workload);
+  return workload;
+}

@@ -1,0 +1,81 @@
+import { type Dirent, existsSync, readdirSync, type Stats, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { globSync, isDynamicPattern } from 'tinyglobby';
+import { fileError, InputError } from '../support/errors.js';
+
+export interface LogFile {
+  path: string;
+  bytes: number;
+  /** The user named it, so it is an error for it to be unreadable or unknown. */
+  named: boolean;
+  /** Standard input or a pipe, which can be read only once. */
+  piped?: boolean;
+}
+
+export const STDIN = '-';
+const LOG_PATTERN = '**/*.{jsonl,ndjson,json,jsonl.record,log,csv,tsv,gz,zst}';
+const NEVER_LOGS = ['**/node_modules/**', '**/.git/**', '**/*.meta.json', '**/tool-results/**'];
+
+function statOf(path: string): Stats {
+  try {
+    return statSync(path);
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}
+
+function sizeOf(path: string): number {
+  try {
+    return statSync(path).size;
+  } catch {
+    // Reading it will fail too, and count it.
+    return 0;
+  }
+}
+
+function filesIn(folder: string): LogFile[] {
+  // The library passes over a folder that it can't open. Listing it as a file gets it counted as unreadable.
+  const unopened: string[] = [];
+  const listFolder = (path: string, options: { withFileTypes: true }): Dirent[] => {
+    try {
+      return readdirSync(path, options);
+    } catch (error) {
+      unopened.push(path);
+      throw error;
+    }
+  };
+  const fs = { readdirSync: listFolder as typeof readdirSync };
+  const found = globSync(LOG_PATTERN, {
+    cwd: folder,
+    absolute: true,
+    dot: true,
+    ignore: NEVER_LOGS,
+    caseSensitiveMatch: false,
+    fs,
+  });
+  return [...found, ...unopened].map((path) => ({ path, bytes: sizeOf(path), named: false }));
+}
+
+/** The files that a glob matches, or the path itself. A glob that matches nothing is an error. */
+export function expandGlob(pattern: string, cwd: string): string[] {
+  const literal = resolve(cwd, pattern);
+  const glob = process.platform === 'win32' ? pattern.replaceAll('\\', '/') : pattern;
+  if (existsSync(literal) || !isDynamicPattern(glob)) return [literal];
+  const matches = globSync(glob, { cwd, absolute: true, dot: true, ignore: ['**/node_modules/**'] });
+  if (matches.length === 0) throw new InputError(`No file matches ${pattern}. Check the pattern.`);
+  return matches.sort();
+}
+
+function filesAt(path: string): LogFile[] {
+  const stats = statOf(path);
+  return stats.isDirectory() ? filesIn(path) : [{ path, bytes: stats.size, named: true, piped: !stats.isFile() }];
+}
+
+/** Every log under the given files, folders and globs. Largest first. */
+export function discover(paths: readonly string[], cwd: string): LogFile[] {
+  const files = paths.flatMap((path) =>
+    path === STDIN ? [{ path, bytes: 0, named: true, piped: true }] : expandGlob(path, cwd).flatMap(filesAt),
+  );
+  const distinct = new Map(files.map((file) => [file.path, file]));
+  return [...distinct.values()].sort((a, b) => b.bytes - a.bytes);
+}

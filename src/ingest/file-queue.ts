@@ -1,0 +1,35 @@
+import type { Trace } from '../core/trace/trace.js';
+import type { LogFile } from './discover.js';
+import type { FileOptions } from './read-file.js';
+
+/** What every reading thread shares. `counters` lives in shared memory. */
+export interface FileQueue {
+  files: LogFile[];
+  options: FileOptions;
+  counters: Int32Array;
+}
+
+export type WorkerMessage = { part: Trace } | { inputError: string } | { done: true };
+
+const NEXT_FILE = 0;
+const KILOBYTES_READ = 1;
+
+export function newQueue(files: LogFile[], options: FileOptions): FileQueue {
+  return { files, options, counters: new Int32Array(new SharedArrayBuffer(8)) };
+}
+
+/** The files that no other thread has taken. */
+export function* takeFiles({ files, counters }: FileQueue): Generator<LogFile> {
+  for (
+    let next = Atomics.add(counters, NEXT_FILE, 1);
+    next < files.length;
+    next = Atomics.add(counters, NEXT_FILE, 1)
+  ) {
+    yield files[next];
+    Atomics.add(counters, KILOBYTES_READ, Math.round(files[next].bytes / 1000));
+  }
+}
+
+export function bytesRead({ counters }: FileQueue): number {
+  return Atomics.load(counters, KILOBYTES_READ) * 1000;
+}

@@ -1,0 +1,58 @@
+import { type Service, STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
+import type { Tokens } from '../../pricing/tokens.js';
+import { entryOf } from '../../support/collections.js';
+import { type JsonObject, objectOf } from '../../support/json.js';
+import { BadRecord, tokenCount } from '../source.js';
+
+/** Of all the writes, those whose TTL is not stated are 5m writes. */
+export function tokensOf(
+  input: number,
+  cacheRead: number,
+  writes: number,
+  write5m: number,
+  write1h: number,
+  output: number,
+): Tokens {
+  return { input, cacheRead, cacheWrite5m: Math.max(write5m, writes - write1h), cacheWrite1h: write1h, output };
+}
+
+/** Anthropic's `usage` object, whose input leaves out the cached tokens. */
+export function anthropicTokens(usage: JsonObject): Tokens {
+  if (usage.input_tokens === undefined && usage.output_tokens === undefined) throw new BadRecord();
+  const byTtl = objectOf(usage.cache_creation);
+  return tokensOf(
+    tokenCount(usage.input_tokens),
+    tokenCount(usage.cache_read_input_tokens),
+    tokenCount(usage.cache_creation_input_tokens),
+    tokenCount(byTtl.ephemeral_5m_input_tokens),
+    tokenCount(byTtl.ephemeral_1h_input_tokens),
+    tokenCount(usage.output_tokens),
+  );
+}
+
+const SERVICE_NAMES: Record<string, Service> = { batch: 'batch', flex: 'flex', fast: 'fast' };
+const knownTerms = new Map<string, Terms>();
+
+/** Equal terms are one object, which the builder relies on for speed. */
+export function termsOf(speed: unknown, region: unknown, tier: unknown, provider?: string): Terms {
+  const named = typeof tier === 'string' && Object.hasOwn(SERVICE_NAMES, tier) ? SERVICE_NAMES[tier] : undefined;
+  const [service, usOnly] = [speed === 'fast' ? speed : named, region === 'us'];
+  if (!service && !usOnly && !provider) return STANDARD_TERMS;
+  return entryOf(knownTerms, `${service} ${usOnly} ${provider}`, () => termsIn({ service, usOnly, provider }));
+}
+
+/** OpenAI's priority tier is its fast mode. Anthropic's is reserved capacity, at the usual rates. */
+export function tierOn(model: string, tier: unknown): unknown {
+  return tier === 'priority' && !/claude/i.test(model) ? 'fast' : tier;
+}
+
+export function webSearchesOf(usage: JsonObject): number {
+  return tokenCount(objectOf(usage.server_tool_use).web_search_requests);
+}
+
+/** Takes the cached tokens out of an input count that includes them, as OpenAI's does. */
+export function withoutCachedInput(tokens: Tokens): Tokens {
+  const input = tokens.input - tokens.cacheRead - tokens.cacheWrite5m - tokens.cacheWrite1h;
+  if (input < 0) throw new BadRecord();
+  return { ...tokens, input };
+}

@@ -1,0 +1,175 @@
+import { z } from 'zod';
+import { PROFILE_NAMES } from '../../core/replay/profiles.js';
+import type { Unit } from '../../support/quantity.js';
+import { pricesSchema } from './prices.js';
+import { count, increase, lifetime, name, paths, quantityOr, seconds, share, size, tokens, usd } from './values.js';
+
+export const SCENARIO_VERSION = 1;
+
+export type Distribution =
+  number | { min: number; max: number } | { mean: number; median?: number } | { oneOf: number[] };
+
+function distribution(unit: Unit, description: string): z.ZodOptional<z.ZodType<Distribution>> {
+  const value = quantityOr<never>(unit);
+  const shape = z
+    .strictObject({ min: value, max: value, mean: value, median: value, oneOf: z.array(value).min(1) })
+    .partial()
+    .transform((given, context): Distribution => {
+      const { min, max, mean, median, oneOf } = given;
+      const keys = Object.keys(given).length;
+      if (oneOf && keys === 1) return { oneOf };
+      if (min !== undefined && max !== undefined && min <= max && keys === 2) return { min, max };
+      if (mean !== undefined && (keys === 1 || (median && median <= mean && keys === 2))) return { mean, median };
+      const message =
+        'a distribution is { min, max }, { mean }, { mean, median } with the median no larger, or { oneOf: [...] }';
+      context.addIssue({ code: 'custom', message });
+      return z.NEVER;
+    });
+  return z.union([value, shape]).describe(description).optional();
+}
+
+/** A policy's options, or `true` for its defaults and `false` for none of it. */
+function switchable<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  description: string,
+): z.ZodOptional<z.ZodType<Partial<z.output<z.ZodObject<Shape>>> | undefined>> {
+  const options = z.strictObject(shape).partial();
+  return z
+    .union([z.boolean().transform((on) => (on ? {} : undefined)), options])
+    .describe(description)
+    .optional() as z.ZodOptional<z.ZodType<Partial<z.output<z.ZodObject<Shape>>> | undefined>>;
+}
+
+const threadShape = {
+  calls: distribution('count', 'Calls in one thread'),
+  start: distribution('tokens', "The first call's context"),
+  growth: distribution('tokens', 'What each call adds to the context, the previous output included'),
+  output: distribution('tokens', 'Output of each call'),
+  gap: distribution('seconds', 'Time between calls'),
+};
+
+const workload = z
+  .strictObject({
+    traces: paths.describe('Logs or exported traces: paths or globs, relative to this file'),
+    inputIncludesCache: z.boolean().describe("Whether a table's input column counts the cached tokens"),
+    columns: z.string().describe("Where a table's fields are, as --columns takes them"),
+    assume: z.strictObject({ gap: seconds, turn: count }).partial().describe('What the traces did not record'),
+    ...threadShape,
+    turn: distribution('count', 'Calls in one turn'),
+    turnGap: distribution('seconds', 'Time between turns'),
+    sessions: count.describe('How many sessions'),
+    subagents: z
+      .strictObject({ ...threadShape, perSession: distribution('count', 'Subagents in one session'), model: name })
+      .partial(),
+    missRate: share.describe('The share of calls, drawn at random, that lose the cache inside its TTL'),
+    seed: count,
+    repeats: count.describe('How many times a random workload is drawn'),
+  })
+  .partial();
+
+const policy = z
+  .strictObject({
+    window: quantityOr('tokens', 'auto', 'best', 'cheapest', 'none').describe("Summarise at the client's window"),
+    trigger: quantityOr('tokens', 'best', 'cheapest').describe('Summarise at exactly this context size'),
+    search: z
+      .strictObject({ from: tokens, to: tokens, step: tokens })
+      .partial()
+      .describe('Where best and cheapest look'),
+    turnEnd: size.describe('Compact when a turn ends past this size, or this share of the window'),
+    idle: switchable({ after: seconds, above: tokens }, 'Compact just before the cache expires'),
+    handoff: switchable({ above: size, file: tokens }, 'Write a handoff file, clear, and read it back'),
+    pinned: tokens.describe('Instructions re-attached after each compaction'),
+    clearToolResults: switchable({ above: tokens, keep: count, atLeast: tokens }, 'Clear old tool results'),
+    offload: switchable({ above: tokens, preview: tokens, readBack: share }, 'Move large tool results to files'),
+    delegate: switchable(
+      { share, calls: count, start: tokens, report: tokens, readBack: share, model: name },
+      'Hand exploring to subagents',
+    ),
+    retrieval: switchable({ bound: tokens, passages: tokens, keep: share }, 'Bound the context, and fetch passages'),
+  })
+  .partial();
+
+/** Every key that a variant may override. */
+export const configSchema = z
+  .strictObject({
+    variables: z
+      .record(z.string().regex(/^[A-Za-z]\w*$/), z.union([z.number(), z.string()]))
+      .describe('Names for use in arithmetic'),
+    profile: z.enum(PROFILE_NAMES).describe('The client whose rules and defaults apply'),
+    model: name.describe('The model to run on. Traces keep their recorded models without it'),
+    prices: pricesSchema,
+    settings: z.string().describe('A Claude Code settings file to take the model, window and TTL from'),
+    context: z
+      .strictObject({ files: paths, recordedBytes: tokens.optional() })
+      .describe('Files in the fixed context, and their size when the traces were recorded'),
+    workload,
+    policy: z.union([z.enum(['keep', 'recorded']), policy]),
+    cache: z
+      .strictObject({
+        ttl: lifetime,
+        subagentTtl: lifetime,
+        missRate: share.describe('Charged on every call as its expected cost'),
+        sharedPrefix: tokens.describe('What is still read after a miss or an expiry'),
+      })
+      .partial(),
+    compaction: z
+      .strictObject({
+        summary: tokens.describe('Output of the summary request'),
+        landing: tokens.describe('The whole context afterwards'),
+        cachedPrefix: tokens.describe('The part of the landing that is still cached'),
+        instruction: tokens.describe('What the summary request adds to the history'),
+        keep: size.describe('The newest part of the context, kept as it is'),
+        model: name.describe('Another model to write the summary'),
+        duration: seconds,
+        rediscovery: z.union([z.literal('none'), z.strictObject({ tokens, calls: count.optional() })]),
+      })
+      .partial(),
+    costs: z
+      .strictObject({ perCompaction: usd, tokensPerCompaction: tokens, perHourWaiting: usd })
+      .partial()
+      .describe("Prices for what tokens don't show"),
+    budget: z
+      .strictObject({ usd, usdPerSession: usd, increase, overspend: increase, compactionsPerSession: count })
+      .partial()
+      .describe('The limits that compactsim check enforces'),
+  })
+  .partial();
+
+export type Config = z.output<typeof configSchema>;
+export type WorkloadConfig = z.output<typeof workload>;
+export type PolicyConfig = z.output<typeof policy>;
+
+const text = z.union([z.string(), z.number()]).transform(String);
+const bound = z.union([z.number(), z.string()]);
+
+/** The keys that describe the file as a whole. */
+export const outlineSchema = z.object({
+  version: z.literal(SCENARIO_VERSION, { error: `this must be ${SCENARIO_VERSION}` }),
+  name: text.optional(),
+  description: z.string().optional(),
+  variants: z
+    .array(z.looseObject({ name: text.optional() }))
+    .min(1)
+    .optional(),
+  matrix: z
+    .record(z.string(), z.array(z.unknown()).min(1))
+    .describe('Dotted keys, and the values to sweep each over')
+    .optional(),
+  breakEven: z
+    .strictObject({ key: z.string(), from: bound, to: bound, between: z.tuple([text, text]).optional() })
+    .describe('Finds the value of a key at which two variants cost the same')
+    .optional(),
+});
+
+export type Outline = z.output<typeof outlineSchema>;
+
+/** For editors. */
+export function scenarioJsonSchema(): object {
+  const variant = configSchema.extend({ name: text.optional() });
+  const whole = z.strictObject({
+    ...outlineSchema.shape,
+    ...configSchema.shape,
+    variants: z.array(variant).min(1).optional(),
+  });
+  return z.toJSONSchema(whole.meta({ title: 'compactsim scenario' }), { io: 'input', reused: 'ref' });
+}
