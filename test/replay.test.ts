@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { study } from '../src/core/plan/study.js';
+import { study } from '../src/core/calibrate/work.js';
 import { Engine } from '../src/core/replay/engine.js';
 import { prepare } from '../src/core/replay/replay.js';
-import { withWindow } from '../src/core/replay/windows.js';
+import { withWindow } from '../src/core/replay/rules.js';
 import { audit, PriceList, recommend, replay, summarise, sweep } from '../src/index.js';
 import { assistant, boundary, OPUS, session, traceOf } from './support/logs.js';
 
@@ -116,9 +116,9 @@ describe('for any history', () => {
   it('the hot loop and the sharing between windows bill what single steps do', () =>
     holds((trace) => {
       for (const ttl of [undefined, '5m']) {
-        const { workload, setup } = study(trace, { ttl });
+        const { workload, rules } = study(trace, { ttl });
         for (const row of sweep(trace, { windows, ttl }).windows) {
-          const own = withWindow(setup, row.window);
+          const own = withWindow(rules, row.window);
           const { ledger } = prepare(workload, own);
           const tally = ledger.newTally();
           // An observer makes the engine take every step singly.

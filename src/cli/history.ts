@@ -1,10 +1,9 @@
-import { defaultFolders } from '../clients/folders.js';
-import { SOURCES } from '../clients/sources.js';
-import type { SettingsSource } from '../core/plan/current.js';
-import type { StudyOptions } from '../core/plan/study.js';
+import { SOURCES } from '../clients/index.js';
+import type { SettingsSource } from '../core/calibrate/window-in-force.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
-import { readTraces } from '../history/read.js';
+import type { HistoryOptions } from '../history/analyse.js';
+import { readTraces, usualLogPaths } from '../history/read.js';
 import { titlesOf } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
@@ -31,7 +30,7 @@ async function read(
   if (trace.threads.length > 0) return trace;
   if (trace.skipped.brokenLines > 0)
     note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);
-  const places = paths.length > 0 ? listSome(paths) : defaultFolders().join(', ');
+  const places = paths.length > 0 ? listSome(paths) : usualLogPaths().join(', ');
   throw new InputError(
     `No history with any calls was found. Looked in ${places}. Name a folder of logs, or try compactsim --demo.`,
   );
@@ -47,7 +46,7 @@ export async function loadHistory(args: SourceArguments, reader = readTraces): P
   );
 }
 
-export async function studyOptions({ model, profile, rediscovery, prices }: HistoryArguments): Promise<StudyOptions> {
+export async function studyOptions({ model, profile, rediscovery, prices }: HistoryArguments): Promise<HistoryOptions> {
   return {
     model,
     profile,

@@ -1,8 +1,8 @@
 import type { Options } from 'yargs';
 import { SCOPES } from '../clients/claude-code/settings.js';
-import type { Window } from '../core/plan/current.js';
+import { PROFILE_NAMES } from '../clients/index.js';
 import { TTLS } from '../core/replay/cache.js';
-import { PROFILE_NAMES, type Rediscovery } from '../core/replay/profiles.js';
+import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
 import { OUTPUT_FORMATS } from '../report/write.js';
 import { InputError } from '../support/errors.js';
 import { parseQuantity } from '../support/quantity.js';
@@ -23,7 +23,7 @@ function oneOf<Name extends string>(flag: string, names: readonly Name[], descri
   });
 }
 
-function windowOf(flag: string, text: string): Window {
+function windowOf(flag: string, text: string): WindowSetting {
   const window = text.trim().toLowerCase() === 'auto' ? 'auto' : parseQuantity(text, 'tokens');
   if (window !== undefined) return window;
   throw new InputError(`--${flag}: "${text}" is not a window. Write auto, or a size such as 200k or 1M.`);

@@ -1,4 +1,4 @@
-import type { SettingsSource } from '../core/plan/current.js';
+import type { SettingsSource } from '../core/calibrate/window-in-force.js';
 import type { Trace } from '../core/trace/trace.js';
 import { allLayers, effectiveWindow, projectLayers, resolveSettings } from './claude-code/settings.js';
 

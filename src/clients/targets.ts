@@ -2,12 +2,14 @@ import type { Recommendation } from '../core/plan/recommendation.js';
 import { Journal } from '../settings/journal.js';
 import { jsonEditor } from '../settings/json-editor.js';
 import { SettingsFile } from '../settings/settings-file.js';
+import { thisMachine } from '../settings/surroundings.js';
 import { tomlEditor } from '../settings/toml-editor.js';
 import { InputError } from '../support/errors.js';
 import { guard } from '../support/output-guard.js';
+import { claudeFolder } from './claude-code/folders.js';
 import { allLayers, resolveSettings, type Scope, settingsPath, windowKey } from './claude-code/settings.js';
+import { codexFolder } from './codex/folders.js';
 import { codexConfigPath, codexLimitInForce, countsBodyOnly, LIMIT_KEY } from './codex/settings.js';
-import { claudeFolder, codexFolder } from './folders.js';
 
 /** Where advice for one client is written. */
 export interface Target {
@@ -34,14 +36,15 @@ function opened(path: string, open: () => SettingsFile): () => SettingsFile {
 
 export function claudeFile(scope: Scope, project: string, feature: string): SettingsFile {
   const path = settingsPath(scope, project);
-  return new SettingsFile(path, jsonEditor, new Journal(claudeFolder(), path, feature));
+  return new SettingsFile(path, jsonEditor, new Journal(claudeFolder(thisMachine()), path, feature));
 }
 
 function claudeTarget(scope: Scope, project: string): Target {
   return {
     profile: 'claude-code',
     file: opened(settingsPath(scope, project), () => claudeFile(scope, project, 'window')),
-    hasUndo: () => new Journal(claudeFolder(), settingsPath(scope, project), 'window').read() !== undefined,
+    hasUndo: () =>
+      new Journal(claudeFolder(thisMachine()), settingsPath(scope, project), 'window').read() !== undefined,
     values: (advice) =>
       advice.flatMap((one) => [
         ...(one.action === 'set' && one.window !== one.current
@@ -64,7 +67,7 @@ function claudeTarget(scope: Scope, project: string): Target {
 
 function codexTarget(scope: Scope, project: string): Target {
   const path = codexConfigPath(scope === 'user' ? undefined : project);
-  const journal = new Journal(codexFolder(), path, 'window');
+  const journal = new Journal(codexFolder(thisMachine()), path, 'window');
   return {
     profile: 'codex',
     file: opened(path, () => {

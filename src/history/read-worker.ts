@@ -1,5 +1,5 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { SOURCES } from '../clients/sources.js';
+import { SOURCES } from '../clients/index.js';
 import { TraceBuilder } from '../core/trace/builder.js';
 import type { Call, ThreadInfo } from '../core/trace/trace.js';
 import { type FileQueue, takeFiles, type WorkerMessage } from '../ingest/file-queue.js';

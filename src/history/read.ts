@@ -3,8 +3,7 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { sum } from 'd3-array';
-import { defaultFolders } from '../clients/folders.js';
-import { SOURCES } from '../clients/sources.js';
+import { CLIENTS, SOURCES } from '../clients/index.js';
 import { TraceBuilder } from '../core/trace/builder.js';
 import { assemble } from '../core/trace/merge/assemble.js';
 import type { Trace } from '../core/trace/trace.js';
@@ -74,8 +73,8 @@ export async function readTraces(paths: readonly string[] = [], options: ReadOpt
 /** As `readTraces`, for a history that will be exported. */
 export async function readWithIds(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
   const { cwd = process.cwd(), inputIncludesCache, columns } = options;
-  const found = discover(paths.length > 0 ? paths : defaultFolders().filter(existsSync), cwd).filter(
-    ({ path, named }) => admit(path, named),
+  const found = discover(paths.length > 0 ? paths : usualLogPaths().filter(existsSync), cwd).filter(({ path, named }) =>
+    admit(path, named),
   );
   const formatOptions = { inputIncludesCache, columns, alone: found.length === 1 };
   const builder = new TraceBuilder();
@@ -94,4 +93,8 @@ export async function readWithIds(paths: readonly string[] = [], options: ReadOp
   }
   markPricePeriods(builder);
   return assemble(builder);
+}
+
+export function usualLogPaths(): string[] {
+  return CLIENTS.flatMap((client) => client.logPaths());
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { claudeFolder } from '../clients/folders.js';
+import { ownFolder } from '../clients/index.js';
 import { errorCode, fileError, InputError } from '../support/errors.js';
 import { readText } from '../support/read-text.js';
 import { writeFile } from '../support/write-file.js';
@@ -29,7 +29,7 @@ export function exportSecret(warn: (message: string) => void): () => string {
   let secret = process.env.COMPACTSIM_SALT;
   return () => {
     try {
-      secret ||= storedSecret(join(claudeFolder(), 'compactsim', 'secret'));
+      secret ||= storedSecret(join(ownFolder(), 'secret'));
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       warn(`${error.message} This export's pseudonyms will match no other's, unless you set COMPACTSIM_SALT.`);

@@ -24,6 +24,8 @@ export interface Billing extends Terms {
 export interface Prices {
   priceOf(billing: Billing, epochSeconds?: number): ModelPrice | undefined;
   readonly webSearchUsd: number;
+  /** For a model that is newer than these prices: the newest of its family that has one. */
+  standInFor?(model: string): string | undefined;
 }
 
 export const STANDARD_TERMS: Terms = Object.freeze({});

@@ -1,12 +1,14 @@
 import {
   calcPrice,
+  findProvider,
   type ModelPrice as ListedPrice,
   type PriceCalculation,
   type PriceContext,
   type PriceOptions,
 } from '@pydantic/genai-prices';
+import { greatest } from 'd3-array';
 import type { Billing, Service } from './billing.js';
-import { canonicalModel, isClaude, makerOf, modelVersion, REGIONAL_BEDROCK } from './model-id.js';
+import { canonicalModel, familyOf, isClaude, makerOf, modelVersion, REGIONAL_BEDROCK } from './model-id.js';
 import { completeRates, type ModelPrice, scalePrice, type Tier } from './model-price.js';
 import { EXTRA_MODELS, REGIONAL_MULTIPLE, serviceMultiple } from './supplement.js';
 
@@ -90,4 +92,15 @@ export function dailyPriceChanges(billing: Billing): number[] {
     constraint?.type === 'time_of_date' ? [constraint.start_time, constraint.end_time] : [],
   );
   return clocks.map((clock) => Date.parse(`1970-01-01T${clock}`) / 1000).sort((a, b) => a - b);
+}
+
+/** The newest priced model of a family, if the given one is newer still. */
+export function predecessorOf(model: string): string | undefined {
+  const listed = findProvider({ providerId: makerOf(model)?.provider ?? '' })?.models ?? [];
+  const ids = [...Object.keys(EXTRA_MODELS), ...listed.map(({ id }) => canonicalModel(id))];
+  const newest = greatest(
+    ids.filter((id) => familyOf(id) === familyOf(model)),
+    (id) => modelVersion(id) ?? 0,
+  );
+  return newest && (modelVersion(model) ?? 0) > (modelVersion(newest) ?? Infinity) ? newest : undefined;
 }

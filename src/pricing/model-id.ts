@@ -1,4 +1,5 @@
-import { NEW_TOKENIZER_MULTIPLE } from './supplement.js';
+/** The same text is this many times as many tokens from Opus 4.7 on. */
+const NEW_TOKENIZER_MULTIPLE = 1.35;
 
 /** The families that their makers sell: the maker's name in the price library, and its prefix at other hosts. */
 const MAKERS = [
@@ -81,4 +82,9 @@ export function hasNewTokenizer(model: string): boolean {
 export function tokenMultiple(from: string, to: string): number {
   if (!isClaude(from) || !isClaude(to) || hasNewTokenizer(from) === hasNewTokenizer(to)) return 1;
   return hasNewTokenizer(to) ? NEW_TOKENIZER_MULTIPLE : 1 / NEW_TOKENIZER_MULTIPLE;
+}
+
+/** A model's name without its version, as `claude-opus` or `gpt-sol`. */
+export function familyOf(model: string): string {
+  return model.replace(/-v?\d[\d.]*(?=-|$)/g, '');
 }

@@ -1,6 +1,6 @@
 import { DAY_SECONDS } from '../support/time.js';
 import { type Billing, type Prices, termsIn } from './billing.js';
-import { publishedPrice } from './catalogue.js';
+import { predecessorOf, publishedPrice } from './catalogue.js';
 import { canonicalModel, identify } from './model-id.js';
 import { type ModelPrice, scalePrice } from './model-price.js';
 import { applyOverride, checkOverrides, type ModelOverride, type PriceOverrides } from './overrides.js';
@@ -40,6 +40,10 @@ export class PriceList implements Prices {
     this.webSearchUsd = WEB_SEARCH_USD * this.paidShare;
     this.everyModel = overrides.everyModel;
     this.byModel = new Map(Object.entries(overrides.models ?? {}).map(([id, own]) => [canonicalModel(id), own]));
+  }
+
+  standInFor(model: string): string | undefined {
+    return this.priceOf({ model }) ? undefined : predecessorOf(canonicalModel(model));
   }
 
   /** The price on a date, by default that of the price list. */

@@ -58,12 +58,6 @@ export function serviceMultiple(model: string, service: Service): number | undef
 export const REGIONAL_MULTIPLE = 1.1;
 export const WEB_SEARCH_USD = 0.01;
 
-/** Claude Code gives these 200k unless they are chosen with `[1m]`, which logs never show. */
-export const OPT_IN_LONG_CONTEXT = ['claude-opus-4-6', 'claude-sonnet-4-6'];
-
-/** The same text is this many times as many tokens from Opus 4.7 on. */
-export const NEW_TOKENIZER_MULTIPLE = 1.35;
-
 const PEAK_HOURS_FROM = Date.parse('2026-08-17') / 1000;
 const QUIET_WEEKENDS_FROM = Date.parse('2026-08-23') / 1000;
 

@@ -1,9 +1,17 @@
+import { profileNamed } from '../clients/index.js';
 import { MIN_SAVING_PERCENT } from '../core/plan/decide.js';
 import type { Evidence, Obstacle, Recommendation } from '../core/plan/recommendation.js';
-import { PROFILES } from '../core/replay/profiles.js';
-import { formatNumber, formatPercent, formatSeconds, formatUsd, listSome, plural } from '../support/format.js';
+import {
+  formatNumber,
+  formatPercent,
+  formatSeconds,
+  formatUsd,
+  formatWindow,
+  listSome,
+  plural,
+} from '../support/format.js';
 import type { Block } from './model.js';
-import { above200kPercent, formatWindow } from './windows.js';
+import { above200kPercent } from './windows.js';
 
 type Line = string | false | undefined;
 
@@ -41,7 +49,7 @@ export function actionText(advice: Recommendation): string {
 
 export function headline(advice: Recommendation): Block {
   const { model, profile, action, currentSource } = advice;
-  const client = profile === 'claude-code' ? '' : `${PROFILES[profile].title}, `;
+  const client = profile === 'claude-code' ? '' : `${profileNamed(profile).title}, `;
   const aside = `${client}${model}, now ${currentText(advice)}${currentSource.isDefault ? '' : CURRENT_SOURCES[currentSource.source]}`;
   return { kind: 'headline', text: actionText(advice), aside, tone: action === 'set' ? 'good' : undefined };
 }
@@ -139,7 +147,7 @@ export function adviceLines(advice: Recommendation): Line[] {
   const { evidence, obstacle, model, action, profile, overridingProjects, currentSource } = advice;
   const context = [
     advice.profileAssumed &&
-      `These logs name no client, so ${PROFILES[profile].title} is assumed. For another, add --profile, such as --profile anthropic-api.`,
+      `These logs name no client, so ${profileNamed(profile).title} is assumed. For another, add --profile, such as --profile anthropic-api.`,
     currentSource.overrun &&
       'Recent contexts ran past this setting, so it is new or something overrides it. compactsim audit shows the trigger seen.',
     overridingProjects.length > 0 && `Left out, since they set their own window: ${listSome(overridingProjects, 5)}.`,

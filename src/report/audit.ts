@@ -1,6 +1,6 @@
 import type { Audit, BeforeAndAfter } from '../core/audit/audit.js';
 import type { ThreadKind } from '../core/trace/trace.js';
-import { formatDay, formatPercent, formatTokens, formatUsd, plural } from '../support/format.js';
+import { formatDay, formatPercent, formatTokens, formatUsd, formatWindow, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import type { Names } from './names.js';
 import {
@@ -13,7 +13,6 @@ import {
   TOKEN_COLUMNS,
   timelineChart,
 } from './parts.js';
-import { formatWindow } from './windows.js';
 
 const COMPACTIONS_SHOWN = { terminal: 20, html: 1000 };
 const THREAD_LABELS: Record<ThreadKind, string> = {
@@ -30,7 +29,7 @@ function compactionTable(rows: Audit['compactions'], title: string): Table[] {
     title,
     columns: [
       { key: 'epochSeconds', label: 'Date', format: 'day' },
-      { key: 'trigger', label: 'Trigger' },
+      { key: 'startedBy', label: 'Started by' },
       { key: 'beforeTokens', label: 'Before', format: 'tokens' },
       { key: 'afterTokens', label: 'After', format: 'tokens' },
       { key: 'cache', label: 'Cache' },

@@ -1,7 +1,7 @@
 import type { HistoryFacts } from '../core/audit/history.js';
 import type { Timeline } from '../core/audit/timeline.js';
 import type { Calibration } from '../core/calibrate/calibrate.js';
-import type { Rediscovery } from '../core/replay/profiles.js';
+import type { Rediscovery } from '../core/replay/profile.js';
 import type { Cause } from '../core/replay/tally.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { TOKEN_CLASSES, type TokenClass } from '../pricing/tokens.js';

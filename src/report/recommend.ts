@@ -1,7 +1,7 @@
 import { groups } from 'd3-array';
 import type { Evidence, Recommendation } from '../core/plan/recommendation.js';
 import { roundWindows } from '../core/plan/sweep.js';
-import { formatPercent } from '../support/format.js';
+import { formatPercent, formatWindow } from '../support/format.js';
 import { actionText, adviceLines, headline, snippetOf } from './advice-text.js';
 import { type Block, type Column, type Report, tableBlock, textBlock } from './model.js';
 import type { Names } from './names.js';
@@ -15,7 +15,7 @@ import {
   sizeOf,
   timelineChart,
 } from './parts.js';
-import { curveChart, formatWindow, windowCauseChart, windowTable } from './windows.js';
+import { curveChart, windowCauseChart, windowTable } from './windows.js';
 
 const MAX_PEOPLE_SHOWN = 50;
 

@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import type { Outlook } from '../clients/claude-code/status.js';
+import type { Outlook } from '../clients/claude-code/status/outlook.js';
 import { formatTokens, formatUsd, plural } from '../support/format.js';
 
 export interface Status extends Outlook {

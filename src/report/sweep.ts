@@ -1,7 +1,7 @@
 import { least } from 'd3-array';
-import type { Sweep } from '../core/plan/sweep.js';
-import { PROFILES } from '../core/replay/profiles.js';
-import { formatUsd } from '../support/format.js';
+import { profileNamed } from '../clients/index.js';
+import type { Sweep } from '../history/analyse.js';
+import { formatUsd, formatWindow } from '../support/format.js';
 import { type Report, tableBlock, textBlock } from './model.js';
 import {
   assumptionsTable,
@@ -13,7 +13,7 @@ import {
   TOKEN_COLUMNS,
   timelineChart,
 } from './parts.js';
-import { curveChart, formatWindow, windowCauseChart, windowTable } from './windows.js';
+import { curveChart, windowCauseChart, windowTable } from './windows.js';
 
 export function sweepReport({ timelines, ...sweep }: Sweep): Report {
   const { windows, calibration, history } = sweep;
@@ -32,7 +32,7 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
         text: cheapest
           ? `Cheapest of these: ${formatWindow(cheapest.window)}, at ${formatUsd(cheapest.usd)}`
           : 'Tokens by window',
-        aside: PROFILES[sweep.profile].title,
+        aside: profileNamed(sweep.profile).title,
       },
       ...textBlock([history.synthetic && SYNTHETIC_NOTE, otherClientsLine(sweep.otherClients, '--profile')]),
       ...(cheapest ? [curveChart(windows, { markers })] : []),

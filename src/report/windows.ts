@@ -1,18 +1,9 @@
 import type { WindowRow } from '../core/plan/sweep.js';
 import { CAUSES } from '../core/replay/tally.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
-import { formatTokens } from '../support/format.js';
+import { formatWindow } from '../support/format.js';
 import type { Chart, Table } from './model.js';
 import { causeCells, causeChart, csvOnly } from './parts.js';
-
-/** A window as it is typed: `200k`, or in full where it is not round. */
-export function formatWindow(window: number): string {
-  return window % 100 === 0 && window < 1e6
-    ? `${window / 1000}k`
-    : window % 1e4 === 0
-      ? formatTokens(window)
-      : String(window);
-}
 
 export function above200kPercent({ callsAbove200k, calls }: WindowRow): number {
   return (100 * callsAbove200k) / calls || 0;

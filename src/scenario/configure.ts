@@ -1,16 +1,16 @@
-import { busiestModel } from '../core/plan/study.js';
-import { PROFILES } from '../core/replay/profiles.js';
+import { CLAUDE_CODE } from '../clients/claude-code/profile.js';
+import { busiestModel } from '../core/calibrate/work.js';
 import { limitOf } from '../core/replay/tally.js';
 import { PriceList } from '../pricing/price-list.js';
 import { type Layer, mergeLayers, placeIn } from './language/layers.js';
 import { OUTLINE_KEYS, type Scenario } from './language/load.js';
-import { type Config, configSchema } from './language/schema.js';
+import { keysSchema, type ScenarioKeys } from './language/schema.js';
 import { mistakeAt, type PlaceOf, validate } from './language/validate.js';
 import { withVariables } from './language/values.js';
 import type { WorkCache } from './work.js';
 
 export interface Configured {
-  config: Config;
+  config: ScenarioKeys;
   placeOf: PlaceOf;
 }
 
@@ -18,7 +18,7 @@ function read(layers: Layer[]): Configured {
   const merged = mergeLayers(layers);
   const placeOf = placeIn(layers);
   return {
-    config: withVariables(merged.variables, () => validate(configSchema, merged, placeOf, OUTLINE_KEYS)),
+    config: withVariables(merged.variables, () => validate(keysSchema, merged, placeOf, OUTLINE_KEYS)),
     placeOf,
   };
 }
@@ -61,10 +61,7 @@ export async function configure({ base }: Scenario, layers: Layer[], cache: Work
     const modelLayer = layerOf(own === undefined ? {} : { model: own });
     const trace = await cache.trace(workload);
     const model = read([base, modelLayer, ...layers]).config.model ?? (trace ? busiestModel(trace) : '');
-    const { policy: window, ...others } = file.keysFor(
-      model,
-      limitOf({ model }, new PriceList(), PROFILES['claude-code']),
-    );
+    const { policy: window, ...others } = file.keysFor(model, limitOf({ model }, new PriceList(), CLAUDE_CODE));
     const keys = window && typeof policy !== 'string' ? { ...others, policy: window } : others;
     configured = read([base, modelLayer, layerOf(keys), ...layers]);
   }

@@ -1,6 +1,6 @@
 import { quantile } from 'd3-array';
-import type { Setup } from '../core/replay/engine.js';
 import { replaySessions } from '../core/replay/replay.js';
+import type { ReplayRules } from '../core/replay/rules.js';
 import type { Bill, BillLine, Cause } from '../core/replay/tally.js';
 import type { Tokens } from '../pricing/tokens.js';
 import type { Extras, Variant } from './variant.js';
@@ -30,7 +30,7 @@ export interface Measurement {
 
 export function measure(
   { work, extrasOf, ...variant }: Variant,
-  setup: Setup = variant.setup,
+  rules: ReplayRules = variant.rules,
 ): { measurement: Measurement; lines(): BillLine[] } {
   const costOf = (bill: Bill): number => {
     const { penalty, waiting } = extrasOf(bill);
@@ -38,7 +38,7 @@ export function measure(
   };
   const draws = new Array<number>(work.draws).fill(0);
   let [dearestSessionUsd, mostCompactionsInASession] = [0, 0];
-  const { ledger, total } = replaySessions(work.workload, setup, (bill, session) => {
+  const { ledger, total } = replaySessions(work.workload, rules, (bill, session) => {
     draws[work.draws > 1 ? Math.floor(session / work.sessions) : 0] += costOf(bill);
     dearestSessionUsd = Math.max(dearestSessionUsd, costOf(bill));
     mostCompactionsInASession = Math.max(mostCompactionsInASession, bill.compactions);

@@ -1,17 +1,12 @@
 import { lifetimeSeconds, recordedRule } from '../core/replay/cache.js';
-import type { Setup } from '../core/replay/engine.js';
-import { clearToolResults } from '../core/replay/policies/clear-tool-results.js';
-import { delegate } from '../core/replay/policies/delegate.js';
-import { handoff } from '../core/replay/policies/handoff.js';
-import { compactWhenIdle, IDLE_SHARE_OF_TTL } from '../core/replay/policies/idle.js';
-import { offload } from '../core/replay/policies/offload.js';
-import { pinInstructions } from '../core/replay/policies/pinned.js';
-import { retrieval } from '../core/replay/policies/retrieval.js';
-import { compactAtTurnEnd, type Size } from '../core/replay/policies/turn-end.js';
+import { POLICY_KINDS } from '../core/replay/policies/index.js';
+import type { OptionUnit, PolicyKind, PolicyOption } from '../core/replay/policies/kind.js';
 import type { Policy } from '../core/replay/policy.js';
+import type { ReplayRules } from '../core/replay/rules.js';
 import type { Workload } from '../core/workload/workload.js';
 import { formatPercent, formatSeconds, formatTokens } from '../support/format.js';
-import type { PolicyConfig } from './language/schema.js';
+import { isObject, objectOf, valueAt } from '../support/json.js';
+import type { PolicyKeys } from './language/schema.js';
 
 /** Gives a value, and notes it as assumed when it is the default. */
 export type Assume = <Value>(
@@ -21,71 +16,48 @@ export type Assume = <Value>(
   show: (value: Value) => string,
 ) => Value;
 
-const percent = (share: number): string => formatPercent(share * 100);
-const showSize = (size: Size): string => ('tokens' in size ? formatTokens(size.tokens) : percent(size.share));
+function shown(value: unknown, unit: OptionUnit): string {
+  if (isObject(value)) return 'tokens' in value ? shown(value.tokens, 'tokens') : shown(value.share, 'share');
+  if (unit === 'share') return formatPercent(Number(value) * 100);
+  return unit === 'seconds' ? formatSeconds(Number(value)) : formatTokens(Number(value));
+}
 
-/** The policies that a variant names, apart from summarising at a window. Those that drop least are asked first. */
+/** The policies that a variant names, and the client's own that it doesn't, apart from summarising at a window. */
 export function policiesOf(
-  config: PolicyConfig,
-  around: { setup: Setup; workload: Workload; window: number | undefined; assume: Assume },
+  keys: PolicyKeys,
+  around: {
+    rules: ReplayRules;
+    workload: Workload;
+    window: number | undefined;
+    assume: Assume;
+    builtIn(kind: PolicyKind): Policy | undefined;
+  },
 ): Policy[] {
-  const { setup, workload, window, assume } = around;
-  const ofWindow = (size: Size): Size => ('share' in size ? { ...size, window } : size);
-  const tokens = (key: string, given: number | undefined, fallback: number): number =>
-    assume(`policy.${key}`, given, fallback, formatTokens);
-  const share = (key: string, given: number | undefined, fallback: number): number =>
-    assume(`policy.${key}`, given, fallback, percent);
-  const { offloadAboveTokens } = setup.profile;
-  const offloading = 'offload' in config ? config.offload : offloadAboveTokens === undefined ? undefined : {};
-  const { delegate: delegating, clearToolResults: clearing, retrieval: retrieving, idle, handoff: handing } = config;
+  const { rules, workload, window, assume } = around;
   const mainRule =
-    setup.cache?.main ??
+    rules.cache?.main ??
     recordedRule(workload.steps.flags[workload.threads.findLast((one) => !one.subagent)?.start ?? 0]);
-  const policies = [
-    delegating &&
-      delegate({
-        share: share('delegate.share', delegating.share, 0.3),
-        callsPerTask: Math.max(1, tokens('delegate.calls', delegating.calls, 10)),
-        startTokens: tokens('delegate.start', delegating.start, 17_000),
-        reportTokens: tokens('delegate.report', delegating.report, 1500),
-        readBackShare: share('delegate.readBack', delegating.readBack, 0.2),
-        model: delegating.model,
-      }),
-    offloading &&
-      offload({
-        aboveTokens: tokens('offload.above', offloading.above, offloadAboveTokens ?? 20_000),
-        previewTokens: tokens('offload.preview', offloading.preview, 200),
-        readBackShare: share('offload.readBack', offloading.readBack, 0.3),
-      }),
-    clearing &&
-      clearToolResults({
-        aboveTokens: tokens('clearToolResults.above', clearing.above, 100_000),
-        keepResults: tokens('clearToolResults.keep', clearing.keep, 3),
-        atLeastTokens: tokens('clearToolResults.atLeast', clearing.atLeast, 0),
-      }),
-    retrieving &&
-      retrieval({
-        boundTokens: tokens('retrieval.bound', retrieving.bound, 100_000),
-        passageTokens: tokens('retrieval.passages', retrieving.passages, 4000),
-        keepShare: share('retrieval.keep', retrieving.keep, 0.5),
-      }),
-    handing &&
-      handoff({
-        above: ofWindow(assume<Size>('policy.handoff.above', handing.above, { share: 0.6 }, showSize)),
-        fileTokens: tokens('handoff.file', handing.file, 3000),
-      }),
-    config.turnEnd && compactAtTurnEnd(ofWindow(config.turnEnd)),
-    idle &&
-      compactWhenIdle({
-        afterSeconds: assume(
-          'policy.idle.after',
-          idle.after,
-          lifetimeSeconds(mainRule) * IDLE_SHARE_OF_TTL,
-          formatSeconds,
-        ),
-        aboveTokens: tokens('idle.above', idle.above, 200_000),
-      }),
-    config.pinned === undefined ? undefined : pinInstructions(config.pinned),
-  ];
-  return policies.filter((policy) => policy !== undefined);
+  const surroundings = { profile: rules.profile, cacheSeconds: lifetimeSeconds(mainRule) };
+  return POLICY_KINDS.flatMap((kind) => {
+    if (!(kind.key in keys)) return around.builtIn(kind) ?? [];
+    const given: unknown = Reflect.get(keys, kind.key);
+    if (given === undefined) return [];
+    const values = Object.entries<PolicyOption>(kind.options).map(([name, { unit, usual }]) => {
+      const own = kind.isScalar ? given : objectOf(given)[name];
+      const fallback = typeof usual === 'function' ? usual(surroundings) : usual;
+      const value =
+        fallback === undefined ? own : assume(`policy.${kind.key}.${name}`, own, fallback, (one) => shown(one, unit));
+      return [name, isObject(value) && 'share' in value ? { ...value, window } : value];
+    });
+    return kind.create(Object.fromEntries(values));
+  });
+}
+
+/** The models that a variant's policies name, by their keys. */
+export function policyModels(keys: PolicyKeys): [string[], unknown][] {
+  return POLICY_KINDS.flatMap(({ key, options }) =>
+    Object.entries(options).flatMap(([name, { unit }]): [string[], unknown][] =>
+      unit === 'model' ? [[['policy', key, name], valueAt(keys, [key, name])]] : [],
+    ),
+  );
 }

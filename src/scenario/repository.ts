@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { CLAUDE_CODE } from '../clients/claude-code/profile.js';
 import { effectiveWindow, resolveSettings } from '../clients/claude-code/settings.js';
-import { PROFILES } from '../core/replay/profiles.js';
 import { compactionAt, type Workload, withCopies } from '../core/workload/workload.js';
 import { expandGlob } from '../ingest/discover.js';
 import { canonicalModel, hasNewTokenizer } from '../pricing/model-id.js';
@@ -51,9 +51,7 @@ export class RepositorySettings {
     if (settings.ignored.length > 0) throw new InputError(`${settings.ignored[0]}.`);
     const window = effectiveWindow(settings, limitTokens);
     const at =
-      settings.percent && typeof window === 'number'
-        ? { trigger: window - PROFILES['claude-code'].reserveTokens }
-        : { window };
+      settings.percent && typeof window === 'number' ? { trigger: window - CLAUDE_CODE.reserveTokens } : { window };
     const cache = {
       ...(settings.ttl && { ttl: settings.ttl.value }),
       ...(settings.subagentTtl && { subagentTtl: settings.subagentTtl.value }),

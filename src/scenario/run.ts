@@ -1,5 +1,4 @@
 import { replayedTimeline, type Timeline } from '../core/audit/timeline.js';
-import type { ProfileName } from '../core/replay/profiles.js';
 import { type BreakEven, findBreakEven } from './break-even.js';
 import { configure } from './configure.js';
 import type { Layer } from './language/layers.js';
@@ -13,7 +12,7 @@ import { WorkCache } from './work.js';
 export interface VariantResult extends Measurement {
   name: string;
   model: string;
-  profile: ProfileName;
+  profile: string;
   /** The model's limit, where nothing summarises on size. */
   window: number;
   trigger: number | null;
@@ -83,16 +82,15 @@ export function resultOf(
     profile: variant.work.profile.name,
     window: variant.window ?? variant.limitTokens,
     trigger: variant.trigger ?? null,
-    ttl: describeCache(variant.setup.cache?.main),
+    ttl: describeCache(variant.rules.cache?.main),
     ...measurement,
     changePercent: firstUsd > 0 ? 100 * (measurement.usd / firstUsd - 1) : 0,
     assumed: Object.fromEntries([...variant.assumed].filter(([key]) => matters(key))),
   };
 }
 
-/** Runs a scenario file, or a shipped scenario by its name. */
-export async function runScenario(pathOrName: string, options: RunOptions = {}): Promise<ScenarioResult> {
-  const scenario = loadScenario(pathOrName, options);
+export async function runScenario(given: string | object, options: RunOptions = {}): Promise<ScenarioResult> {
+  const scenario = loadScenario(given, options);
   const build = variantBuilder(scenario);
   const result: ScenarioResult = {
     name: scenario.name,
@@ -114,7 +112,7 @@ export async function runScenario(pathOrName: string, options: RunOptions = {}):
     result.otherClients = [...new Set([...result.otherClients, ...(variant.work.otherClients ?? [])])];
     result.skipped = Math.max(result.skipped, skippedCount(variant));
     if (options.timelines && result.timelines.length < MAX_TIMELINES) {
-      result.timelines.push(replayedTimeline(name, variant.work.workload, variant.setup));
+      result.timelines.push(replayedTimeline(name, variant.work.workload, variant.rules));
     }
   }
   result.breakEven = await findBreakEven(scenario, async (layers) => measure(await build(layers)).measurement.usd);

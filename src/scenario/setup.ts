@@ -1,18 +1,21 @@
 import type { Calibration, Measure } from '../core/calibrate/calibrate.js';
-import { type CacheRule, FADING_CACHE, lifetimeSeconds, NO_CACHE, ttlCache } from '../core/replay/cache.js';
-import type { Setup } from '../core/replay/engine.js';
+import {
+  type CacheRule,
+  FADING_CACHE,
+  lifetimeSeconds,
+  NO_CACHE,
+  providerCache,
+  ttlCache,
+} from '../core/replay/cache.js';
 import type { Assumptions } from '../core/replay/policy.js';
-import { providerCache } from '../core/replay/profiles.js';
 import { requireKnown } from '../core/replay/replay.js';
+import type { ReplayRules } from '../core/replay/rules.js';
 import { canonicalModel, isClaude } from '../pricing/model-id.js';
 import type { PriceList } from '../pricing/price-list.js';
 import { formatSeconds, formatTokens, plural } from '../support/format.js';
-import type { Config } from './language/schema.js';
+import type { ScenarioKeys } from './language/schema.js';
 import type { Assume } from './policies.js';
-import { CUSTOM_MODEL, givenRediscovery, type Work } from './work.js';
-
-/** The wrapper that a client puts around a summary. */
-const SUMMARY_WRAPPER_TOKENS = 550;
+import { CUSTOM_MODEL, givenRediscovery, type ScenarioWork } from './work.js';
 
 export function describeCache(rule: CacheRule | undefined): string {
   if (!rule) return 'as recorded';
@@ -20,8 +23,8 @@ export function describeCache(rule: CacheRule | undefined): string {
 }
 
 function ruleFor(
-  ttl: NonNullable<Config['cache']>['ttl'],
-  work: Work,
+  ttl: NonNullable<ScenarioKeys['cache']>['ttl'],
+  work: ScenarioWork,
   usual: CacheRule | undefined,
 ): CacheRule | undefined {
   if (ttl === undefined) return usual;
@@ -32,10 +35,15 @@ function ruleFor(
   const model = canonicalModel(work.model);
   return isClaude(model) || model === CUSTOM_MODEL
     ? ttlCache(ttl)
-    : ttlCache(ttl, providerCache(work.profile, model).writes);
+    : ttlCache(ttl, providerCache(model, work.profile.usualCache).writes);
 }
 
-function assumptionsOf(config: Config, { assumptions, samples }: Calibration, work: Work, assume: Assume): Assumptions {
+function assumptionsOf(
+  config: ScenarioKeys,
+  { assumptions, samples }: Calibration,
+  work: ScenarioWork,
+  assume: Assume,
+): Assumptions {
   const { summary, landing, cachedPrefix, instruction, keep, model, duration } = config.compaction ?? {};
   /** A figure measured from the traces is no assumption. */
   const figure = <Value>(
@@ -45,7 +53,7 @@ function assumptionsOf(config: Config, { assumptions, samples }: Calibration, wo
     fallback: Value,
     show: (value: Value) => string,
   ): Value => (samples[measure] > 0 ? (given ?? fallback) : assume(`compaction.${key}`, given, fallback, show));
-  const wrapper = work.profile.keepsLastRound ? SUMMARY_WRAPPER_TOKENS : 0;
+  const wrapper = work.profile.summaryWrapperTokens;
   const summaryTokens = summary === undefined ? assumptions.summaryTokens : summary + wrapper;
   if (summary === undefined)
     figure('summaryTokens', 'landing', landing, summaryTokens, (tokens) => `the prefix and ${formatTokens(tokens)}`);
@@ -78,7 +86,7 @@ function assumptionsOf(config: Config, { assumptions, samples }: Calibration, wo
 }
 
 /** A variant's cache and assumptions, with no policy yet. */
-export function setupOf(config: Config, work: Work, prices: PriceList, assume: Assume): Setup {
+export function setupOf(config: ScenarioKeys, work: ScenarioWork, prices: PriceList, assume: Assume): ReplayRules {
   const { ttl, subagentTtl, missRate } = config.cache ?? {};
   const main = ruleFor(ttl, work, work.cache?.main);
   if (ttl === undefined && main) assume('cache.ttl', undefined, main, describeCache);

@@ -1,8 +1,10 @@
 import { mean } from 'd3-array';
 import { randomExponential, randomLcg, randomLogNormal, randomUniform } from 'd3-random';
+import { TYPICAL_WORK } from '../core/replay/profile.js';
 import { hashId } from '../core/trace/hash.js';
 import {
   emptySteps,
+  emptyWorkload,
   MISSED,
   STARTS_TURN,
   type Workload,
@@ -11,19 +13,13 @@ import {
 } from '../core/workload/workload.js';
 import { identify } from '../pricing/model-id.js';
 import { ValueError } from './language/expression.js';
-import type { Distribution, WorkloadConfig } from './language/schema.js';
+import type { Distribution, WorkloadKeys } from './language/schema.js';
 
 const MAX_CALLS = 10_000_000;
 const MAX_THREADS = 200_000;
 /** Contexts are held in 32 bits, with room for re-discovery on top. */
 const MAX_THREAD_TOKENS = 1e9;
 const DRAWS = { fewest: 5, most: 20, callsInAll: 50_000 };
-
-/** Means of public Claude Code histories. The length of a turn is an assumption. */
-export const TYPICAL = {
-  main: { start: 33_000, growth: 1450, output: 680, gap: 9, turn: 10 },
-  subagent: { calls: 15, start: 17_000, growth: 3400, output: 680, gap: 9 },
-};
 
 function sampler(distribution: Distribution, random: () => number): () => number {
   if (typeof distribution === 'number') return () => distribution;
@@ -40,7 +36,7 @@ function meanOf(distribution: Distribution): number {
   return 'min' in distribution ? (distribution.min + distribution.max) / 2 : distribution.mean;
 }
 
-function isRandom({ subagents, assume: _, traces: __, ...own }: WorkloadConfig): boolean {
+function isRandom({ subagents, assume: _, traces: __, ...own }: WorkloadKeys): boolean {
   return (
     Boolean(own.missRate) ||
     [...Object.values(own), ...Object.values(subagents ?? {})].some((value) => typeof value === 'object')
@@ -55,11 +51,11 @@ export interface Synthetic {
 }
 
 /** Each key of each thread has its own stream of draws, so changing one key leaves the others' draws alone. */
-export function synthesise(config: WorkloadConfig, model: string, sharedPrefixTokens: number): Synthetic {
+export function synthesise(config: WorkloadKeys, model: string, sharedPrefixTokens: number): Synthetic {
   const { calls = 1, seed = 1, missRate = 0 } = config;
   const sessions = Math.round(config.sessions ?? 1);
-  const main = { ...TYPICAL.main, ...config };
-  const helper = { ...TYPICAL.subagent, ...config.subagents };
+  const main = { ...TYPICAL_WORK.main, ...config };
+  const helper = { ...TYPICAL_WORK.subagent, ...config.subagents };
   const perSession = config.subagents ? (helper.perSession ?? 1) : 0;
   const expected = sessions * (meanOf(calls) + meanOf(perSession) * meanOf(helper.calls));
   const usualDraws = Math.min(DRAWS.most, Math.max(DRAWS.fewest, Math.floor(DRAWS.callsInAll / expected)));
@@ -111,13 +107,13 @@ export function synthesise(config: WorkloadConfig, model: string, sharedPrefixTo
       steps.output[step] = Math.round(output());
       steps.gapSeconds[step] = startsTurn && turnGap ? turnGap() : usualGap;
       steps.model[step] = thread.subagent && helper.model ? 1 : 0;
-      steps.cacheTokens[step] = missed ? Math.min(sharedPrefixTokens, thread.prefixTokens) : 0;
+      steps.cacheMark[step] = missed ? Math.min(sharedPrefixTokens, thread.prefixTokens) : 0;
       steps.flags[step] = WRITES_5M | (startsTurn ? STARTS_TURN : 0) | (missed ? MISSED : 0);
     }
   }
   const models = [model, ...(helper.model ? [helper.model] : [])].map(identify);
   return {
-    workload: { steps, threads, models, events: new Map(), fixedCalls: [], knows: { gaps: true, turns: true } },
+    workload: { ...emptyWorkload(), steps, threads, models },
     draws,
     sessions,
   };

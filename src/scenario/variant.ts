@@ -1,13 +1,13 @@
 import { sum } from 'd3-array';
 import { fixedRange } from '../core/calibrate/rediscovery.js';
-import { resolveWindow } from '../core/plan/current.js';
-import { checkWindow, mainLimit } from '../core/plan/sweep.js';
-import type { Setup } from '../core/replay/engine.js';
+import { mainLimit } from '../core/plan/sweep.js';
 import { asRecorded } from '../core/replay/policies/as-recorded.js';
 import { summarise } from '../core/replay/policies/summarise.js';
-import { triggerOf } from '../core/replay/profiles.js';
+import { checkWindow, resolveWindow, TYPICAL_WORK, triggerOf } from '../core/replay/profile.js';
 import { requireKnown } from '../core/replay/replay.js';
+import type { ReplayRules } from '../core/replay/rules.js';
 import type { Bill } from '../core/replay/tally.js';
+import { canonicalModel } from '../pricing/model-id.js';
 import { ratesAt } from '../pricing/model-price.js';
 import type { PriceOverrides } from '../pricing/overrides.js';
 import { PriceList } from '../pricing/price-list.js';
@@ -16,13 +16,12 @@ import { InputError } from '../support/errors.js';
 import type { Configured } from './configure.js';
 import { ValueError } from './language/expression.js';
 import { overridesOf } from './language/prices.js';
-import type { Config } from './language/schema.js';
+import type { PolicyKeys, ScenarioKeys } from './language/schema.js';
 import { type KeyPath, mistakeAt, type PlaceOf } from './language/validate.js';
-import { type Assume, policiesOf } from './policies.js';
+import { type Assume, policiesOf, policyModels } from './policies.js';
 import { search } from './search.js';
 import { setupOf } from './setup.js';
-import { TYPICAL } from './synthetic.js';
-import { givenRediscovery, type Work, type WorkCache } from './work.js';
+import { givenRediscovery, type ScenarioWork, type WorkCache } from './work.js';
 
 /** Dollars for what tokens don't show. */
 export interface Extras {
@@ -32,9 +31,9 @@ export interface Extras {
 
 /** A variant that is ready to replay. */
 export interface Variant {
-  config: Config;
-  work: Work;
-  setup: Setup;
+  config: ScenarioKeys;
+  work: ScenarioWork;
+  rules: ReplayRules;
   priceOverrides: PriceOverrides;
   limitTokens: number;
   /** Missing when nothing summarises on size. */
@@ -44,9 +43,9 @@ export interface Variant {
   assumed: Map<string, string>;
   extrasOf(counts: Pick<Bill, 'compactions' | 'droppedShares' | 'waitSeconds'>): Extras;
   /** Where policies have the client's default window behind them: the variant with that window alone. */
-  withoutPolicies?: Setup;
+  withoutPolicies?: ReplayRules;
   /** The same variant at its best window. */
-  atBestWindow(): Setup;
+  atBestWindow(): ReplayRules;
 }
 
 /** Gives a fault in a value the place of the key that holds it. */
@@ -59,7 +58,7 @@ async function blaming<Result>(placeOf: PlaceOf, path: KeyPath, action: () => Re
   }
 }
 
-function extrasFor({ costs = {} }: Config, work: Work, prices: PriceList): Variant['extrasOf'] {
+function extrasFor({ costs = {} }: ScenarioKeys, work: ScenarioWork, prices: PriceList): Variant['extrasOf'] {
   const price = costs.tokensPerCompaction ? prices.priceOf({ model: work.model }) : undefined;
   const tokensUsd = price ? usdOf({ ...noTokens(), input: costs.tokensPerCompaction ?? 0 }, ratesAt(price, 0)) : 0;
   return ({ compactions, droppedShares, waitSeconds }) => ({
@@ -70,14 +69,15 @@ function extrasFor({ costs = {} }: Config, work: Work, prices: PriceList): Varia
 
 function requirePriced({ config, placeOf }: Configured, prices: PriceList): void {
   const { model, compaction, workload, policy } = config;
-  const named: [KeyPath, string | undefined][] = [
+  const named: [KeyPath, unknown][] = [
     [['model'], model],
     [['compaction', 'model'], compaction?.model],
     [['workload', 'subagents', 'model'], workload?.subagents?.model],
-    [['policy', 'delegate', 'model'], typeof policy === 'object' ? policy.delegate?.model : undefined],
+
+    ...(typeof policy === 'object' ? policyModels(policy) : []),
   ];
   for (const [path, name] of named) {
-    if (name && !prices.priceOf({ model: name }))
+    if (typeof name === 'string' && !prices.priceOf({ model: name }))
       throw mistakeAt(placeOf, path, `${name} has no price. Check its name, or give its rates under prices.models`);
   }
 }
@@ -98,26 +98,25 @@ export async function buildVariant(configured: Configured, cache: WorkCache): Pr
     assume(
       `workload.${key}`,
       config.workload?.[key],
-      TYPICAL.main[key],
+      TYPICAL_WORK.main[key],
       (value) => `${value}${key === 'gap' ? ' s' : ''}`,
     );
   }
   const plain = await blaming(placeOf, ['cache'], () => setupOf(config, work, prices, assume));
-  const limitTokens = mainLimit({ workload, setup: plain });
+  const limitTokens = mainLimit({ workload, rules: plain });
   const extrasOf = extrasFor(config, work, prices);
 
-  const policy =
-    typeof config.policy === 'string' ? { window: 'none' as const, offload: undefined } : (config.policy ?? {});
+  const policy: PolicyKeys = typeof config.policy === 'string' ? { window: 'none' } : (config.policy ?? {});
   const bare = policy.trigger !== undefined;
   const wanted = policy.trigger ?? policy.window ?? 'auto';
   const sizePath = ['policy', bare ? 'trigger' : 'window'];
-  // Claude Code's default makes room for a large landing.
-  const roomy = profile.keepsLastRound
-    ? Math.min(limitTokens, 2 * (plain.assumptions.landingTokens ?? 0) + profile.reserveTokens)
-    : 0;
+  const roomy = Math.min(
+    limitTokens,
+    (profile.defaultLandings ?? 0) * (plain.assumptions.landingTokens ?? 0) + profile.reserveTokens,
+  );
   const fixed =
     wanted === 'auto'
-      ? Math.max(resolveWindow(wanted, profile, limitTokens), roomy)
+      ? Math.max(resolveWindow(wanted, profile, limitTokens, canonicalModel(work.model)), roomy)
       : typeof wanted === 'number'
         ? wanted
         : undefined;
@@ -125,13 +124,19 @@ export async function buildVariant(configured: Configured, cache: WorkCache): Pr
   const others =
     config.policy === 'recorded'
       ? [asRecorded('estimate')]
-      : policiesOf(policy, { setup: plain, workload, window: fixed, assume });
+      : policiesOf(policy, {
+          rules: plain,
+          workload,
+          window: fixed,
+          assume,
+          builtIn: (kind) => (config.policy === 'keep' ? undefined : kind.builtInto?.(profile)),
+        });
   const unsized = { ...plain, policies: others };
   for (const { name, needs = [] } of others) {
     for (const need of needs)
       await blaming(placeOf, ['policy', name], () => requireKnown(workload, need, 'this policy'));
     if (needs.includes('turns') && !work.skipped)
-      assume('workload.turn', config.workload?.turn, TYPICAL.main.turn, (calls) => `${calls} calls`);
+      assume('workload.turn', config.workload?.turn, TYPICAL_WORK.main.turn, (calls) => `${calls} calls`);
   }
 
   const find = (goal: 'best' | 'cheapest', bounds = policy.search): number => {
@@ -140,9 +145,9 @@ export async function buildVariant(configured: Configured, cache: WorkCache): Pr
         ? fixedRange(plain.assumptions.rediscovery)
         : work.calibration.range;
     const costOf = (bill: Bill): number => bill.usd + sum(Object.values(extrasOf(bill)));
-    return search({ workload, setup: unsized, limitTokens, levels, bounds, bare, costOf })[goal];
+    return search({ workload, rules: unsized, limitTokens, levels, bounds, bare, costOf })[goal];
   };
-  const sized = (size: number): Setup => ({
+  const sized = (size: number): ReplayRules => ({
     ...unsized,
     policies: [...others, summarise(bare ? { trigger: size } : { window: size })],
   });
@@ -153,7 +158,7 @@ export async function buildVariant(configured: Configured, cache: WorkCache): Pr
   return {
     config,
     work,
-    setup: size === undefined ? unsized : sized(size),
+    rules: size === undefined ? unsized : sized(size),
     priceOverrides,
     limitTokens,
     window: size === undefined ? undefined : size + (bare ? profile.reserveTokens : 0),

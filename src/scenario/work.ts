@@ -1,18 +1,22 @@
 import { resolve } from 'node:path';
+import { clientOf, profileFor, profileNamed } from '../clients/index.js';
 import { callsWithoutUsage, requireReplayable } from '../core/audit/history.js';
 import { type Calibration, calibrate } from '../core/calibrate/calibrate.js';
-import { busiestModel, oneClient, profileOf, study } from '../core/plan/study.js';
-import type { Setup } from '../core/replay/engine.js';
-import { PROFILES, type Profile, profileFor, providerCache, type Rediscovery } from '../core/replay/profiles.js';
+import { busiestModel, study } from '../core/calibrate/work.js';
+import { providerCache } from '../core/replay/cache.js';
+import type { Profile, Rediscovery } from '../core/replay/profile.js';
+import type { ReplayRules } from '../core/replay/rules.js';
 import type { Skipped, Trace } from '../core/trace/trace.js';
 import { STARTS_TURN, type Workload, withCopies } from '../core/workload/workload.js';
+import { oneClient, profileOf } from '../history/choose-client.js';
 import { readTraces } from '../history/read.js';
 import { canonicalModel } from '../pricing/model-id.js';
+import { PriceList } from '../pricing/price-list.js';
 import { entryOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { ValueError } from './language/expression.js';
 import { SYNTHETIC_KEYS } from './language/layers.js';
-import type { Config, WorkloadConfig } from './language/schema.js';
+import type { ScenarioKeys, WorkloadKeys } from './language/schema.js';
 import { contextBytes, RepositorySettings, withExtraContext } from './repository.js';
 import { synthesise } from './synthetic.js';
 
@@ -20,12 +24,12 @@ import { synthesise } from './synthetic.js';
 export const CUSTOM_MODEL = 'custom';
 
 /** A variant's workload, and what is known or assumed about compacting it. */
-export interface Work {
+export interface ScenarioWork {
   workload: Workload;
   calibration: Calibration;
   profile: Profile;
   /** The provider's own cache. Without a rule, the recorded behaviour stays. */
-  cache: Setup['cache'];
+  cache: ReplayRules['cache'];
   model: string;
   draws: number;
   sessions: number;
@@ -36,7 +40,7 @@ export interface Work {
   callsWithoutUsage?: number;
 }
 
-function withAssumed(recorded: Workload, { gap, turn }: WorkloadConfig['assume'] = {}): Workload {
+function withAssumed(recorded: Workload, { gap, turn }: WorkloadKeys['assume'] = {}): Workload {
   const [fillsGaps, fillsTurns] = [
     gap !== undefined && !recorded.knows.gaps,
     turn !== undefined && !recorded.knows.turns,
@@ -51,7 +55,7 @@ function withAssumed(recorded: Workload, { gap, turn }: WorkloadConfig['assume']
   return { ...workload, knows: { gaps: recorded.knows.gaps || fillsGaps, turns: recorded.knows.turns || fillsTurns } };
 }
 
-export function givenRediscovery({ compaction, policy }: Config): Rediscovery | undefined {
+export function givenRediscovery({ compaction, policy }: ScenarioKeys): Rediscovery | undefined {
   const given = compaction?.rediscovery;
   // What followed the recorded compactions is already in the recorded calls.
   if (given === 'none' || policy === 'recorded') return { tokens: 0, calls: 0 };
@@ -64,7 +68,7 @@ export class WorkCache {
   private readonly traces = new Map<string, Promise<Trace>>();
   private readonly settingsFiles = new Map<string, RepositorySettings>();
   /** Only a few are kept, so that a matrix over workloads doesn't hold them all. */
-  private readonly works = new Map<string, Work>();
+  private readonly works = new Map<string, ScenarioWork>();
 
   constructor(folder: string) {
     this.folder = folder;
@@ -74,7 +78,7 @@ export class WorkCache {
     return entryOf(this.settingsFiles, path, () => new RepositorySettings(resolve(this.folder, path)));
   }
 
-  trace({ traces, inputIncludesCache, columns }: WorkloadConfig): Promise<Trace> | undefined {
+  trace({ traces, inputIncludesCache, columns }: WorkloadKeys): Promise<Trace> | undefined {
     if (!traces) return undefined;
     return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache, columns]), async () => {
       const trace = await readTraces(traces, { cwd: this.folder, inputIncludesCache, columns });
@@ -85,7 +89,7 @@ export class WorkCache {
     });
   }
 
-  async workFor(config: Config): Promise<Work> {
+  async workFor(config: ScenarioKeys): Promise<ScenarioWork> {
     const { workload = {}, model, profile, context } = config;
     const trace = await this.trace(workload);
     const key = JSON.stringify([
@@ -112,18 +116,23 @@ export class WorkCache {
 
 const MAX_KEPT_WORKS = 4;
 
-function recordedWork(whole: Trace, config: Config): Work {
+function recordedWork(whole: Trace, config: ScenarioKeys): ScenarioWork {
   const { workload: given = {}, model, profile } = config;
   const { trace, otherClients } = oneClient(whole, profile);
   const stray = SYNTHETIC_KEYS.find((key) => given[key] !== undefined);
   if (stray) throw new ValueError(`"${stray}" describes synthetic work, and can't go with traces. Remove one of them`);
   if (config.policy !== 'recorded') requireReplayable(trace);
-  const { workload, calibration, setup } = study(trace, { model, profile, rediscovery: givenRediscovery(config) });
+  const { workload, calibration, rules } = study(trace, {
+    model,
+    profile: profileOf(trace, profile),
+    prices: new PriceList(),
+    rediscovery: givenRediscovery(config),
+  });
   return {
     workload: withAssumed(workload, given.assume),
     calibration,
     profile: profileOf(trace, profile),
-    cache: setup.cache,
+    cache: rules.cache,
     model: model ?? busiestModel(trace),
     draws: 1,
     sessions: new Set(trace.threads.map(({ session }) => session)).size,
@@ -133,13 +142,15 @@ function recordedWork(whole: Trace, config: Config): Work {
   };
 }
 
-function syntheticWork(config: Config): Work {
+function syntheticWork(config: ScenarioKeys): ScenarioWork {
   const { workload: given = {}, model = CUSTOM_MODEL } = config;
   if (given.calls === undefined) throw new ValueError('say what the work is, with "traces: [paths]" or "calls: 100"');
-  const profile = config.profile ? PROFILES[config.profile] : profileFor('api', canonicalModel(model));
+  const profile = config.profile
+    ? profileNamed(config.profile)
+    : profileFor(clientOf(undefined), canonicalModel(model));
   const { workload, draws, sessions } = synthesise(given, model, config.cache?.sharedPrefix ?? 0);
   const { assumptions, ...rest } = calibrate(workload, profile);
-  const [main, subagent = main] = workload.models.map((one) => providerCache(profile, one.model));
+  const [main, subagent = main] = workload.models.map((one) => providerCache(one.model, profile.usualCache));
   const calibration = { ...rest, assumptions: { ...assumptions, expiredReadTokens: 0 } };
   return { workload, calibration, profile, cache: { main, subagent }, model, draws, sessions };
 }

@@ -52,3 +52,9 @@ export function listSome(names: readonly string[], most = 3): string {
 export function printable(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, ' ');
 }
+
+/** A window as it is typed: `200k`, or in full where it is not round. */
+export function formatWindow(window: number): string {
+  if (window % 100 === 0 && window < 1e6) return `${window / 1000}k`;
+  return window % 1e4 === 0 ? formatTokens(window) : String(window);
+}

@@ -1,4 +1,4 @@
-import { audit } from '../../core/audit/audit.js';
+import { audit } from '../../history/analyse.js';
 import { auditReport } from '../../report/audit.js';
 import { type HistoryArguments, loadHistory, settingsFor, studyOptions } from '../history.js';
 import { emit } from '../output.js';

@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { allLayers, type Scope, settingsPath } from '../../clients/claude-code/settings.js';
-import { COMMAND_KEY, commandIn, inheritedCommand, theirsIn } from '../../clients/claude-code/status-command.js';
+import { COMMAND_KEY, commandIn, inheritedCommand, theirsIn } from '../../clients/claude-code/status/command.js';
 import { claudeFile } from '../../clients/targets.js';
 import { InputError } from '../../support/errors.js';
 import { stringOf } from '../../support/json.js';

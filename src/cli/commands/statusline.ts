@@ -1,10 +1,11 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
+import { CLAUDE_CODE } from '../../clients/claude-code/profile.js';
 import { allLayers, effectiveWindow, resolveSettings } from '../../clients/claude-code/settings.js';
-import { outlookOf } from '../../clients/claude-code/status.js';
-import { inheritedCommand } from '../../clients/claude-code/status-command.js';
-import { readStatusInput, type StatusInput } from '../../clients/claude-code/status-input.js';
-import { PROFILES, triggerOf } from '../../core/replay/profiles.js';
+import { inheritedCommand } from '../../clients/claude-code/status/command.js';
+import { readStatusInput, type StatusInput } from '../../clients/claude-code/status/input.js';
+import { outlookOf } from '../../clients/claude-code/status/outlook.js';
+import { triggerOf } from '../../core/replay/profile.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { statusLine } from '../../report/status-line.js';
 import { parseObject } from '../../support/json.js';
@@ -13,12 +14,13 @@ const OTHER_COMMAND_MILLISECONDS = 10_000;
 
 function triggerInForce({ model, project, limitTokens, promptTokens, impliedWindow }: StatusInput): number | undefined {
   if (model === undefined || limitTokens === undefined) return undefined;
-  const profile = PROFILES['claude-code'];
+  const profile = CLAUDE_CODE;
   const settings = resolveSettings(allLayers(project), model);
   const configured = effectiveWindow(settings, limitTokens);
   // Before the first call, nothing shows whether a flag has set another window.
   if (typeof configured !== 'number' && promptTokens === undefined) return undefined;
-  const window = typeof configured === 'number' ? configured : (impliedWindow ?? profile.defaultWindow(limitTokens));
+  const window =
+    typeof configured === 'number' ? configured : (impliedWindow ?? profile.defaultWindow(limitTokens, ''));
   const trigger = triggerOf(profile, window, limitTokens);
   return settings.disabledIn || trigger <= 0 ? undefined : trigger;
 }

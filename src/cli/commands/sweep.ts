@@ -1,4 +1,4 @@
-import { sweep } from '../../core/plan/sweep.js';
+import { sweep } from '../../history/analyse.js';
 import { sweepReport } from '../../report/sweep.js';
 import { type HistoryArguments, loadHistory, studyOptions } from '../history.js';
 import type { Arguments, SWEEP_OPTIONS } from '../options.js';

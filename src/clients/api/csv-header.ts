@@ -1,5 +1,4 @@
 import { greatest } from 'd3-array';
-import type { FileSource } from '../../ingest/source.js';
 import { givenColumns, REQUIRED_FIELDS } from './table-fields.js';
 import { layoutOf } from './table-layout.js';
 
@@ -27,9 +26,3 @@ export function findHeader(head: Buffer, columns: string | undefined): { line: n
   }
   return undefined;
 }
-
-export const csvTable: FileSource = {
-  title: 'CSV with one row per call',
-  claims: (head, { options }) => findHeader(head, options.columns) !== undefined,
-  read: async (chunks, context) => (await import('./csv.js')).readCsv(chunks, context),
-};

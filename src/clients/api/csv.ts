@@ -70,7 +70,11 @@ class CsvRows {
         `this row has ${cells.length} values and the header has ${names.length}, perhaps from an unquoted separator`,
       );
     if (layout.missing.length === 0 && !cells.some((cell) => cell.startsWith('{')))
-      return this.table.add(layout, cells, this.line);
+      this.table.add(layout, cells, this.line);
+    else this.addRowWithJson(layout, cells);
+  }
+
+  private addRowWithJson({ names, at }: Layout, cells: string[]): void {
     const flat: Cells = { names: [], values: [] };
     for (const [i, name] of names.entries()) {
       const inner = cells[i]?.startsWith('{') ? parseObject(cells[i]) : undefined;

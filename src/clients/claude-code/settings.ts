@@ -1,11 +1,13 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { TTLS, type Ttl } from '../../core/replay/cache.js';
-import { MAX_WINDOW, PROFILES } from '../../core/replay/profiles.js';
+import { MAX_WINDOW } from '../../core/replay/profile.js';
+import { thisMachine } from '../../settings/surroundings.js';
 import { type JsonObject, objectOf, parseObject, valueAt } from '../../support/json.js';
 import { guard } from '../../support/output-guard.js';
 import { parseQuantity } from '../../support/quantity.js';
-import { claudeFolder } from '../folders.js';
+import { claudeFolder } from './folders.js';
+import { CLAUDE_CODE } from './profile.js';
 
 export const SCOPES = ['user', 'project', 'local'] as const;
 export type Scope = (typeof SCOPES)[number];
@@ -34,7 +36,7 @@ export interface ClaudeSettings {
 }
 
 const WINDOW_VARIABLE = 'CLAUDE_CODE_AUTO_COMPACT_WINDOW';
-const { minWindow, reserveTokens } = PROFILES['claude-code'];
+const { minWindow, reserveTokens } = CLAUDE_CODE;
 /** The part of the reserve that is kept for output, which the percentage override leaves out too. */
 const OUTPUT_RESERVE_TOKENS = 20_000;
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
@@ -43,7 +45,7 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 };
 
 export function settingsPath(scope: Scope, project: string): string {
-  if (scope === 'user') return resolve(claudeFolder(), 'settings.json');
+  if (scope === 'user') return resolve(claudeFolder(thisMachine()), 'settings.json');
   return resolve(project, '.claude', scope === 'local' ? 'settings.local.json' : 'settings.json');
 }
 
@@ -158,7 +160,7 @@ export function effectiveWindow(settings: ClaudeSettings, limitTokens: number): 
   if (disabledIn) return limitTokens;
   if (!percent) return window?.value;
   const whole = Math.min(
-    typeof window?.value === 'number' ? window.value : PROFILES['claude-code'].defaultWindow(limitTokens),
+    typeof window?.value === 'number' ? window.value : CLAUDE_CODE.defaultWindow(limitTokens, ''),
     limitTokens,
   );
   return Math.min(whole, Math.floor(((whole - OUTPUT_RESERVE_TOKENS) * percent.value) / 100) + reserveTokens);

@@ -1,17 +1,20 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { thisMachine } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
 import { InputError } from '../../support/errors.js';
 import { type JsonObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
 import { guard } from '../../support/output-guard.js';
 import { readText } from '../../support/read-text.js';
 import type { Found } from '../claude-code/settings.js';
-import { codexFolder } from '../folders.js';
+import { codexFolder } from './folders.js';
 
 export const LIMIT_KEY = 'model_auto_compact_token_limit';
 
 export function codexConfigPath(project?: string): string {
-  return project === undefined ? resolve(codexFolder(), 'config.toml') : resolve(project, '.codex', 'config.toml');
+  return project === undefined
+    ? resolve(codexFolder(thisMachine()), 'config.toml')
+    : resolve(project, '.codex', 'config.toml');
 }
 
 /** Advice is still worth giving when a file doesn't parse. Writing to one is refused elsewhere. */

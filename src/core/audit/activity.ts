@@ -1,6 +1,6 @@
 import { max, min, sum } from 'd3-array';
+import type { Prices } from '../../pricing/billing.js';
 import { ratesAt } from '../../pricing/model-price.js';
-import type { PriceList } from '../../pricing/price-list.js';
 import { usdOf } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
 import { DAY_SECONDS } from '../../support/time.js';
@@ -56,7 +56,7 @@ export interface RecentUse {
 }
 
 /** What main threads ran on in the last seven active days. */
-export function recentUse(trace: Trace, activity: Activity, prices: PriceList): RecentUse {
+export function recentUse(trace: Trace, activity: Activity, prices: Prices): RecentUse {
   const { calls, models } = trace;
   const listed = models.map((model) => prices.priceOf({ model }));
   const mainThreads = trace.threads.filter(({ kind }) => kind === 'main');

@@ -1,16 +1,16 @@
 import { sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
+import { pricesAt } from '../../pricing/derived-prices.js';
 import { identify } from '../../pricing/model-id.js';
-import { PriceList } from '../../pricing/price-list.js';
 import { PRICE_DATE_SECONDS } from '../../pricing/supplement.js';
 import { calibrate } from '../calibrate/calibrate.js';
-import type { SettingsSource } from '../plan/current.js';
+import type { SettingsSource } from '../calibrate/window-in-force.js';
+import { type ReplayChoices, study } from '../calibrate/work.js';
 import { percentSaved } from '../plan/interval.js';
-import { profileOf, type StudyOptions, study } from '../plan/study.js';
-import type { ProfileName } from '../replay/profiles.js';
+import type { Profile } from '../replay/profile.js';
 import { replay } from '../replay/replay.js';
+import { withWindow } from '../replay/rules.js';
 import type { Cause } from '../replay/tally.js';
-import { withWindow } from '../replay/windows.js';
 import { byClient, select } from '../trace/select.js';
 import type { ThreadKind, Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
@@ -31,12 +31,14 @@ import { type HistoryFacts, historyFacts } from './history.js';
 import { rateFinder } from './spend.js';
 import { longestThread, recordedTimeline, type Timeline } from './timeline.js';
 
-export interface AuditOptions extends Omit<StudyOptions, 'ttl'> {
+export interface AuditInputs extends Omit<ReplayChoices, 'ttl' | 'profile'> {
+  /** The rules of the client that wrote a part of the history. */
+  profileOf(trace: Trace): Profile;
   settings?: SettingsSource;
 }
 
 export interface BeforeAndAfter extends TriggerChange {
-  profile: ProfileName;
+  profile: string;
   /** The later period as it ran, estimates included, and as it replays under the old window. */
   actualUsd: number;
   oldSettingUsd: number;
@@ -70,7 +72,7 @@ const dearestFirst = <Row extends { usd: number }>(rows: Iterable<Row>): Row[] =
 function ledgerOf(
   trace: Trace,
   workload: Workload,
-  options: AuditOptions & { prices: PriceList },
+  options: AuditInputs,
   atSeconds?: number,
 ): { spend: Breakdown; compactions: CompactionRow[]; estimated: Audit['estimated'] } {
   const ratesOf = rateFinder(trace, options.prices, atSeconds);
@@ -78,9 +80,13 @@ function ledgerOf(
   const compactions = byClient(trace)
     .filter(({ threads }) => threads.some((thread) => thread.compactions.length > 0))
     .flatMap((own) => {
-      const threads = workload.threads.filter(({ source }) => source?.log.client === own.threads[0].log.client);
-      const { assumptions } = calibrate({ ...workload, threads }, profileOf(own, options.profile), trace.calls.tools);
-      return compactionRows(own, workload, assumptions, ratesOf);
+      const threads = workload.threads.filter(({ recorded }) => recorded?.log.client === own.threads[0].log.client);
+      const { prices } = options;
+      const profile = options.profileOf(own);
+      const { assumptions } = calibrate({ ...workload, threads }, profile, trace.calls.tools);
+      const pricesOn = (seconds: number): Prices =>
+        pricesAt(prices, atSeconds === undefined ? seconds || undefined : undefined);
+      return compactionRows({ trace: own, workload, rules: { profile, prices, assumptions }, pricesOn, ratesOf });
     });
   const summaryUsd = sum(compactions, (row) => row.estimatedUsd);
   const { usd: outputUsd, output: outputTokens } = spend.unlogged;
@@ -88,15 +94,15 @@ function ledgerOf(
 }
 
 /** Both sides are priced from one list, so that only the setting differs. */
-function beforeAndAfter(inputs: DriftInputs, options: AuditOptions & { prices: PriceList }): BeforeAndAfter[] {
+function beforeAndAfter(inputs: DriftInputs, options: AuditInputs): BeforeAndAfter[] {
   const change = latestChange(inputs);
   const later = change && select(inputs.trace, { sinceSeconds: change.epochSeconds });
   if (!change || !later || later.threads.length === 0) return [];
   const recorded = recordedWorkload(later);
   const { spend, estimated } = ledgerOf(later, recorded, options, PRICE_DATE_SECONDS);
-  const { workload, setup } = study(later, { ...options, model: undefined }, recorded);
+  const { workload, rules } = study(later, { ...options, profile: inputs.profile, model: undefined }, recorded);
   const actualUsd = spend.total.usd + estimated.usd;
-  const oldSettingUsd = replay(workload, withWindow(setup, change.oldWindow)).usd;
+  const oldSettingUsd = replay(workload, withWindow(rules, change.oldWindow)).usd;
   if (actualUsd === 0) return [];
   return [
     {
@@ -119,15 +125,14 @@ function repriced(logged: Trace, name: string, prices: Prices): Trace {
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
-export function audit(logged: Trace, given: AuditOptions = {}): Audit {
-  const options = { ...given, prices: given.prices ?? new PriceList() };
+export function auditOf(logged: Trace, options: AuditInputs): Audit {
   const { prices, model, settings } = options;
   const trace = model ? repriced(logged, model, prices) : logged;
   const workload = recordedWorkload(trace);
   const { spend, compactions, estimated } = ledgerOf(trace, workload, options);
   const history = historyFacts(trace, prices);
   const clients = byClient(logged).map((own): DriftInputs => {
-    const profile = profileOf(own, options.profile);
+    const profile = options.profileOf(own);
     return {
       trace: own,
       workload,

@@ -2,7 +2,7 @@ import { billingName } from '../../pricing/billing.js';
 import { addTokens, noTokens, type Rates, type Tokens, usdOf } from '../../pricing/tokens.js';
 import { entryOf, recordOf } from '../../support/collections.js';
 import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
-import { BLOCK_TOKENS } from '../replay/coast.js';
+import { BLOCK_TOKENS } from '../replay/prompt-split.js';
 import { CAUSES, type Cause } from '../replay/tally.js';
 import {
   billingAt,
@@ -57,11 +57,11 @@ export function lossAt(
   thread: Thread,
   row: number,
 ): { cause: Cause; tokens: number } | undefined {
-  const { flags, growth, cacheTokens, gapSeconds } = workload.steps;
+  const { flags, growth, cacheMark, gapSeconds } = workload.steps;
   if (row === thread.start || flags[row] & REMOVED) return undefined;
   const fresh = contextAt(calls, row) - calls.cacheRead[row];
   if (compactionAt(workload, row)) return { cause: 'rewrites', tokens: Math.max(0, fresh - growth[row]) };
-  if (!(flags[row] & (EXPIRED | MISSED)) && cacheTokens[row] <= BLOCK_TOKENS) return undefined;
+  if (!(flags[row] & (EXPIRED | MISSED)) && cacheMark[row] <= BLOCK_TOKENS) return undefined;
   const neverCached = flags[row - 1] & WRITE_BITS ? calls.input[row - 1] : 0;
   const tokens = Math.max(0, fresh - Math.max(0, growth[row]) - neverCached);
   return {

@@ -1,7 +1,10 @@
-import { noTokens, promptTokens, type Tokens, usdOf } from '../../pricing/tokens.js';
+import type { Prices } from '../../pricing/billing.js';
+import { noTokens, promptTokens, type Rates, usdOf } from '../../pricing/tokens.js';
 import { rereadFinder } from '../calibrate/rereads.js';
-import type { Assumptions } from '../replay/policy.js';
+import { paybackCalls, priceCompaction } from '../replay/one-compaction.js';
+import type { ReplayRules } from '../replay/rules.js';
 import {
+  billingAt,
   type Compaction,
   contextAt,
   PLACEHOLDER_OUTPUT,
@@ -13,13 +16,12 @@ import {
 import { STRETCH_CALLS } from '../workload/remove-rediscovery.js';
 import { compactionAt, EXPIRED, MISSED, type Workload, WRITE_BITS } from '../workload/workload.js';
 import { freshUsd, lossAt } from './breakdown.js';
-import { paybackCalls } from './payback.js';
 import type { RateFinder } from './spend.js';
 
 export interface CompactionRow {
   session: string;
   epochSeconds: number;
-  trigger: 'auto' | 'manual' | 'inferred';
+  startedBy: 'auto' | 'idle' | 'manual' | 'inferred';
   beforeTokens: number;
   /** Missing when the session ended there. */
   afterTokens?: number;
@@ -37,33 +39,50 @@ export interface CompactionRow {
 interface Place {
   trace: Trace;
   workload: Workload;
-  assumptions: Assumptions;
+  rules: Omit<ReplayRules, 'policies'>;
+  /** The prices that apply at a time. */
+  pricesOn(epochSeconds: number): Prices;
   ratesOf: RateFinder;
   thread: Thread;
   rereadsIn: ReturnType<typeof rereadFinder>;
 }
 
-/** The summary request as logged, and whatever of it has to be estimated. */
+/** The summary request's dollars as logged, and those that have to be estimated. */
 function summaryOf(
-  { trace: { calls }, workload, assumptions, thread }: Place,
+  place: Place,
   compaction: Compaction,
-): { logged: Tokens; estimated: Tokens } {
+  rates: Rates | undefined,
+): { loggedUsd: number; estimatedUsd: number; warm: boolean } {
+  const { trace, workload, rules, thread } = place;
+  const { calls } = trace;
   const next = thread.start + compaction.position;
   const event = next < thread.end ? compactionAt(workload, next) : undefined;
-  const output = event?.summaryOutput ?? assumptions.summaryOutput;
+  const summaryOutput = event?.summaryOutput ?? rules.assumptions.summaryOutput;
   const { summaryCall } = compaction;
   if (summaryCall !== undefined) {
     const logged = tokensAt(calls, summaryCall);
-    const missing = calls.flags[summaryCall] & PLACEHOLDER_OUTPUT ? Math.max(0, output - logged.output) : 0;
-    return { logged, estimated: { ...noTokens(), output: missing } };
+    const output = calls.flags[summaryCall] & PLACEHOLDER_OUTPUT ? Math.max(0, summaryOutput - logged.output) : 0;
+    const [loggedUsd, estimatedUsd] = [logged, { ...noTokens(), output }].map((tokens) =>
+      rates ? usdOf(tokens, rates) : 0,
+    );
+    return { loggedUsd, estimatedUsd, warm: logged.cacheRead > promptTokens(logged) / 2 };
   }
-  const history = compaction.position > 0 ? contextAt(calls, next - 1) : (compaction.preTokens ?? 0);
-  const { flags } = workload.steps;
-  const isCold = event !== undefined && (flags[next] & (EXPIRED | MISSED)) !== 0;
-  const historyClass = !isCold ? 'cacheRead' : flags[next] & WRITE_BITS ? 'cacheWrite5m' : 'input';
-  const estimated = { ...noTokens(), input: assumptions.instructionTokens, output };
-  estimated[historyClass] += history;
-  return { logged: noTokens(), estimated };
+  const last = Math.max(thread.start, next - 1);
+  const warm = !event || event.idleSeconds !== undefined || (workload.steps.flags[next] & (EXPIRED | MISSED)) === 0;
+  if (!rates) return { loggedUsd: 0, estimatedUsd: 0, warm };
+  const contextTokens = compaction.position > 0 ? contextAt(calls, last) : (compaction.preTokens ?? 0);
+  const { compacted } = priceCompaction(
+    {
+      billing: billingAt(trace, last),
+      contextTokens,
+      roundTokens: event ? workload.steps.growth[next] : 0,
+      prefixTokens: 0,
+      writes: workload.steps.flags[last] & WRITE_BITS,
+      warm,
+    },
+    { ...rules, prices: place.pricesOn(calls.time[last]), assumptions: { ...rules.assumptions, summaryOutput } },
+  );
+  return { loggedUsd: 0, estimatedUsd: compacted.byCause.summaries, warm };
 }
 
 function rowFor(place: Place, compaction: Compaction, cycleEnd: number): CompactionRow {
@@ -71,17 +90,15 @@ function rowFor(place: Place, compaction: Compaction, cycleEnd: number): Compact
   const { calls } = trace;
   const next = thread.start + compaction.position;
   const last = Math.max(thread.start, next - 1);
-  const { logged, estimated } = summaryOf(place, compaction);
-  const request = compaction.summaryCall === undefined ? estimated : logged;
   const rates = thread.end > thread.start ? ratesOf(compaction.summaryCall ?? last) : undefined;
-  const estimatedUsd = rates ? usdOf(estimated, rates) : 0;
+  const { loggedUsd, estimatedUsd, warm } = summaryOf(place, compaction, rates);
   const row: CompactionRow = {
     session: sessionNameOf(thread),
     epochSeconds: compaction.time,
-    trigger: compaction.inferred ? 'inferred' : compaction.manual ? 'manual' : 'auto',
+    startedBy: compaction.inferred ? 'inferred' : compaction.idle ? 'idle' : compaction.manual ? 'manual' : 'auto',
     beforeTokens: compaction.preTokens ?? (compaction.position > 0 ? contextAt(calls, last) : 0),
-    warm: request.cacheRead > promptTokens(request) / 2,
-    usd: rates && usdOf(logged, rates) + estimatedUsd,
+    warm,
+    usd: rates && loggedUsd + estimatedUsd,
     estimatedUsd,
   };
   if (next >= thread.end) return row;
@@ -102,20 +119,13 @@ function rowFor(place: Place, compaction: Compaction, cycleEnd: number): Compact
 }
 
 /** Each compaction in a history, oldest first. */
-export function compactionRows(
-  trace: Trace,
-  workload: Workload,
-  assumptions: Assumptions,
-  ratesOf: RateFinder,
-): CompactionRow[] {
+export function compactionRows(history: Omit<Place, 'thread' | 'rereadsIn'>): CompactionRow[] {
+  const { trace, workload } = history;
   const rows = trace.threads
     .filter(({ compactions }) => compactions.length > 0)
     .flatMap((thread) => {
       const place = {
-        trace,
-        workload,
-        assumptions,
-        ratesOf,
+        ...history,
         thread,
         rereadsIn: rereadFinder(workload.steps, trace.calls.tools, thread),
       };

@@ -1,14 +1,13 @@
 import { groups, max, min } from 'd3-array';
-import type { PriceList } from '../../pricing/price-list.js';
+import type { Prices } from '../../pricing/billing.js';
 import { firstOverrun, periodsOf, type Sighting, sightingsOf } from '../calibrate/triggers.js';
-import { resolveWindow, type Window } from '../plan/current.js';
-import { maxWindow, type Profile, type ProfileName, triggerOf } from '../replay/profiles.js';
+import { maxWindow, type Profile, resolveWindow, triggerOf, type WindowSetting } from '../replay/profile.js';
 import { limitOf } from '../replay/tally.js';
 import type { Trace } from '../trace/trace.js';
 import type { Workload } from '../workload/workload.js';
 
 export interface DriftRow {
-  profile: ProfileName;
+  profile: string;
   version: string | undefined;
   model: string;
   compactions: number;
@@ -26,13 +25,13 @@ export interface DriftInputs {
   trace: Trace;
   workload: Workload;
   profile: Profile;
-  prices: PriceList;
-  configured(model: string, limitTokens: number): Window | undefined;
+  prices: Prices;
+  configured(model: string, limitTokens: number): WindowSetting | undefined;
 }
 
 function limitFor({ workload, prices, profile }: DriftInputs, model: string): number {
   const own = workload.models.filter((one) => one.model === model);
-  return max(own, (one) => limitOf(one, prices, profile)) ?? profile.limitTokens;
+  return max(own, (one) => limitOf(one, prices, profile)) ?? limitOf({ model }, prices, profile);
 }
 
 /** The trigger seen against the one configured, by client version and model, oldest first. */
@@ -43,7 +42,7 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
     const limitTokens = limitFor(inputs, model);
     const setting = inputs.configured(model, limitTokens);
     const configured =
-      setting && Math.min(resolveWindow(setting, profile, limitTokens), maxWindow(profile, limitTokens));
+      setting && Math.min(resolveWindow(setting, profile, limitTokens, model), maxWindow(profile, limitTokens));
     // Projects with different windows take turns, and each window deserves one row.
     return groups(periodsOf(sightings, profile, limitTokens), ({ window }) => window).map(([window, periods]) => {
       const own = periods.flatMap((period) => period.sightings);

@@ -1,4 +1,4 @@
-import type { PriceList } from '../../pricing/price-list.js';
+import type { Prices } from '../../pricing/billing.js';
 import { InputError } from '../../support/errors.js';
 import { contextAt, isBilled, isConversation, PART, type Skipped, type Trace } from '../trace/trace.js';
 import { type Activity, activityOf } from './activity.js';
@@ -14,7 +14,7 @@ export interface HistoryFacts extends Pick<Activity, 'sessions' | 'calls' | 'day
   skipped: Record<keyof Skipped, number>;
 }
 
-export function historyFacts(trace: Trace, prices: PriceList, activity = activityOf(trace)): HistoryFacts {
+export function historyFacts(trace: Trace, prices: Prices, activity = activityOf(trace)): HistoryFacts {
   const { sessions, calls, days, activeDays } = activity;
   const { brokenLines, unreadableFiles, unknownFiles } = trace.skipped;
   return {

@@ -1,6 +1,5 @@
 import { billingName, type Prices } from '../../pricing/billing.js';
 import { type ModelPrice, ratesAt } from '../../pricing/model-price.js';
-import type { PriceList } from '../../pricing/price-list.js';
 import { PRICE_DATE_SECONDS } from '../../pricing/supplement.js';
 import { type Rates, usdOf } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
@@ -28,7 +27,7 @@ export function rateFinder(trace: Trace, prices: Prices, atSeconds?: number): Ra
   };
 }
 
-export function recordedUsd(trace: Trace, prices: PriceList, atSeconds?: number): number {
+export function recordedUsd(trace: Trace, prices: Prices, atSeconds?: number): number {
   const ratesOf = rateFinder(trace, prices, atSeconds);
   let usd = 0;
   for (const { start, end } of trace.threads) {
@@ -47,7 +46,7 @@ export interface UnpricedModel {
   tokenPercent: number;
 }
 
-export function unpricedModels(trace: Trace, prices: PriceList): UnpricedModel[] {
+export function unpricedModels(trace: Trace, prices: Prices): UnpricedModel[] {
   const { calls } = trace;
   const ratesOf = rateFinder(trace, prices, PRICE_DATE_SECONDS);
   const unpriced = new Map<string, number>();

@@ -1,9 +1,8 @@
 import { greatest, range } from 'd3-array';
 import { tokenMultiple } from '../../pricing/model-id.js';
 import { formatTokens } from '../../support/format.js';
-import type { Setup } from '../replay/engine.js';
 import { contextsOf } from '../replay/replay.js';
-import { withWindow } from '../replay/windows.js';
+import { type ReplayRules, withWindow } from '../replay/rules.js';
 import { contextAt, type Trace } from '../trace/trace.js';
 import type { Workload, WorkThread } from '../workload/workload.js';
 
@@ -38,20 +37,20 @@ export function recordedTimeline({ calls, models }: Trace, thread: WorkThread, m
   );
 }
 
-/** The longest thread under a setup. */
-export function replayedTimeline(name: string, workload: Workload, setup: Setup): Timeline {
+/** The longest thread under some rules. */
+export function replayedTimeline(name: string, workload: Workload, rules: ReplayRules): Timeline {
   const thread = longestThread(workload);
-  return thinned(name, thread ? contextsOf(workload, setup, thread) : []);
+  return thinned(name, thread ? contextsOf(workload, rules, thread) : []);
 }
 
 export function recordedAndReplayed(
   trace: Trace,
   workload: Workload,
-  setup: Setup,
+  rules: ReplayRules,
   window: number,
   model?: string,
 ): Timeline[] {
   const thread = longestThread(workload);
-  const replayed = replayedTimeline(`replayed at ${formatTokens(window)}`, workload, withWindow(setup, window));
+  const replayed = replayedTimeline(`replayed at ${formatTokens(window)}`, workload, withWindow(rules, window));
   return thread ? [recordedTimeline(trace, thread, model), replayed] : [];
 }

@@ -1,7 +1,9 @@
 import { mean, median } from 'd3-array';
+import { TEXT_DENSITY } from '../../pricing/text-size.js';
 import { promptTokens } from '../../pricing/tokens.js';
+import { MOST_ESTIMATE_MULTIPLE } from '../replay/coast.js';
 import type { Assumptions } from '../replay/policy.js';
-import type { Profile } from '../replay/profiles.js';
+import type { Profile } from '../replay/profile.js';
 import {
   CONTEXT_ONLY,
   compactionAt,
@@ -30,16 +32,13 @@ export interface Calibration {
 /** After an expiry 35% of calls still read a shared prefix of about 16k. */
 const TYPICAL_EXPIRED_READ_TOKENS = 5600;
 
-/** What Claude Code assumes of content it has not sent yet, and the range that real text has. */
-const CHARACTERS_PER_TOKEN = { client: 3.5, least: 2.2, most: 4.2 };
-
 interface Sample extends RecordedCompaction {
   step: number;
   thread: WorkThread;
 }
 
 function survey(workload: Workload): { samples: Sample[]; expiredReads: number[] } {
-  const { flags, cacheTokens } = workload.steps;
+  const { flags, cacheMark } = workload.steps;
   const samples: Sample[] = [];
   const expiredReads: number[] = [];
   for (const thread of workload.threads) {
@@ -47,7 +46,7 @@ function survey(workload: Workload): { samples: Sample[]; expiredReads: number[]
       if (!(flags[step] & (EXPIRED | HAS_EVENT)) || flags[step] & CONTEXT_ONLY) continue;
       const event = compactionAt(workload, step);
       if (event) samples.push({ ...event, step, thread });
-      else if (flags[step] & EXPIRED) expiredReads.push(Math.min(cacheTokens[step], thread.prefixTokens));
+      else if (flags[step] & EXPIRED) expiredReads.push(Math.min(cacheMark[step], thread.prefixTokens));
     }
   }
   return { samples, expiredReads };
@@ -79,17 +78,26 @@ export function calibrate(workload: Workload, profile: Profile, tools: Uint8Arra
     samples: measured,
     output,
     ...range
-  } = measureRediscovery(workload, tools, typical.rediscovery, stepMeans(workload));
+  } = measureRediscovery(
+    workload,
+    tools,
+    { tokens: profile.mostEarlyShare ? 25_000 : 14_000, calls: 10 },
+    stepMeans(workload),
+  );
   return {
     assumptions: {
       summaryOutput: Math.round(mean(outputs) ?? typical.summaryOutput),
       summaryTokens: Math.round(Math.max(0, summaryTokens ?? typical.summaryTokens)),
       cachedPrefixTokens: { main: Math.round(cachedPrefix(false)), subagent: Math.round(cachedPrefix(true)) },
       instructionTokens: typical.instructionTokens,
-      estimateMultiple: density
-        ? Math.min(Math.max(density, CHARACTERS_PER_TOKEN.least), CHARACTERS_PER_TOKEN.most) /
-          CHARACTERS_PER_TOKEN.client
-        : 1,
+      estimateMultiple:
+        density && profile.charactersPerToken
+          ? Math.min(
+              Math.min(Math.max(density, TEXT_DENSITY.least), TEXT_DENSITY.most) / profile.charactersPerToken,
+              MOST_ESTIMATE_MULTIPLE,
+            )
+          : 1,
+      firesAtShare: 1,
       summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
       tail: profile.tail,
       seconds: median(durations) ?? typical.seconds,

@@ -1,5 +1,5 @@
 import { mean, sum } from 'd3-array';
-import { PUBLISHED_REDISCOVERY, type Rediscovery } from '../replay/profiles.js';
+import type { Rediscovery } from '../replay/profile.js';
 import { STRETCH_CALLS } from '../workload/remove-rediscovery.js';
 import { CONTEXT_ONLY, compactionAt, MAX_ROUND_TOKENS, type Workload } from '../workload/workload.js';
 import { type Rereads, rereadFinder } from './rereads.js';
@@ -47,7 +47,7 @@ function stretchesOf(
     for (let step = thread.start; step < thread.end; step++) if (compactionAt(workload, step)) landings.push(step);
     const wantsPlacebo = placebo.length < MAX_PLACEBOS && thread.end - thread.start > 3 * STRETCH_CALLS;
     if (landings.length === 0 && !wantsPlacebo) continue;
-    const rereadsIn = rereadFinder(steps, tools, thread.source ?? { ...thread, reads: [] });
+    const rereadsIn = rereadFinder(steps, tools, thread.recorded ?? { ...thread, reads: [] });
     const stretch = (from: number, cycleEnd: number): Stretch => {
       const to = Math.min(from + STRETCH_CALLS, cycleEnd, thread.end - 1);
       let growth = 0;
@@ -102,7 +102,7 @@ export function measureRediscovery(
   const unmeasured = { ...defaultRange(typical), samples: 0, output: means.output };
   if (workload.events.size === 0) return unmeasured;
   const { after, placebo, cycleCalls } = stretchesOf(workload, tools);
-  const seesFiles = workload.threads.some(({ source }) => (source?.reads.length ?? 0) > 0);
+  const seesFiles = workload.threads.some(({ recorded }) => (recorded?.reads.length ?? 0) > 0);
   const seesGrowth = cycleCalls >= MIN_CYCLE_CALLS_FOR_GROWTH && placebo.length > 0;
   // With neither sign to look for, finding nothing would be no evidence.
   if (after.length === 0 || !(seesFiles || seesGrowth)) return unmeasured;
@@ -129,3 +129,5 @@ export function measureRediscovery(
   const margin = (Z_95 * Math.sqrt(variance / weight)) / likely.tokens;
   return { ...rangeAround(likely, Math.max(0, 1 - margin), 1 + margin), samples: after.length, output };
 }
+
+export const PUBLISHED_REDISCOVERY: Rediscovery = { tokens: 41_000, calls: 28 };

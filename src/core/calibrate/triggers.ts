@@ -1,6 +1,6 @@
 import { greatest, range, sum } from 'd3-array';
 import { STEP_TOKENS } from '../plan/curves.js';
-import { maxWindow, type Profile } from '../replay/profiles.js';
+import { maxWindow, type Profile } from '../replay/profile.js';
 import { contextAt, isBilled, isConversation, type Thread, type Trace } from '../trace/trace.js';
 
 /** An automatic compaction, which shows that the trigger lay between two sizes. */
@@ -24,8 +24,7 @@ export interface Period {
 /** The client decides on an estimate of the newest round, so both sizes are a little off. */
 const TIGHT_SLACK_TOKENS = 1500;
 const WIDE_SLACK_TOKENS = 6000;
-/** Codex also counts reasoning that it doesn't send, so it can fire this much early. */
-const CODEX_EARLY_SHARE = 0.07;
+
 /** Where a log gives only one of the sizes, the other is taken to be this near. */
 const UNKNOWN_ROUND_TOKENS = 35_000;
 const IDLE_GAP_SECONDS = { from: 3000, to: 3900 };
@@ -61,7 +60,7 @@ export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number =
 
 function fits({ passedTokens, firedTokens }: Sighting, window: number, profile: Profile, slack: number): boolean {
   const trigger = window - profile.reserveTokens;
-  const early = profile.name === 'codex' ? Math.max(slack, trigger * CODEX_EARLY_SHARE) : slack;
+  const early = Math.max(slack, trigger * profile.mostEarlyShare);
   return trigger > passedTokens - slack && trigger <= firedTokens + early;
 }
 
@@ -73,7 +72,7 @@ function candidates(profile: Profile, limitTokens: number): number[] {
 /** The window that explains most of the sightings. People pick round numbers, which settles ties. */
 function windowSeen(sightings: readonly Sighting[], profile: Profile, limitTokens: number): number {
   const roundness = (window: number): number =>
-    Number(window === profile.defaultWindow(limitTokens)) * 4 +
+    Number(window === profile.defaultWindow(limitTokens, sightings[0].model)) * 4 +
     sum([100_000, 50_000, 20_000], (unit) => Number(window % unit === 0));
   const score = (window: number): number => {
     const trigger = window - profile.reserveTokens;

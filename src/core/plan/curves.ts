@@ -1,11 +1,10 @@
 import { quantile, range } from 'd3-array';
 import type { RediscoveryRange } from '../calibrate/rediscovery.js';
-import type { Setup } from '../replay/engine.js';
-import { MAX_WINDOW, maxWindow, type Profile, type Rediscovery } from '../replay/profiles.js';
+import { MAX_WINDOW, maxWindow, type Profile, type Rediscovery } from '../replay/profile.js';
+import { type ReplayRules, withRediscovery } from '../replay/rules.js';
 import type { Bill } from '../replay/tally.js';
 import { WindowReplay } from '../replay/windows.js';
 import type { Workload, WorkThread } from '../workload/workload.js';
-import { withRediscovery } from './study.js';
 
 export const STEP_TOKENS = 10_000;
 
@@ -26,7 +25,7 @@ export function windowGrid(profile: Profile, limitTokens: number): number[] {
 /** Below this window, a quarter of the long threads have next to no room to work between compactions. */
 export function leastWorkableWindow(
   { threads }: Workload,
-  { assumptions, profile }: Setup,
+  { assumptions, profile }: ReplayRules,
   rediscovery: Rediscovery,
 ): number {
   const longest = threads
@@ -47,14 +46,14 @@ export interface CurveRequest {
 
 export function curveMaker(
   workload: Workload,
-  setup: Setup,
+  rules: ReplayRules,
   windows: number[],
   levels: RediscoveryRange,
 ): (request: CurveRequest) => Curves {
   // Thrashing is slow to replay, and the cost of the smallest window that escapes it already rules those out.
-  const least = Math.min(leastWorkableWindow(workload, setup, levels.high), Math.max(...windows));
+  const least = Math.min(leastWorkableWindow(workload, rules, levels.high), Math.max(...windows));
   const replayAt = (level: Level, own: number[]): WindowReplay =>
-    new WindowReplay(workload, withRediscovery(setup, levels[level]), own);
+    new WindowReplay(workload, withRediscovery(rules, levels[level]), own);
   const workable = windows.map((window) => Math.max(window, least));
   const likely = replayAt('likely', windows);
   const low = levels.low === levels.likely ? undefined : replayAt('low', windows);

@@ -1,12 +1,12 @@
 import { min } from 'd3-array';
+import { withTtl } from '../calibrate/work.js';
 import { TTLS, type Ttl } from '../replay/cache.js';
-import type { Setup } from '../replay/engine.js';
-import { replayWindows, withWindow } from '../replay/windows.js';
+import { type ReplayRules, withWindow } from '../replay/rules.js';
+import { replayWindows } from '../replay/windows.js';
 import type { Workload } from '../workload/workload.js';
 import { bestAtLevel, type Choice, choose } from './choose.js';
 import { type Plan, type Survey, survey } from './groups.js';
 import { percentSaved, type SessionCosts, savingInterval, sessionCosts } from './interval.js';
-import { withTtl } from './study.js';
 
 export const MIN_SAVING_PERCENT = 2;
 export const MIN_SESSIONS_FOR_INTERVAL = 8;
@@ -41,7 +41,7 @@ function usdAt({ windows, curves }: Survey, window: number): number {
 
 interface Question {
   workload: Workload;
-  setup: Setup;
+  rules: ReplayRules;
   plan: Plan;
   current: Setting;
   now: Survey;
@@ -50,10 +50,10 @@ interface Question {
 }
 
 function costsAt(
-  { workload, setup, plan }: Pick<Question, 'workload' | 'setup' | 'plan'>,
+  { workload, rules, plan }: Pick<Question, 'workload' | 'rules' | 'plan'>,
   { window, ttl }: Setting,
 ): SessionCosts {
-  return sessionCosts(workload, withWindow(withTtl(setup, ttl), window), plan.levels);
+  return sessionCosts(workload, withWindow(withTtl(rules, ttl), window), plan.levels);
 }
 
 /** Weighs a candidate against the current setting. `after` is the survey at the candidate's TTL. */
@@ -79,8 +79,8 @@ function weigh(question: Question, after: Survey, candidate: Setting): Omit<Deci
 }
 
 function decideAt(question: Question, ttl: Ttl | undefined): Decision {
-  const { workload, setup, plan, current, now } = question;
-  const after = ttl === current.ttl ? now : survey(workload, withTtl(setup, ttl), plan);
+  const { workload, rules, plan, current, now } = question;
+  const after = ttl === current.ttl ? now : survey(workload, withTtl(rules, ttl), plan);
   const choice = choose(plan.candidates, after.curves);
   const { best } = choice;
   const weighed = (window: number): Decision => ({ ...weigh(question, after, { window, ttl }), choice });
@@ -98,17 +98,17 @@ function cheapestUsd(bills: Survey['bills']): number {
 }
 
 /** Searches the window and the TTL together, and says whether the evidence supports a change. */
-export function decide(workload: Workload, setup: Setup, current: Setting, plan: Plan): Decision {
-  const now = survey(workload, withTtl(setup, current.ttl), plan);
-  const old = costsAt({ workload, setup, plan }, current);
-  const at = (ttl: Ttl | undefined): Decision => decideAt({ workload, setup, plan, current, now, old }, ttl);
+export function decide(workload: Workload, rules: ReplayRules, current: Setting, plan: Plan): Decision {
+  const now = survey(workload, withTtl(rules, current.ttl), plan);
+  const old = costsAt({ workload, rules, plan }, current);
+  const at = (ttl: Ttl | undefined): Decision => decideAt({ workload, rules, plan, current, now, old }, ttl);
   const other = TTLS.find((ttl) => ttl !== current.ttl);
   if (!current.ttl || !other || !plan.searchesTtl) return at(current.ttl);
 
   const ownUsd = cheapestUsd(now.bills);
   // A first look at the other TTL needs only the windows that could be its cheapest.
   const promising = now.windows.filter((_, i) => now.bills[i].usd <= ownUsd * PROMISING_RATIO);
-  const otherUsd = cheapestUsd(replayWindows(workload, withTtl(setup, other), promising));
+  const otherUsd = cheapestUsd(replayWindows(workload, withTtl(rules, other), promising));
   const switched = percentSaved(ownUsd, otherUsd) >= MIN_SAVING_PERCENT ? at(other) : undefined;
   if (switched?.isWorthIt)
     return { ...switched, otherTtl: { ttl: current.ttl, extraPercent: -percentSaved(otherUsd, ownUsd) } };

@@ -3,7 +3,7 @@ import { addTokens } from '../../pricing/tokens.js';
 import { addTo, recordOf } from '../../support/collections.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import type { RediscoveryRange } from '../calibrate/rediscovery.js';
-import type { Setup } from '../replay/engine.js';
+import type { ReplayRules } from '../replay/rules.js';
 import { type Bill, CAUSES, COUNTERS } from '../replay/tally.js';
 import type { Trace } from '../trace/trace.js';
 import type { Workload, WorkThread } from '../workload/workload.js';
@@ -74,18 +74,18 @@ function addCurves(groups: readonly Group[]): Curves {
   };
 }
 
-export function survey(workload: Workload, setup: Setup, plan: Plan): Survey {
+export function survey(workload: Workload, rules: ReplayRules, plan: Plan): Survey {
   const { candidates } = plan;
   const windows = [...new Set([...candidates, ...plan.others])];
   const isLater = (thread: WorkThread): boolean => plan.later.has(thread.session);
-  const curvesOf = curveMaker(workload, setup, windows, plan.levels);
+  const curvesOf = curveMaker(workload, rules, windows, plan.levels);
   const groups: Group[] = [];
   const bills: Bill[] = [];
   const onBill = (bill: Bill, i: number): void => {
     if (bills[i]) addBill(bills[i], bill);
     else bills[i] = { ...bill, byCause: { ...bill.byCause }, tokens: { ...bill.tokens }, unpriced: [...bill.unpriced] };
   };
-  for (const [person, halves] of group(workload.threads, (thread) => thread.source?.person, isLater)) {
+  for (const [person, halves] of group(workload.threads, (thread) => thread.recorded?.person, isLater)) {
     for (const [later, threads] of halves) {
       groups.push({
         person,

@@ -1,11 +1,10 @@
 import { quantile } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import type { RediscoveryRange } from '../calibrate/rediscovery.js';
-import type { Setup } from '../replay/engine.js';
 import { replaySessions } from '../replay/replay.js';
+import { type ReplayRules, withRediscovery } from '../replay/rules.js';
 import { type Workload, withThreads } from '../workload/workload.js';
 import { LEVELS } from './curves.js';
-import { withRediscovery } from './study.js';
 
 const RESAMPLES = 1000;
 
@@ -15,10 +14,10 @@ const TAIL_SHARE = 0.025;
 /** Each session's cost at the low, likely and high level of re-discovery. */
 export type SessionCosts = number[][];
 
-export function sessionCosts(workload: Workload, setup: Setup, levels: RediscoveryRange): SessionCosts {
+export function sessionCosts(workload: Workload, rules: ReplayRules, levels: RediscoveryRange): SessionCosts {
   const likely: number[] = [];
   const compacting = new Map<number, number>();
-  replaySessions(workload, withRediscovery(setup, levels.likely), (bill, session) => {
+  replaySessions(workload, withRediscovery(rules, levels.likely), (bill, session) => {
     if (bill.compactions > 0) compacting.set(session, likely.length);
     likely.push(bill.usd);
   });
@@ -27,7 +26,7 @@ export function sessionCosts(workload: Workload, setup: Setup, levels: Rediscove
   return LEVELS.map((level) => {
     if (levels[level] === levels.likely) return likely;
     const costs = [...likely];
-    replaySessions(affected, withRediscovery(setup, levels[level]), (bill, session) => {
+    replaySessions(affected, withRediscovery(rules, levels[level]), (bill, session) => {
       costs[compacting.get(session) ?? 0] = bill.usd;
     });
     return costs;

@@ -1,27 +1,30 @@
 import { sum } from 'd3-array';
+import type { HistoryOptions } from '../../history/analyse.js';
+import { profileOf } from '../../history/choose-client.js';
+import type { Prices } from '../../pricing/billing.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { InputError } from '../../support/errors.js';
 import { type Activity, activityOf, type RecentUse, recentUse } from '../audit/activity.js';
 import { type HistoryFacts, hasOnlyTotals, historyFacts } from '../audit/history.js';
-import { triggerOf } from '../replay/profiles.js';
+import { currentWindow, type SettingsSource } from '../calibrate/window-in-force.js';
+import { type CalibratedWork, study } from '../calibrate/work.js';
+import { checkWindow, triggerOf, type WindowSetting } from '../replay/profile.js';
 import { byClient } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { type Workload, withThreads } from '../workload/workload.js';
-import { currentWindow, type SettingsSource, type Window } from './current.js';
 import { leastWorkableWindow, windowGrid } from './curves.js';
 import { decide, MIN_SESSIONS_FOR_INTERVAL } from './decide.js';
 import { evidenceFor } from './evidence.js';
 import { replayErrorPercent } from './fidelity.js';
 import { FIXED_WINDOW, laterSessions } from './groups.js';
 import type { Obstacle, Recommendation } from './recommendation.js';
-import { type Study, type StudyOptions, study } from './study.js';
-import { checkWindow, largestContext, mainLimit } from './sweep.js';
+import { largestContext, mainLimit } from './sweep.js';
 
-export interface RecommendOptions extends Omit<StudyOptions, 'ttl'> {
+export interface RecommendOptions extends HistoryOptions {
   /** The setting in force, in place of the one found in the settings or the logs. */
-  current?: Window;
+  current?: WindowSetting;
   settings?: SettingsSource;
 }
 
@@ -38,24 +41,25 @@ interface Subject {
   activity: Activity;
   use: RecentUse;
   history: HistoryFacts;
-  options: RecommendOptions & { prices: PriceList };
+  options: RecommendOptions & { prices: Prices };
 }
 
 /** The threads that the setting governs: those on this model, outside projects with a window of their own. */
 function governed(
   { options }: Subject,
-  { workload, setup }: Study,
+  { workload, rules }: CalibratedWork,
   model: string,
 ): { workload: Workload; projects: string[] } {
-  const folders = new Set(options.settings ? workload.threads.flatMap(({ source }) => source?.project || []) : []);
+  const folders = new Set(options.settings ? workload.threads.flatMap(({ recorded }) => recorded?.project || []) : []);
   const projects = [...folders]
-    .filter((folder) => options.settings?.overrides(setup.profile.name, model, folder))
+    .filter((folder) => options.settings?.overrides(rules.profile.name, model, folder))
     .sort();
   const { steps, models } = workload;
   return {
     workload: withThreads(
       workload,
-      ({ start, source }) => models[steps.model[start]].model === model && !projects.includes(source?.project ?? ''),
+      ({ start, recorded }) =>
+        models[steps.model[start]].model === model && !projects.includes(recorded?.project ?? ''),
     ),
     projects,
   };
@@ -65,8 +69,8 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
   const isMain = main === undefined;
   const { trace, recorded, activity, history, options } = subject;
   const model = canonicalModel(name);
-  const whole = study(trace, { ...options, model: name }, recorded);
-  const { profile } = whole.setup;
+  const whole = study(trace, { ...options, profile: profileOf(trace, options.profile), model: name }, recorded);
+  const { profile } = whole.rules;
   const { workload, projects } = governed(subject, whole, model);
   const prepared = { ...whole, workload, largestTokens: largestContext(trace, model) };
   const limitTokens = mainLimit(whole);
@@ -77,7 +81,8 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
     options.current,
     configured.window,
   );
-  const judgesTtl = profile.hasTtlChoice && isClaude(model) && workload.knows.gaps && subject.use.ttl !== undefined;
+  const judgesTtl =
+    profile.levers.includes('ttl') && isClaude(model) && workload.knows.gaps && subject.use.ttl !== undefined;
   const current = { window, ttl: judgesTtl ? (main?.ttl ?? configured.ttl ?? subject.use.ttl) : undefined };
   const keep: Recommendation = {
     profile: profile.name,
@@ -95,7 +100,7 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
     savingUsd: 0,
     range: [window, window],
     overridingProjects: projects,
-    replayErrorPercent: isMain ? replayErrorPercent(trace, recorded, whole.setup) : undefined,
+    replayErrorPercent: isMain ? replayErrorPercent(trace, recorded, whole.rules) : undefined,
     history,
   };
   const obstacles: [Obstacle, () => boolean][] = [
@@ -117,12 +122,12 @@ function recommendFor(subject: Subject, name: string, share: number, main?: Reco
   if (obstacle) return { ...keep, obstacle };
 
   const grid = windowGrid(profile, limitTokens);
-  const least = leastWorkableWindow(workload, whole.setup, whole.calibration.range.likely);
-  const decision = decide(workload, whole.setup, current, {
+  const least = leastWorkableWindow(workload, whole.rules, whole.calibration.range.likely);
+  const decision = decide(workload, whole.rules, current, {
     candidates: grid.filter((one, i) => one >= least || i === grid.length - 1),
     // One TTL serves every model, so the main model decides it.
     searchesTtl: isMain,
-    others: [window, FIXED_WINDOW, profile.defaultWindow(limitTokens)],
+    others: [window, FIXED_WINDOW, profile.defaultWindow(limitTokens, model)],
     levels: whole.calibration.range,
     later: laterSessions(trace, workload),
   });

@@ -1,9 +1,8 @@
 import type { HistoryFacts } from '../audit/history.js';
 import type { Timeline } from '../audit/timeline.js';
 import type { Calibration } from '../calibrate/calibrate.js';
+import type { Current } from '../calibrate/window-in-force.js';
 import type { Ttl } from '../replay/cache.js';
-import type { ProfileName } from '../replay/profiles.js';
-import type { Current } from './current.js';
 import type { Backtest, People } from './groups.js';
 import type { WindowRow } from './sweep.js';
 
@@ -42,7 +41,7 @@ export interface Evidence {
 }
 
 export interface Recommendation {
-  profile: ProfileName;
+  profile: string;
   /** The logs name no client, so the profile was taken from the model. */
   profileAssumed: boolean;
   model: string;
@@ -69,4 +68,10 @@ export interface Recommendation {
   replayErrorPercent?: number;
   history: HistoryFacts;
   evidence?: Evidence;
+}
+
+export interface PricedOption {
+  lever: string;
+  model?: string;
+  names?: string[];
 }

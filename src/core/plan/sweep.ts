@@ -1,17 +1,14 @@
 import { least, max } from 'd3-array';
 import { canonicalModel, tokenMultiple } from '../../pricing/model-id.js';
-import { InputError } from '../../support/errors.js';
-import { formatTokens } from '../../support/format.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../audit/history.js';
 import { recordedAndReplayed, type Timeline } from '../audit/timeline.js';
 import type { Calibration } from '../calibrate/calibrate.js';
-import { MAX_WINDOW, type Profile, type ProfileName } from '../replay/profiles.js';
+import { type CalibratedWork, type ReplayChoices, study } from '../calibrate/work.js';
+import { checkWindow, type Profile, resolveWindow, type WindowSetting } from '../replay/profile.js';
 import { type Bill, limitOf } from '../replay/tally.js';
 import { replayWindows } from '../replay/windows.js';
 import { contextAt, isConversation, type Trace } from '../trace/trace.js';
-import { resolveWindow, type Window } from './current.js';
 import { windowGrid } from './curves.js';
-import { oneClient, type Study, type StudyOptions, study } from './study.js';
 
 export interface WindowRow extends Bill {
   window: number;
@@ -19,15 +16,14 @@ export interface WindowRow extends Bill {
   extrapolated: boolean;
 }
 
-export interface SweepOptions extends StudyOptions {
+export interface SweepInputs extends ReplayChoices {
   /** By default, about a dozen across the client's range. */
-  windows?: readonly Window[];
+  windows?: readonly WindowSetting[];
 }
 
-export interface Sweep {
-  profile: ProfileName;
-  /** Clients whose logs were read and left out. */
-  otherClients: string[];
+export interface WindowSweep {
+  profile: string;
+
   windows: WindowRow[];
   calibration: Calibration;
   history: HistoryFacts;
@@ -39,28 +35,21 @@ const ROUND_WINDOWS = [40, 60, 80, 100, 120, 150, 180, 200, 250, 300, 400, 500, 
   (thousands) => thousands * 1000,
 );
 
-export function checkWindow(window: Window, profile: Profile): void {
-  // Codex takes any limit, so its range only bounds the search.
-  const least = profile.name === 'codex' ? 1000 : profile.minWindow;
-  if (window === 'auto' || (Number.isInteger(window) && window >= least && window <= MAX_WINDOW)) return;
-  throw new InputError(
-    `A window of ${formatTokens(window)} tokens is out of range for ${profile.title}. Use auto, or ${formatTokens(least)} to ${formatTokens(MAX_WINDOW)}.`,
-  );
-}
-
 /** The round ones among the windows, and the largest. */
 export function roundWindows(windows: readonly number[]): number[] {
   return windows.filter((window, i) => ROUND_WINDOWS.includes(window) || i === windows.length - 1);
 }
 
 /** The limit of the roomiest model that a main thread runs on. */
-export function mainLimit({ workload, setup }: Pick<Study, 'workload' | 'setup'>): number {
+export function mainLimit({ workload, rules }: Pick<CalibratedWork, 'workload' | 'rules'>): number {
   const { steps, threads, models } = workload;
   const main = threads.filter(({ subagent }) => !subagent);
   const used = new Set(
     (main.length > 0 ? main : threads).flatMap(({ start, end }) => [steps.model[start], steps.model[end - 1]]),
   );
-  return max(used, (index) => limitOf(models[index], setup.prices, setup.profile)) ?? setup.profile.limitTokens;
+  return (
+    max(used, (index) => limitOf(models[index], rules.prices, rules.profile)) ?? rules.profile.limitOf('', undefined)
+  );
 }
 
 /** In the tokens of `model`, if the history is to be moved to one. */
@@ -86,30 +75,29 @@ export function windowRows(
 }
 
 /** What a history would have cost at each window. */
-export function sweep(whole: Trace, options: SweepOptions = {}): Sweep {
-  const { trace, otherClients } = oneClient(whole, options.profile);
+export function sweepOf(trace: Trace, options: SweepInputs): WindowSweep {
   requireReplayable(trace);
   const prepared = study(trace, options);
-  const { workload, setup, calibration } = prepared;
-  const { profile } = setup;
+  const { workload, rules, calibration } = prepared;
+  const { profile } = rules;
   const limitTokens = mainLimit(prepared);
   for (const window of options.windows ?? []) checkWindow(window, profile);
   const windows =
-    options.windows?.map((window) => resolveWindow(window, profile, limitTokens)) ??
+    options.windows?.map((window) => resolveWindow(window, profile, limitTokens, '')) ??
     roundWindows(windowGrid(profile, limitTokens));
   const rows = windowRows(
     windows,
-    replayWindows(workload, setup, windows),
+    replayWindows(workload, rules, windows),
     profile,
     largestContext(trace, options.model),
   );
   const cheapest = least(rows, ({ usd, thrashes }) => (thrashes > 0 ? Infinity : usd))?.window ?? limitTokens;
   return {
     profile: profile.name,
-    otherClients,
+
     windows: rows,
     calibration,
-    history: historyFacts(trace, setup.prices),
-    timelines: recordedAndReplayed(trace, workload, setup, cheapest, options.model && canonicalModel(options.model)),
+    history: historyFacts(trace, rules.prices),
+    timelines: recordedAndReplayed(trace, workload, rules, cheapest, options.model && canonicalModel(options.model)),
   };
 }

@@ -1,4 +1,5 @@
-import { WRITE_BITS, WRITES_1H, WRITES_5M } from '../workload/workload.js';
+import { makerOf, modelVersion } from '../../pricing/model-id.js';
+import { EXPIRED, WRITE_BITS, WRITES_1H, WRITES_5M } from '../workload/workload.js';
 
 export interface CacheRule {
   /** `WRITES_5M`, `WRITES_1H`, or 0 where new tokens are billed as plain input. */
@@ -45,4 +46,31 @@ export function survivingShare(rule: CacheRule, gapSeconds: number): number {
 /** The longest gap that the cache is expected to outlast. */
 export function lifetimeSeconds(rule: CacheRule): number {
   return rule.survival[0].upToSeconds;
+}
+
+/** The chance that a step finds its cache alive. With no rule, that is what was recorded. */
+export function aliveShare(rule: CacheRule | undefined, flags: number, gapSeconds: number): number {
+  return rule ? survivingShare(rule, gapSeconds) : flags & EXPIRED ? 0 : 1;
+}
+
+/** The longest gap for which `aliveShare` is what it is for none. */
+export function steadySeconds(rule: CacheRule | undefined): number {
+  return rule ? lifetimeSeconds(rule) : Infinity;
+}
+
+export type CacheMaker = 'anthropic' | 'openai' | 'google';
+const CACHE_MAKERS: readonly CacheMaker[] = ['anthropic', 'openai', 'google'];
+const GPT_CACHE_SECONDS = 1800;
+
+export function cacheMakerOf(model: string): CacheMaker | undefined {
+  return CACHE_MAKERS.find((maker) => maker === makerOf(model)?.provider);
+}
+
+/** A provider's cache, for work that has none recorded or that moves to another provider. */
+export function providerCache(model: string, usual: CacheMaker): CacheRule {
+  const maker = cacheMakerOf(model) ?? usual;
+  if (maker === 'openai')
+    return (modelVersion(model) ?? 0) >= 5.6 ? ttlCache(GPT_CACHE_SECONDS, WRITES_5M) : FADING_CACHE;
+  // Google publishes no lifetime for its implicit cache, so five minutes is an assumption.
+  return ttlCache(TTL_SECONDS['5m'], maker === 'google' ? 0 : WRITES_5M);
 }

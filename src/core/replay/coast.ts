@@ -1,11 +1,12 @@
 import type { Steps } from '../workload/workload.js';
+import { BLOCK_TOKENS } from './prompt-split.js';
 
-/** A hit that falls short by more than a provider's cache block is a partial miss. */
-export const BLOCK_TOKENS = 1024;
+/** A client's estimate of a step's growth is held to this many times the truth, so that the hot loop can bound it. */
+export const MOST_ESTIMATE_MULTIPLE = 1.25;
 
 /** The most that the client's estimate of a context can be after a step. */
 export function mostEstimated(contextTokens: number, growth: number): number {
-  return (contextTokens + growth + (growth >> 2) + 1) | 0;
+  return (contextTokens + growth * MOST_ESTIMATE_MULTIPLE + 1) | 0;
 }
 
 /**
@@ -22,7 +23,7 @@ export class Coast {
 
   /** A plain step has the model of the one before, exactly `ownFlags` under `mask`, and stays within both limits. */
   run(steps: Steps, end: number, mask: number, ownFlags: number, longestGap: number, ceiling: number): void {
-    const { growth, output, uncached, gapSeconds, cacheTokens, model, flags } = steps;
+    const { growth, output, uncached, gapSeconds, cacheMark, model, flags } = steps;
     const ownModel = model[this.step - 1];
     const uncachedMask = ownFlags === 0 ? 0 : -1;
     let step = this.step | 0;
@@ -35,7 +36,7 @@ export class Coast {
     for (; step < end; step++) {
       const added = growth[step];
       const next = (context + added) | 0;
-      const shortfall = cacheTokens[step];
+      const shortfall = cacheMark[step];
       const input = uncached[step] & uncachedMask;
       const room = (next - input) | 0;
       const read = (cached - shortfall) | 0;

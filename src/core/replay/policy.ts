@@ -1,7 +1,7 @@
-import type { Tokens } from '../../pricing/tokens.js';
+import type { Rates, Tokens } from '../../pricing/tokens.js';
 import { InputError } from '../../support/errors.js';
 import type { Workload, WorkThread } from '../workload/workload.js';
-import type { Profile, Rediscovery } from './profiles.js';
+import type { Profile, Rediscovery, Tail } from './profile.js';
 
 /** What a compaction is taken to cost and leave behind: measured from a history, or assumed. */
 export interface Assumptions {
@@ -14,14 +14,15 @@ export interface Assumptions {
   /** The part of the prefix that is still cached afterwards. */
   cachedPrefixTokens: { main: number; subagent: number };
   instructionTokens: number;
-  /** The client counts new content by its length, and makes it this many times its real size. At most 1.25. */
+  /** The client counts new content by its length, and makes it this many times its real size. See `MOST_ESTIMATE_MULTIPLE`. */
   estimateMultiple: number;
+  /** The share of its trigger at which the client really fires. */
+  firesAtShare: number;
   /** The share of summary requests that find a live cache and use it. */
   summaryHitShare: number;
   /** Another model writes the summary, which can't use this one's cache. */
   summaryModel?: string;
-  /** The newest part of the context that is kept as it is: tokens, a share of it, or a share of the limit. */
-  tail?: { tokens?: number; ofContext?: number; ofLimit?: number };
+  tail?: Tail;
   seconds: number;
   rediscovery: Rediscovery;
   /** Output tokens of each re-discovery call. */
@@ -38,6 +39,8 @@ export interface Thresholds {
   turnEndTokens?: number;
   /** When the person has been away for `seconds`, with a context of at least `tokens`. */
   idle?: { seconds: number; tokens: number };
+  /** For `pings`: after any pause longer than this. */
+  pauseSeconds?: number;
   /** Wherever the history has an automatic compaction. */
   recorded?: boolean;
 }
@@ -49,6 +52,10 @@ export interface Context {
   readonly profile: Profile;
   readonly assumptions: Assumptions;
   readonly limitTokens: number;
+  /** The rates of this call, if its model has a price. */
+  readonly rates: Rates | undefined;
+  /** How long the cache lasts without a call. */
+  readonly cacheSeconds: number;
   readonly step: number;
   /** The oldest step that is still in the context. */
   readonly firstStep: number;
@@ -88,6 +95,8 @@ export interface Edit {
   rediscoveryShare: number;
   /** Calls that follow in any case, such as reading a file back. */
   extraCalls?: number;
+  /** How far into the pause it happens, if not when its threshold is crossed. */
+  atSeconds?: number;
   /** How long the person waits. */
   waitSeconds?: number;
 }
@@ -99,7 +108,9 @@ export interface Policy {
   needs?: readonly (keyof Workload['knows'])[];
   /** Changes the work before it is replayed. It must leave its argument as it is. */
   transform?(workload: Workload, assumptions: Assumptions): Workload;
-  thresholds?(limitTokens: number, profile: Profile): Thresholds;
+  thresholds?(limitTokens: number, profile: Profile, model: string): Thresholds;
+  /** Reads that renew the cache during a pause in which no policy has changed the context. */
+  pings?(context: Context, betweenTurns: boolean): { everySeconds: number; most: number } | undefined;
   /** Undefined leaves the context as it is. */
   edit?(context: Context): Edit | undefined;
   /** Tokens added to the context after each summary. */

@@ -3,7 +3,8 @@ import { identify } from '../../pricing/model-id.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { InputError } from '../../support/errors.js';
 import type { Workload, WorkThread } from '../workload/workload.js';
-import { Engine, type Setup } from './engine.js';
+import { Engine } from './engine.js';
+import type { ReplayRules } from './rules.js';
 import { addTally, type Bill, CAUSE, COUNTER, Ledger, type Tally, tallyTokens } from './tally.js';
 
 const TO_SUPPLY: Record<keyof Workload['knows'], string> = {
@@ -16,15 +17,15 @@ export function requireKnown(workload: Workload, need: keyof Workload['knows'], 
 }
 
 /** The work as the policies leave it, and a ledger with room for every model that it may bill. */
-export function prepare(original: Workload, setup: Setup): { workload: Workload; ledger: Ledger } {
+export function prepare(original: Workload, rules: ReplayRules): { workload: Workload; ledger: Ledger } {
   let workload = original;
-  for (const policy of setup.policies) {
+  for (const policy of rules.policies) {
     for (const need of policy.needs ?? []) requireKnown(workload, need, `The ${policy.name} policy`);
-    workload = policy.transform?.(workload, setup.assumptions) ?? workload;
+    workload = policy.transform?.(workload, rules.assumptions) ?? workload;
   }
-  const { summaryModel } = setup.assumptions;
+  const { summaryModel } = rules.assumptions;
   const models = summaryModel ? [...workload.models, identify(summaryModel)] : workload.models;
-  return { workload, ledger: new Ledger(models, setup.prices, setup.profile) };
+  return { workload, ledger: new Ledger(models, rules.prices, rules.profile) };
 }
 
 export function tallyFixedCalls(calls: Workload['fixedCalls'], ledger: Ledger, tally: Tally): Tally {
@@ -35,10 +36,10 @@ export function tallyFixedCalls(calls: Workload['fixedCalls'], ledger: Ledger, t
   return tally;
 }
 
-/** What the work costs under a setup. */
-export function replay(original: Workload, setup: Setup): Bill {
-  const { workload, ledger } = prepare(original, setup);
-  const engine = new Engine(workload, setup, ledger);
+/** What the work costs under some rules. */
+export function replay(original: Workload, rules: ReplayRules): Bill {
+  const { workload, ledger } = prepare(original, rules);
+  const engine = new Engine(workload, rules, ledger);
   const tally = tallyFixedCalls(workload.fixedCalls, ledger, ledger.newTally());
   for (const thread of workload.threads) engine.replay(thread, tally);
   return ledger.bill(tally);
@@ -47,11 +48,11 @@ export function replay(original: Workload, setup: Setup): Bill {
 /** Replays and prices each session apart. */
 export function replaySessions(
   original: Workload,
-  setup: Setup,
+  rules: ReplayRules,
   visit: (bill: Bill, session: number) => void,
 ): { ledger: Ledger; total: Tally } {
-  const { workload, ledger } = prepare(original, setup);
-  const engine = new Engine(workload, setup, ledger);
+  const { workload, ledger } = prepare(original, rules);
+  const engine = new Engine(workload, rules, ledger);
   const [tally, total] = [ledger.newTally(), ledger.newTally()];
   const fixedCalls = group(workload.fixedCalls, (call) => call.session);
   const close = (session: number): void => {
@@ -70,10 +71,14 @@ export function replaySessions(
 }
 
 /** The context of each of a thread's calls. */
-export function contextsOf(original: Workload, setup: Setup, thread: WorkThread): { call: number; tokens: number }[] {
-  const { workload, ledger } = prepare({ ...original, threads: [thread] }, setup);
+export function contextsOf(
+  original: Workload,
+  rules: ReplayRules,
+  thread: WorkThread,
+): { call: number; tokens: number }[] {
+  const { workload, ledger } = prepare({ ...original, threads: [thread] }, rules);
   const [own] = workload.threads;
-  const engine = new Engine(workload, setup, ledger);
+  const engine = new Engine(workload, rules, ledger);
   const contexts: { call: number; tokens: number }[] = [];
   engine.replay(own, ledger.newTally(), () => contexts.push({ call: engine.step - own.start, tokens: engine.tokens }));
   return contexts;

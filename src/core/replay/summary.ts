@@ -2,13 +2,16 @@ import { MAX_ROUND_TOKENS, REMOVED, type RecordedCompaction } from '../workload/
 import type { Context, Edit, SummaryRequest } from './policy.js';
 
 export function cachedPrefix({ assumptions, thread }: Context): number {
-  return Math.min(thread.prefixTokens, assumptions.cachedPrefixTokens[thread.subagent ? 'subagent' : 'main']);
+  return Math.min(
+    thread.prefixTokens,
+    Math.max(0, assumptions.cachedPrefixTokens[thread.subagent ? 'subagent' : 'main'] + (thread.addedToolTokens ?? 0)),
+  );
 }
 
 /** The oldest step that fits in the newest `tokens` of the context. */
-export function firstStepWithin({ workload, step, firstStep }: Context, tokens: number): number {
+export function firstStepWithin({ workload, thread, step, firstStep }: Context, tokens: number): number {
   const { growth, flags } = workload.steps;
-  let first = step + 1;
+  let first = Math.min(step + 1, thread.end);
   for (let left = tokens; first > firstStep; first--) {
     if (!(flags[first - 1] & REMOVED)) left -= growth[first - 1];
     if (left < 0) break;
@@ -62,6 +65,7 @@ export function recordedEdit(context: Context, event: RecordedCompaction): Edit 
     summary: requestFor(context, summarised, event.summaryOutput ?? context.assumptions.summaryOutput),
     firstStep: context.step + 1,
     rediscoveryShare: 0,
+    atSeconds: event.idleSeconds,
     waitSeconds: event.durationSeconds ?? context.assumptions.seconds,
   };
 }

@@ -1,10 +1,9 @@
-import { billingName } from '../../pricing/billing.js';
+import { billingName, type Prices } from '../../pricing/billing.js';
 import { type ModelPrice, type Tier, tierIndex } from '../../pricing/model-price.js';
-import type { PriceList } from '../../pricing/price-list.js';
 import { addTokens, allTokens, noTokens, TOKEN_CLASSES, type Tokens, usdOf } from '../../pricing/tokens.js';
 import { recordOf } from '../../support/collections.js';
 import type { WorkModel } from '../workload/workload.js';
-import type { Profile } from './profiles.js';
+import type { Profile } from './profile.js';
 
 export const CAUSES = [
   'reads',
@@ -75,7 +74,7 @@ export class Ledger {
   private readonly size: number;
   private readonly webSearchUsd: number;
 
-  constructor(models: readonly WorkModel[], prices: PriceList, profile: Profile) {
+  constructor(models: readonly WorkModel[], prices: Prices, profile: Profile) {
     let next = COUNTERS.length;
     this.models = models.map((billing) => {
       const price = prices.priceOf(billing);
@@ -146,10 +145,8 @@ export class Ledger {
   }
 }
 
-/** Codex applies a limit of its own, whatever the model could take. */
-export function limitOf(model: WorkModel, prices: PriceList, profile: Profile): number {
-  const listed = profile.name === 'codex' ? undefined : prices.priceOf({ model: model.model })?.limitTokens;
-  return model.limitTokens ?? listed ?? profile.limitTokens;
+export function limitOf({ model, limitTokens }: WorkModel, prices: Prices, profile: Profile): number {
+  return limitTokens ?? profile.limitOf(model, prices.priceOf({ model })?.limitTokens);
 }
 
 function tokensAt(tally: Tally, index: number): Tokens {

@@ -1,22 +1,27 @@
-import type { Policy, Thresholds } from './policy.js';
-import type { Profile } from './profiles.js';
+import type { Thresholds } from './policy.js';
+import type { ReplayRules } from './rules.js';
 
 /** The thresholds of all policies for one model, and the lowest of each kind. */
 export interface Watch {
   each: Thresholds[];
   tokens: number;
   turnEndTokens: number;
-  idleSeconds: number;
+  /** No shorter pause concerns any of them. */
+  pauseSeconds: number;
 }
 
-export function watchFor(policies: readonly Policy[], profile: Profile, limitTokens: number): Watch {
-  const each = policies.map((policy) => policy.thresholds?.(limitTokens, profile) ?? {});
+export function watchFor({ policies, profile, assumptions }: ReplayRules, limitTokens: number, model: string): Watch {
+  const each = policies.map((policy): Thresholds => {
+    const { tokens, turnEndTokens, idle, recorded, pauseSeconds } =
+      policy.thresholds?.(limitTokens, profile, model) ?? {};
+    return { tokens: tokens && tokens * assumptions.firesAtShare, turnEndTokens, idle, recorded, pauseSeconds };
+  });
   const lowest = (pick: (own: Thresholds) => number | undefined): number =>
     each.reduce((least, own) => Math.min(least, pick(own) ?? Infinity), Infinity);
   return {
     each,
     tokens: lowest((own) => own.tokens),
     turnEndTokens: lowest((own) => own.turnEndTokens),
-    idleSeconds: lowest((own) => own.idle?.seconds),
+    pauseSeconds: lowest((own) => own.idle?.seconds ?? own.pauseSeconds),
   };
 }

@@ -1,14 +1,11 @@
 import { group, range } from 'd3-array';
 import { entryOf } from '../../support/collections.js';
 import type { Workload, WorkThread } from '../workload/workload.js';
-import { Engine, type Setup } from './engine.js';
-import { summarise } from './policies/summarise.js';
+import { Engine } from './engine.js';
+import { triggerOf } from './profile.js';
 import { prepare, tallyFixedCalls } from './replay.js';
+import { type ReplayRules, withWindow } from './rules.js';
 import { addTally, type Bill, type Ledger, type Tally } from './tally.js';
-
-export function withWindow(setup: Setup, window: number): Setup {
-  return { ...setup, policies: [...setup.policies, summarise({ window })] };
-}
 
 /**
  * Replays many windows at once. They all agree on a thread until the smallest fires, so it is replayed
@@ -16,7 +13,7 @@ export function withWindow(setup: Setup, window: number): Setup {
  */
 export class WindowReplay {
   private readonly workload: Workload;
-  private readonly setup: Setup;
+  private readonly rules: ReplayRules;
   private readonly ledger: Ledger;
   private readonly ascending: number[];
   private readonly positions: Map<number, number[]>;
@@ -25,10 +22,10 @@ export class WindowReplay {
   /** What this window and every larger one have in common. */
   private readonly shared: Tally[];
 
-  constructor(original: Workload, setup: Setup, windows: readonly number[]) {
-    const { workload, ledger } = prepare(original, setup);
+  constructor(original: Workload, rules: ReplayRules, windows: readonly number[]) {
+    const { workload, ledger } = prepare(original, rules);
     this.workload = workload;
-    this.setup = setup;
+    this.rules = rules;
     this.ledger = ledger;
     this.positions = group(range(windows.length), (position) => windows[position]);
     this.ascending = [...this.positions.keys()].sort((a, b) => a - b);
@@ -64,7 +61,7 @@ export class WindowReplay {
     const trunk = this.engineAt(last);
     trunk.begin(thread);
     let i = 0;
-    for (; !trunk.advance(shared[i], i < last ? ascending[i] - this.setup.profile.reserveTokens : Infinity); i++) {
+    for (; !trunk.advance(shared[i], i < last ? this.firesAt(ascending[i]) : Infinity); i++) {
       const branch = this.engineAt(i);
       branch.follow(trunk);
       branch.advance(own[i], Infinity);
@@ -72,15 +69,19 @@ export class WindowReplay {
     return i;
   }
 
+  private firesAt(window: number): number {
+    return Math.floor(triggerOf(this.rules.profile, window, Infinity) * this.rules.assumptions.firesAtShare);
+  }
+
   private engineAt(i: number): Engine {
     return entryOf(
       this.engines,
       i,
-      () => new Engine(this.workload, withWindow(this.setup, this.ascending[i]), this.ledger),
+      () => new Engine(this.workload, withWindow(this.rules, this.ascending[i]), this.ledger),
     );
   }
 }
 
-export function replayWindows(workload: Workload, setup: Setup, windows: readonly number[]): Bill[] {
-  return new WindowReplay(workload, setup, windows).map((bill) => bill);
+export function replayWindows(workload: Workload, rules: ReplayRules, windows: readonly number[]): Bill[] {
+  return new WindowReplay(workload, rules, windows).map((bill) => bill);
 }

@@ -87,6 +87,8 @@ export interface Compaction {
   position: number;
   time: number;
   manual: boolean;
+  /** A pause set it off, and not the size of the context. */
+  idle?: boolean;
   preTokens?: number;
   durationSeconds?: number;
   summaryCharacters?: number;
@@ -119,6 +121,8 @@ export interface ThreadInfo {
   lineage?: number[];
   /** A summary or side thread whose file starts with a copy of the conversation that it branched from. */
   beginsWithCopy?: boolean;
+  /** Nobody sat at it. */
+  headless?: boolean;
   /** The model's context limit, where the client logs it. */
   limitTokens?: number;
 }

@@ -1,7 +1,9 @@
 import { mean, min } from 'd3-array';
 import { promptTokens } from '../../pricing/tokens.js';
-import { PROFILES } from '../replay/profiles.js';
 import { compactionAt, stepMeans, type Workload } from './workload.js';
+
+/** What a summary request adds to the history, where a table doesn't say whose it is. */
+const USUAL_INSTRUCTION_TOKENS = 1500;
 
 /**
  * Estimates the growth at compactions whose log doesn't say how large the context had become. In a table,
@@ -9,8 +11,8 @@ import { compactionAt, stepMeans, type Workload } from './workload.js';
  */
 export function bridgeUnknownGrowth(workload: Workload): void {
   const unknown = workload.threads.flatMap((thread) =>
-    (thread.source?.compactions ?? []).flatMap(({ position }) => {
-      const step = (thread.source?.start ?? 0) + position;
+    (thread.recorded?.compactions ?? []).flatMap(({ position }) => {
+      const step = (thread.recorded?.start ?? 0) + position;
       const event = step < thread.end ? compactionAt(workload, step) : undefined;
       return event && !event.growthKnown
         ? [{ step, event, thread, added: event.landingTokens - thread.prefixTokens }]
@@ -19,15 +21,13 @@ export function bridgeUnknownGrowth(workload: Workload): void {
   );
   if (unknown.length === 0) return;
   const { crossingGrowth } = stepMeans(workload);
-  const inTables = unknown.filter(({ thread }) => thread.source?.log.isFreeForm);
+  const inTables = unknown.filter(({ thread }) => thread.recorded?.log.isFreeForm);
   const smallestAdded = min(inTables, ({ added }) => added) ?? 0;
   const usualSummary = Math.min(smallestAdded, (mean(inTables, ({ added }) => added) ?? 0) - crossingGrowth);
   for (const { step } of unknown) workload.steps.growth[step] = crossingGrowth;
   for (const { step, event, added } of inTables) {
     const { request, beforeTokens } = event;
-    const inRequest = request
-      ? promptTokens(request) - beforeTokens - PROFILES['claude-code'].typical.instructionTokens
-      : 0;
+    const inRequest = request ? promptTokens(request) - beforeTokens - USUAL_INSTRUCTION_TOKENS : 0;
     const inLanding = added - Math.max(0, request ? Math.min(request.output, smallestAdded) : usualSummary);
     workload.steps.growth[step] = Math.max(0, inRequest, inLanding);
   }

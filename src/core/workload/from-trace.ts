@@ -1,11 +1,11 @@
 import { median, sum } from 'd3-array';
-import { hasNewTokenizer, isClaude } from '../../pricing/model-id.js';
-import { OPT_IN_LONG_CONTEXT } from '../../pricing/supplement.js';
+import { isClaude } from '../../pricing/model-id.js';
+import { tokensIn } from '../../pricing/text-size.js';
 import { noTokens, promptTokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
 import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
-import { BLOCK_TOKENS } from '../replay/coast.js';
-import { MAX_WINDOW } from '../replay/profiles.js';
+import { MAX_WINDOW, PLAIN_PROFILE, TYPICAL_WORK } from '../replay/profile.js';
+import { BLOCK_TOKENS } from '../replay/prompt-split.js';
 import {
   BILLING_KEYS,
   billingAt,
@@ -26,6 +26,7 @@ import {
   CONTEXT_ONLY,
   EXPIRED,
   emptySteps,
+  emptyWorkload,
   HAS_EVENT,
   MISSED,
   REMOVED,
@@ -36,11 +37,8 @@ import {
   WRITES_5M,
 } from './workload.js';
 
-/** Characters of summary text per token billed for it. Newer models think first, and split text finer. */
-const SUMMARY_CHARACTERS_PER_TOKEN = { older: 3.8, newer: 1.65 };
-const TYPICAL_PREFIX_TOKENS = { main: 33_000, subagent: 17_000 };
 const MAX_PREFIX_TOKENS = 120_000;
-const TYPICAL_COMPACTION_SECONDS = 102;
+
 const SHORT_LIMIT_TOKENS = 200_000;
 
 const CHANGED_PROMPT = MISS_REASONS.map((reason) => reason.endsWith('_changed'));
@@ -61,7 +59,7 @@ function prefixFinder(trace: Trace, threads: Thread[]): (thread: Thread) => numb
     const kind = thread.kind === 'main' ? 'main' : 'subagent';
     const usual = entryOf(typical, kind, () => {
       const fresh = threads.filter((other) => other.kind === kind && isFresh(other));
-      return Math.round(median(fresh, firstContext) ?? TYPICAL_PREFIX_TOKENS[kind]);
+      return Math.round(median(fresh, firstContext) ?? TYPICAL_WORK[kind].start);
     });
     const first = firstContext(thread);
     return isFresh(thread) && first <= Math.max(2 * usual, usual + 30_000) ? first : Math.min(first, usual);
@@ -86,11 +84,9 @@ class Converter {
       calls.time[start] > 0 ? end - start : start - end,
     );
     this.workload = {
+      ...emptyWorkload(),
       steps: { ...emptySteps(calls.time.length), output: calls.output, uncached: calls.input },
-      threads: [],
-      models: [],
-      events: new Map(),
-      fixedCalls: [],
+
       knows: {
         gaps: timedOverUntimed > 0,
         turns: conversations.every(({ log }) => !log.isFreeForm),
@@ -122,7 +118,7 @@ class Converter {
       if (previous < 0) {
         steps.flags[row] |= STARTS_TURN;
         steps.growth[row] = contextAt(calls, row);
-        steps.cacheTokens[row] = calls.cacheRead[row];
+        steps.cacheMark[row] = calls.cacheRead[row];
       } else {
         if (calls.flags[previous] & ENDS_TURN) steps.flags[row] |= STARTS_TURN;
         if (calls.model[previous] !== calls.model[row]) steps.flags[row] |= MISSED;
@@ -132,7 +128,7 @@ class Converter {
       previous = row;
     }
     const { end, session, kind } = thread;
-    this.workload.threads.push({ start, end, session, subagent: kind === 'subagent', prefixTokens, source: thread });
+    this.workload.threads.push({ start, end, session, subagent: kind === 'subagent', prefixTokens, recorded: thread });
   }
 
   addFixedCall(thread: Thread, row: number): void {
@@ -158,12 +154,12 @@ class Converter {
     }
     const isHit = (read > 0 && cached - read <= BLOCK_TOKENS) || (read > prefixTokens && read > cached / 2);
     if (isHit && !(steps.flags[row] & MISSED)) {
-      steps.cacheTokens[row] = cached - read;
+      steps.cacheMark[row] = cached - read;
       // A hit proves that the cache was alive, whatever the timestamps say.
       steps.gapSeconds[row] = steps.flags[previous] & (WRITES_5M | WRITES_1H) ? Math.min(gap, lifetime) : gap;
       return;
     }
-    steps.cacheTokens[row] = read;
+    steps.cacheMark[row] = read;
     steps.gapSeconds[row] = gap;
     // With caching off, nothing says that a cache would have missed, so another TTL gets its chance.
     const expired = gap > lifetime || !everCached;
@@ -176,9 +172,8 @@ class Converter {
     const { steps, events } = this.workload;
     const before = contextAt(calls, previous);
     const request = compaction.summaryCall === undefined ? undefined : tokensAt(calls, compaction.summaryCall);
-    const age = hasNewTokenizer(models[calls.model[row]]) ? 'newer' : 'older';
     const estimate =
-      compaction.summaryCharacters && Math.round(compaction.summaryCharacters / SUMMARY_CHARACTERS_PER_TOKEN[age]);
+      compaction.summaryCharacters && tokensIn(compaction.summaryCharacters, 'summary', models[calls.model[row]]);
     const billedOutput = isPlaceholder(this.trace, compaction.summaryCall) ? undefined : request?.output;
     const event: RecordedCompaction = {
       kind: 'compaction',
@@ -197,7 +192,7 @@ class Converter {
     steps.growth[row] = Math.max(0, (compaction.preTokens ?? before) - before);
     // The wait for the summary belongs to the recorded policy, and so does anything after a manual one.
     const end = compaction.manual && compaction.time > 0 ? compaction.time : calls.time[row];
-    const gap = Math.max(0, end - calls.time[previous] - (compaction.durationSeconds ?? TYPICAL_COMPACTION_SECONDS));
+    const gap = Math.max(0, end - calls.time[previous] - (compaction.durationSeconds ?? PLAIN_PROFILE.typical.seconds));
     const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
     const wasWarm = request !== undefined && request.cacheRead > promptTokens(request) / 2;
     steps.gapSeconds[row] = wasWarm ? Math.min(gap, lifetime) : gap;
@@ -229,12 +224,7 @@ function settleLimits(trace: Trace, { steps, threads, models }: Workload): void 
       if (contextAt(trace.calls, row) > SHORT_LIMIT_TOKENS) long.add(models[steps.model[row]].model);
     }
   }
-  const isClaudeCode = trace.threads.every(({ log }) => log.client === 'claude-code');
-  for (const model of models) {
-    if (!isClaude(model.model)) continue;
-    if (long.has(model.model)) model.limitTokens ??= MAX_WINDOW;
-    else if (isClaudeCode && OPT_IN_LONG_CONTEXT.includes(model.model)) model.limitTokens ??= SHORT_LIMIT_TOKENS;
-  }
+  for (const model of models) if (isClaude(model.model) && long.has(model.model)) model.limitTokens ??= MAX_WINDOW;
 }
 
 /** The trace as steps, row for row, with its compactions still in place as events and nothing estimated but their growth. */

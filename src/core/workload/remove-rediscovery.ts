@@ -1,4 +1,4 @@
-import type { Rediscovery } from '../replay/profiles.js';
+import type { Rediscovery } from '../replay/profile.js';
 import { compactionAt, isPlainHit, REMOVED, type Workload, withCopies } from './workload.js';
 
 /** Re-discovery is measured over this many calls after a landing. */

@@ -44,7 +44,7 @@ export function retarget(original: Workload, name: string, prices: Prices): Work
   if (indexes.every((index, i) => index === i)) return original;
   const multiples = original.models.map(({ model }) => tokenMultiple(model, target));
   const rescales = multiples.some((multiple) => multiple !== 1);
-  const sizes = ['growth', 'output', 'uncached', 'cacheTokens'] as const;
+  const sizes = ['growth', 'output', 'uncached', 'cacheMark'] as const;
   const { steps } = withCopies(original, 'model', ...(rescales ? sizes : []));
   const events = new Map(original.events);
   const follows = followers(original);
@@ -62,8 +62,7 @@ export function retarget(original: Workload, name: string, prices: Prices): Work
       const event = compactionAt(original, step);
       if (event) events.set(step, scaledCompaction(event, multipleAt(step)));
     }
-    const { start, end, session, subagent, prefixTokens, source } = thread;
-    return { start, end, session, subagent, prefixTokens: Math.round(prefixTokens * multipleAt(start)), source };
+    return { ...thread, prefixTokens: Math.round(thread.prefixTokens * multipleAt(thread.start)) };
   });
   return { ...original, steps, threads, models, events };
 }

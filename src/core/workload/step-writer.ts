@@ -45,7 +45,7 @@ export class StepWriter {
       steps.flags[step],
     );
     this.target.steps.uncached[this.length - 1] = steps.uncached[step];
-    this.target.steps.cacheTokens[this.length - 1] = steps.cacheTokens[step];
+    this.target.steps.cacheMark[this.length - 1] = steps.cacheMark[step];
   }
 
   /** A new, plain step that is billed as a step of the source is. */

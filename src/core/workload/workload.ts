@@ -30,7 +30,7 @@ export interface Steps {
    * On a first step, a miss or an expiry: the tokens still read from the cache, which other sessions keep
    * warm. On a hit: how far the read fell short of the cached prefix.
    */
-  cacheTokens: Int32Array;
+  cacheMark: Int32Array;
   /** Indexes `Workload.models`. */
   model: Uint16Array;
   flags: Uint8Array;
@@ -39,6 +39,8 @@ export interface Steps {
 export interface RecordedCompaction {
   kind: 'compaction';
   manual: boolean;
+  /** How far into a pause it came, if the pause is what set it off. */
+  idleSeconds?: number;
   /** Its summary request is billed elsewhere or not at all. */
   contextOnly: boolean;
   /** The context of the call before it, in the recorded model's tokens. */
@@ -69,8 +71,12 @@ export interface WorkThread {
   subagent: boolean;
   /** The system prompt, tools and instructions, which no policy removes. */
   prefixTokens: number;
+  /** The part of the prefix that a config added as tool definitions, which stay cached. */
+  addedToolTokens?: number;
+  /** What followed the last call of a main thread, if that call is billed. */
+  afterEnd?: { endsTurn: boolean; openSeconds: number };
   /** The recorded thread that this came from. */
-  source?: Thread;
+  recorded?: Thread;
 }
 
 export interface WorkModel extends Billing {
@@ -94,6 +100,8 @@ export interface Workload {
   models: WorkModel[];
   events: Map<number, RecordedCompaction | Reset>;
   fixedCalls: FixedCall[];
+  /** Requests of the recorded policy that no step follows, and that go with it. */
+  recordedOnly: FixedCall[];
   /** What the source recorded. A policy that needs the rest asks for an assumption. */
   knows: { gaps: boolean; turns: boolean };
 }
@@ -104,10 +112,15 @@ export function emptySteps(count: number): Steps {
     output: new Uint32Array(count),
     uncached: new Uint32Array(count),
     gapSeconds: new Float32Array(count),
-    cacheTokens: new Int32Array(count),
+    cacheMark: new Int32Array(count),
     model: new Uint16Array(count),
     flags: new Uint8Array(count),
   };
+}
+
+export function emptyWorkload(): Workload {
+  const knows = { gaps: true, turns: true };
+  return { steps: emptySteps(0), threads: [], models: [], events: new Map(), fixedCalls: [], recordedOnly: [], knows };
 }
 
 /** The workload with its own copies of some columns, which are then safe to change. */

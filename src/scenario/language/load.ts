@@ -9,7 +9,7 @@ import { suggest } from '../../support/suggest.js';
 import { dottedLayer, type Layer } from './layers.js';
 import { type Outline, outlineSchema, SCENARIO_VERSION } from './schema.js';
 import { mistakeAt, validate } from './validate.js';
-import { loadYaml, parseYaml } from './yaml-file.js';
+import { fromObject, loadYaml, parseYaml } from './yaml-file.js';
 
 const MAX_VARIANTS = 10_000;
 export const OUTLINE_KEYS = Object.keys(outlineSchema.shape);
@@ -74,10 +74,10 @@ function commandLineLayers({ set = [], pricesFile }: LoadOptions, variables: unk
 
 const shown = (value: unknown): string => (typeof value === 'object' ? JSON.stringify(value) : String(value));
 
-/** Reads a scenario from a path, or a shipped one by its name. */
-export function loadScenario(pathOrName: string, options: LoadOptions = {}): Scenario {
-  const path = locate(pathOrName);
-  const { value, placeOf } = loadYaml(path);
+/** Reads a scenario from a path, a shipped one by its name, or an object, whose paths are relative to the working folder. */
+export function loadScenario(source: string | object, options: LoadOptions = {}): Scenario {
+  const path = typeof source === 'string' ? locate(source) : 'scenario';
+  const { value, placeOf } = typeof source === 'string' ? loadYaml(path) : fromObject(source, path);
   if (!isObject(value)) throw mistakeAt(placeOf, [], 'a scenario is keys and values, starting with "version: 1"');
   if (Number(value.version) > SCENARIO_VERSION) {
     throw mistakeAt(

@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { PROFILE_NAMES } from '../../core/replay/profiles.js';
+import { PROFILE_NAMES } from '../../clients/index.js';
+import { POLICY_KINDS } from '../../core/replay/policies/index.js';
+import type { OptionUnit, PolicyKind } from '../../core/replay/policies/kind.js';
 import type { Unit } from '../../support/quantity.js';
 import { pricesSchema } from './prices.js';
 import { count, increase, lifetime, name, paths, quantityOr, seconds, share, size, tokens, usd } from './values.js';
@@ -28,16 +30,14 @@ function distribution(unit: Unit, description: string): z.ZodOptional<z.ZodType<
   return z.union([value, shape]).describe(description).optional();
 }
 
+const OPTION_SCHEMAS: Record<OptionUnit, z.ZodType> = { tokens, count, seconds, share, size, model: name };
+
 /** A policy's options, or `true` for its defaults and `false` for none of it. */
-function switchable<Shape extends z.ZodRawShape>(
-  shape: Shape,
-  description: string,
-): z.ZodOptional<z.ZodType<Partial<z.output<z.ZodObject<Shape>>> | undefined>> {
-  const options = z.strictObject(shape).partial();
-  return z
-    .union([z.boolean().transform((on) => (on ? {} : undefined)), options])
-    .describe(description)
-    .optional() as z.ZodOptional<z.ZodType<Partial<z.output<z.ZodObject<Shape>>> | undefined>>;
+function schemaOf({ options, isScalar, description }: PolicyKind): z.ZodType {
+  const shape = Object.entries(options).map(([key, { unit }]) => [key, OPTION_SCHEMAS[unit]] as const);
+  if (isScalar) return shape[0][1].describe(description);
+  const mapping = z.strictObject(Object.fromEntries(shape)).partial();
+  return z.union([z.boolean().transform((on) => (on ? {} : undefined)), mapping]).describe(description);
 }
 
 const threadShape = {
@@ -75,22 +75,12 @@ const policy = z
       .strictObject({ from: tokens, to: tokens, step: tokens })
       .partial()
       .describe('Where best and cheapest look'),
-    turnEnd: size.describe('Compact when a turn ends past this size, or this share of the window'),
-    idle: switchable({ after: seconds, above: tokens }, 'Compact just before the cache expires'),
-    handoff: switchable({ above: size, file: tokens }, 'Write a handoff file, clear, and read it back'),
-    pinned: tokens.describe('Instructions re-attached after each compaction'),
-    clearToolResults: switchable({ above: tokens, keep: count, atLeast: tokens }, 'Clear old tool results'),
-    offload: switchable({ above: tokens, preview: tokens, readBack: share }, 'Move large tool results to files'),
-    delegate: switchable(
-      { share, calls: count, start: tokens, report: tokens, readBack: share, model: name },
-      'Hand exploring to subagents',
-    ),
-    retrieval: switchable({ bound: tokens, passages: tokens, keep: share }, 'Bound the context, and fetch passages'),
+    ...(Object.fromEntries(POLICY_KINDS.map((kind) => [kind.key, schemaOf(kind)])) as object),
   })
   .partial();
 
 /** Every key that a variant may override. */
-export const configSchema = z
+export const keysSchema = z
   .strictObject({
     variables: z
       .record(z.string().regex(/^[A-Za-z]\w*$/), z.union([z.number(), z.string()]))
@@ -135,9 +125,9 @@ export const configSchema = z
   })
   .partial();
 
-export type Config = z.output<typeof configSchema>;
-export type WorkloadConfig = z.output<typeof workload>;
-export type PolicyConfig = z.output<typeof policy>;
+export type ScenarioKeys = z.output<typeof keysSchema>;
+export type WorkloadKeys = z.output<typeof workload>;
+export type PolicyKeys = z.output<typeof policy>;
 
 const text = z.union([z.string(), z.number()]).transform(String);
 const bound = z.union([z.number(), z.string()]);
@@ -165,10 +155,10 @@ export type Outline = z.output<typeof outlineSchema>;
 
 /** For editors. */
 export function scenarioJsonSchema(): object {
-  const variant = configSchema.extend({ name: text.optional() });
+  const variant = keysSchema.extend({ name: text.optional() });
   const whole = z.strictObject({
     ...outlineSchema.shape,
-    ...configSchema.shape,
+    ...keysSchema.shape,
     variants: z.array(variant).min(1).optional(),
   });
   return z.toJSONSchema(whole.meta({ title: 'compactsim scenario' }), { io: 'input', reused: 'ref' });

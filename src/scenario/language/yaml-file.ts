@@ -114,3 +114,11 @@ export function loadYaml(path: string): YamlFile {
   const text = readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
   return parseYaml(text, path);
 }
+
+/** An object that stands for a file, under the same limits. */
+export function fromObject(value: object, name: string): YamlFile {
+  guardSize(value, (_, message) => {
+    throw new InputError(`${name}: ${message}.`);
+  });
+  return { value, placeOf: () => name };
+}

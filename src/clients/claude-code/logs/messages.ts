@@ -4,13 +4,12 @@ import { hashId } from '../../../core/trace/hash.js';
 import { type Call, ENDS_TURN, PLACEHOLDER_OUTPUT, type ThreadInfo } from '../../../core/trace/trace.js';
 import { timeOf } from '../../../ingest/source.js';
 import { splitParts } from '../../../ingest/usage/iterations.js';
+import { tokensIn } from '../../../pricing/text-size.js';
 import { promptTokens } from '../../../pricing/tokens.js';
 import { entryOf } from '../../../support/collections.js';
 import type { JsonObject } from '../../../support/json.js';
 import type { Block, MessageRecord } from './message-record.js';
 
-/** Bytes of logged content per output token: 2.9 to 4.1 by model, on public calls whose count is known. */
-const BYTES_PER_OUTPUT_TOKEN = 3.4;
 const MAX_TOOLS_PER_CALL = 255;
 
 interface Message {
@@ -80,7 +79,7 @@ export class MessageThread {
       if (call.tools === 0) call.flags |= ENDS_TURN;
       if (!complete) {
         call.flags |= PLACEHOLDER_OUTPUT;
-        call.unloggedOutput = Math.max(0, Math.round(contentBytes / BYTES_PER_OUTPUT_TOKEN) - call.output);
+        call.unloggedOutput = Math.max(0, tokensIn(contentBytes, 'answer', call.model) - call.output);
       }
       if (usageWithParts) for (const part of splitParts(call, usageWithParts)) parts[part.kind].push(part.call);
       calls.push(call);

@@ -10,6 +10,7 @@ export function asRecorded(unlogged: 'estimate' | 'omit'): Policy {
     // The engine bills a manual compaction by itself, so here they all count as automatic.
     transform: (workload) => ({
       ...workload,
+      fixedCalls: [...workload.fixedCalls, ...workload.recordedOnly],
       events: new Map(
         Array.from(workload.events, ([step, event]) => [
           step,

@@ -1,16 +1,17 @@
 import { REMOVED, toolResultTokens } from '../../workload/workload.js';
-import type { Policy } from '../policy.js';
-
-export interface ClearOptions {
-  aboveTokens: number;
-  keepResults: number;
-  /** Clearing less than this is not worth breaking the cache for. */
-  atLeastTokens: number;
-}
+import { policyKind } from './kind.js';
 
 /** Anthropic's `clear_tool_uses`: drops all but the newest results. The cache breaks at the first one dropped. */
-export function clearToolResults({ aboveTokens, keepResults, atLeastTokens }: ClearOptions): Policy {
-  return {
+export const clearToolResults = policyKind({
+  key: 'clearToolResults',
+  description: 'Clear old tool results',
+  options: {
+    above: { unit: 'tokens', usual: 100_000 },
+    keep: { unit: 'count', usual: 3 },
+    // Clearing less than this is not worth breaking the cache for.
+    atLeast: { unit: 'tokens', usual: 0 },
+  },
+  create: ({ above: aboveTokens, keep: keepResults, atLeast: atLeastTokens }) => ({
     name: 'clearToolResults',
     needs: ['turns'],
     thresholds: () => ({ tokens: aboveTokens }),
@@ -38,5 +39,5 @@ export function clearToolResults({ aboveTokens, keepResults, atLeastTokens }: Cl
         rediscoveryShare: cleared / conversation,
       };
     },
-  };
-}
+  }),
+});

@@ -8,19 +8,22 @@ import {
   WRITES_5M,
 } from '../../workload/workload.js';
 import type { Policy } from '../policy.js';
+import { type OptionValues, policyKind } from './kind.js';
 
-export interface DelegateOptions {
-  /** The share of the calls that follow a tool result. */
-  share: number;
-  callsPerTask: number;
-  /** A subagent's first context: its prompt, tools and brief. */
-  startTokens: number;
-  /** What comes back into the main context. */
-  reportTokens: number;
-  /** The share of what a subagent read that the main thread reads again. This is the policy's re-discovery. */
-  readBackShare: number;
-  model?: string;
-}
+const OPTIONS = {
+  // Of the calls that follow a tool result.
+  share: { unit: 'share', usual: 0.3 },
+  calls: { unit: 'count', usual: 10 },
+  // A subagent's first context: its prompt, tools and brief.
+  start: { unit: 'tokens', usual: 17_000 },
+  // What comes back into the main context.
+  report: { unit: 'tokens', usual: 1500 },
+  // The share of what a subagent read that the main thread reads again. This is the policy's re-discovery.
+  readBack: { unit: 'share', usual: 0.2 },
+  model: { unit: 'model', usual: undefined },
+} as const;
+
+type DelegateOptions = OptionValues<typeof OPTIONS>;
 
 /** The output of the call that briefs a subagent. */
 const BRIEF_OUTPUT = 300;
@@ -29,7 +32,7 @@ const BRIEF_OUTPUT = 300;
 function tasksIn(
   { steps }: Workload,
   thread: WorkThread,
-  { share, callsPerTask }: DelegateOptions,
+  { share, calls: callsPerTask }: DelegateOptions,
 ): Map<number, number> {
   const explores = (step: number): boolean =>
     step < thread.end && isPlainHit(steps, step) && toolResultTokens(steps, thread, step) > 0;
@@ -48,8 +51,7 @@ function tasksIn(
   return ends;
 }
 
-/** Hands runs of exploring to subagents, each with its own context and cache. Only a report comes back. */
-export function delegate(options: DelegateOptions): Policy {
+function create(options: DelegateOptions): Policy {
   return {
     name: 'delegate',
     needs: ['turns'],
@@ -71,17 +73,17 @@ export function delegate(options: DelegateOptions): Policy {
             read += toolResultTokens(steps, thread, moved);
             gapSeconds += steps.gapSeconds[moved];
           }
-          const growth = BRIEF_OUTPUT + options.reportTokens + read * options.readBackShare;
+          const growth = BRIEF_OUTPUT + options.report + read * options.readBack;
           writer.addLike(step, { growth, gapSeconds, output: steps.output[end - 1] });
           step = end - 1;
         }
         for (const [start, end] of tasks) {
-          writer.startThread({ ...thread, subagent: true, prefixTokens: options.startTokens });
+          writer.startThread({ ...thread, subagent: true, afterEnd: undefined, prefixTokens: options.start });
           // A subagent's cache is the short one, whatever the main thread's is.
           const writes = steps.flags[start] & WRITE_BITS && WRITES_5M;
-          writer.addLike(start, { ...model, growth: options.startTokens, output: BRIEF_OUTPUT }, writes);
+          writer.addLike(start, { ...model, growth: options.start, output: BRIEF_OUTPUT }, writes);
           for (let step = start; step < end; step++) {
-            const output = step === end - 1 ? options.reportTokens : steps.output[step];
+            const output = step === end - 1 ? options.report : steps.output[step];
             writer.addLike(
               step,
               { ...model, growth: steps.growth[step], gapSeconds: steps.gapSeconds[step], output },
@@ -94,3 +96,11 @@ export function delegate(options: DelegateOptions): Policy {
     },
   };
 }
+
+/** Hands runs of exploring to subagents, each with its own context and cache. Only a report comes back. */
+export const delegate = policyKind({
+  key: 'delegate',
+  description: 'Hand exploring to subagents',
+  options: OPTIONS,
+  create,
+});

@@ -1,26 +1,33 @@
-import type { Policy } from '../policy.js';
+import type { Context, Edit } from '../policy.js';
 import { cachedPrefix } from '../summary.js';
-import { type Size, tokensOfSize } from './turn-end.js';
+import { policyKind, tokensOfSize } from './kind.js';
 
-/** As a turn ends, the agent writes a handoff file. The person clears the session, and one call reads it back. */
-export function handoff(options: { above: Size; fileTokens: number }): Policy {
+/** The agent writes a file. The person clears the session, and one call reads it back. With no file, it is only cleared. */
+export function handoffEdit(context: Context, fileTokens: number): Edit {
+  const { tokens, roundTokens, thread, step, assumptions } = context;
+  const before = tokens - roundTokens;
   return {
-    name: 'handoff',
-    needs: ['turns'],
-    thresholds: (limitTokens) => ({ turnEndTokens: tokensOfSize(options.above, limitTokens) }),
-    edit(context) {
-      const { tokens, roundTokens, thread, step, assumptions } = context;
-      const before = tokens - roundTokens;
-      return {
-        tokens: thread.prefixTokens + options.fileTokens + roundTokens,
-        unchangedTokens: cachedPrefix(context),
-        sharedPrefix: true,
-        summary: { promptTokens: before, cacheableTokens: before, outputTokens: options.fileTokens },
-        firstStep: step,
-        rediscoveryShare: 1,
-        extraCalls: 1,
-        waitSeconds: assumptions.seconds,
-      };
-    },
+    tokens: thread.prefixTokens + fileTokens + roundTokens,
+    unchangedTokens: cachedPrefix(context),
+    sharedPrefix: true,
+    firstStep: step,
+    rediscoveryShare: 1,
+    ...(fileTokens > 0 && {
+      summary: { promptTokens: before, cacheableTokens: before, outputTokens: fileTokens },
+      extraCalls: 1,
+      waitSeconds: assumptions.seconds,
+    }),
   };
 }
+
+export const handoff = policyKind({
+  key: 'handoff',
+  description: 'As a turn ends, write a handoff file, clear, and read it back',
+  options: { above: { unit: 'size', usual: { share: 0.6 } }, file: { unit: 'tokens', usual: 3000 } },
+  create: ({ above, file }) => ({
+    name: 'handoff',
+    needs: ['turns'],
+    thresholds: (limitTokens) => ({ turnEndTokens: tokensOfSize(above, limitTokens) }),
+    edit: (context) => handoffEdit(context, file),
+  }),
+});

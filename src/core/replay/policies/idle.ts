@@ -1,15 +1,34 @@
-import type { Policy } from '../policy.js';
+import type { Context, Policy } from '../policy.js';
+import type { Profile } from '../profile.js';
 import { summaryEdit } from '../summary.js';
+import { policyKind } from './kind.js';
 
-/** Claude Code waits about 54 minutes of its one-hour cache. */
-export const IDLE_SHARE_OF_TTL = 0.9;
+/** Clients wait about nine tenths of the cache's lifetime. */
+export const SAFE_SHARE_OF_TTL = 0.9;
 
-/** Compacts just before the cache expires, so that the person comes back to a small context. */
-export function compactWhenIdle(options: { afterSeconds: number; aboveTokens: number }): Policy {
+function compactWhenIdle(afterSeconds: number, aboveTokens: number, applies: (context: Context) => boolean): Policy {
   return {
     name: 'idle',
-    needs: ['gaps'],
-    thresholds: () => ({ idle: { seconds: options.afterSeconds, tokens: options.aboveTokens } }),
-    edit: (context) => ({ ...summaryEdit(context, true), waitSeconds: 0 }),
+    thresholds: () => ({ idle: { seconds: afterSeconds, tokens: aboveTokens } }),
+    edit: (context) => (applies(context) ? { ...summaryEdit(context, true), waitSeconds: 0 } : undefined),
   };
 }
+
+/** A client's own, which runs only in an interactive main thread whose cache outlasts the wait. */
+export function clientIdle({ idle: own }: Profile, aboveTokens = own?.aboveTokens ?? 0): Policy | undefined {
+  const applies = ({ thread, cacheSeconds }: Context): boolean =>
+    !thread.subagent && !thread.recorded?.headless && cacheSeconds > (own?.afterSeconds ?? 0);
+  return own && compactWhenIdle(own.afterSeconds, aboveTokens, applies);
+}
+
+/** Compacts just before the cache expires, so that the person comes back to a small context. */
+export const idle = policyKind({
+  key: 'idle',
+  description: 'Compact just before the cache expires',
+  options: {
+    after: { unit: 'seconds', usual: ({ cacheSeconds }) => cacheSeconds * SAFE_SHARE_OF_TTL },
+    above: { unit: 'tokens', usual: 200_000 },
+  },
+  create: ({ after, above }) => ({ ...compactWhenIdle(after, above, () => true), needs: ['gaps'] }),
+  builtInto: (profile) => clientIdle(profile),
+});

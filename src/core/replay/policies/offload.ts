@@ -1,20 +1,24 @@
 import { StepWriter } from '../../workload/step-writer.js';
 import { toolResultTokens } from '../../workload/workload.js';
 import type { Policy } from '../policy.js';
+import { type OptionValues, type PolicySurroundings, policyKind } from './kind.js';
 
-export interface OffloadOptions {
-  aboveTokens: number;
-  /** What stays in the context: a path and the first lines. */
-  previewTokens: number;
-  /** The share of each result that the agent goes back for. This is the policy's re-discovery. */
-  readBackShare: number;
-}
+const OPTIONS = {
+  above: { unit: 'tokens', usual: ({ profile }: PolicySurroundings) => profile.offloadAboveTokens ?? 20_000 },
+  // What stays in the context: a path and the first lines.
+  preview: { unit: 'tokens', usual: 200 },
+  // The share of each result that the agent goes back for. This is the policy's re-discovery.
+  readBack: { unit: 'share', usual: 0.3 },
+} as const;
 
 /** The output of a call that only asks for a file. */
 const READ_CALL_OUTPUT = 100;
 
-/** Moves large tool results to files, as Deep Agents does. Reading some of one back takes a call. */
-export function offload({ aboveTokens, previewTokens, readBackShare }: OffloadOptions): Policy {
+function create({
+  above: aboveTokens,
+  preview: previewTokens,
+  readBack: readBackShare,
+}: OptionValues<typeof OPTIONS>): Policy {
   return {
     name: 'offload',
     needs: ['turns'],
@@ -43,3 +47,15 @@ export function offload({ aboveTokens, previewTokens, readBackShare }: OffloadOp
     },
   };
 }
+
+/** Moves large tool results to files, as Deep Agents does. Reading some of one back takes a call. */
+export const offload = policyKind({
+  key: 'offload',
+  description: 'Move large tool results to files',
+  options: OPTIONS,
+  create,
+  builtInto: ({ offloadAboveTokens: above }) =>
+    above === undefined
+      ? undefined
+      : create({ above, preview: OPTIONS.preview.usual, readBack: OPTIONS.readBack.usual }),
+});

@@ -1,19 +1,20 @@
 import { WRITE_BITS, WRITES_5M, withCopies } from '../../workload/workload.js';
-import type { Policy } from '../policy.js';
 import { firstStepWithin } from '../summary.js';
-
-export interface RetrievalOptions {
-  /** The most that the context holds, passages aside. */
-  boundTokens: number;
-  /** Fetched anew for every call and sent last, so never cached. */
-  passageTokens: number;
-  /** The share of the conversation that stays when the bound is reached. */
-  keepShare: number;
-}
+import { policyKind } from './kind.js';
 
 /** Bounds the context by dropping its oldest part, with no summary, and fetches passages in its place. */
-export function retrieval({ boundTokens, passageTokens, keepShare }: RetrievalOptions): Policy {
-  return {
+export const retrieval = policyKind({
+  key: 'retrieval',
+  description: 'Bound the context, and fetch passages',
+  options: {
+    // The most that the context holds, passages aside.
+    bound: { unit: 'tokens', usual: 100_000 },
+    // Fetched anew for every call and sent last, so never cached.
+    passages: { unit: 'tokens', usual: 4000 },
+    // The share of the conversation that stays when the bound is reached.
+    keep: { unit: 'share', usual: 0.5 },
+  },
+  create: ({ bound: boundTokens, passages: passageTokens, keep: keepShare }) => ({
     name: 'retrieval',
     transform(original) {
       const workload = withCopies(original, 'growth', 'uncached', 'flags');
@@ -42,5 +43,5 @@ export function retrieval({ boundTokens, passageTokens, keepShare }: RetrievalOp
         rediscoveryShare: 1 - kept / conversation,
       };
     },
-  };
-}
+  }),
+});

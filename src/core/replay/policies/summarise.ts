@@ -1,16 +1,21 @@
 import { requireWithin } from '../../../support/errors.js';
 import type { Policy } from '../policy.js';
-import { triggerOf } from '../profiles.js';
+import { resolveWindow, triggerOf, type WindowSetting } from '../profile.js';
 import { summaryEdit } from '../summary.js';
 
-/** Summarises at a client's window, which fires a reserve early, or at a bare trigger. */
-export function summarise(at: { window: number } | { trigger: number }): Policy {
-  for (const [name, size] of Object.entries(at)) requireWithin(name, size, Infinity);
+/**
+ * Summarises at a client's window, which fires a reserve early, or at a bare trigger. With `onlyModel`, any
+ * other model keeps its default window.
+ */
+export function summarise(at: { window: WindowSetting } | { trigger: number }, onlyModel?: string): Policy {
+  for (const [name, size] of Object.entries(at)) if (size !== 'auto') requireWithin(name, size, Infinity);
   return {
     name: 'summarise',
-    thresholds: (limitTokens, profile) => ({
-      tokens: 'window' in at ? triggerOf(profile, at.window, limitTokens) : Math.min(at.trigger, limitTokens),
-    }),
+    thresholds(limitTokens, profile, model) {
+      if ('trigger' in at) return { tokens: Math.min(at.trigger, limitTokens) };
+      const window = onlyModel === undefined || model === onlyModel ? at.window : 'auto';
+      return { tokens: triggerOf(profile, resolveWindow(window, profile, limitTokens, model), limitTokens) };
+    },
     edit: (context) => summaryEdit(context),
   };
 }

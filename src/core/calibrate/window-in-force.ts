@@ -1,22 +1,27 @@
 import type { Activity } from '../audit/activity.js';
-import { firstOverrun, periodsOf, sightingsOf } from '../calibrate/triggers.js';
 import type { Ttl } from '../replay/cache.js';
-import { MAX_WINDOW, maxWindow, type Profile, type ProfileName, triggerOf } from '../replay/profiles.js';
+import {
+  MAX_WINDOW,
+  maxWindow,
+  type Profile,
+  resolveWindow,
+  triggerOf,
+  type WindowSetting,
+} from '../replay/profile.js';
 import type { Trace } from '../trace/trace.js';
-
-export type Window = number | 'auto';
+import { firstOverrun, periodsOf, sightingsOf } from './triggers.js';
 
 /** What a client's settings say. */
 export interface Configured {
-  window?: Window;
+  window?: WindowSetting;
   ttl?: Ttl;
 }
 
 /** The person's own settings. They say nothing about anyone else's history. */
 export interface SettingsSource {
-  configured(profile: ProfileName, model: string, limitTokens: number): Configured;
+  configured(profile: string, model: string, limitTokens: number): Configured;
   /** Whether a project sets a window of its own. */
-  overrides(profile: ProfileName, model: string, project: string): boolean;
+  overrides(profile: string, model: string, project: string): boolean;
 }
 
 export interface Current {
@@ -28,10 +33,6 @@ export interface Current {
   overrun?: boolean;
 }
 
-export function resolveWindow(window: Window, profile: Profile, limitTokens: number): number {
-  return window === 'auto' ? profile.defaultWindow(limitTokens) : window;
-}
-
 interface Evidence {
   trace: Trace;
   activity: Activity;
@@ -41,18 +42,18 @@ interface Evidence {
 }
 
 /** The setting in force: as given, else as configured, else as recent compactions show, else the default. */
-export function currentWindow(evidence: Evidence, given?: Window, configured?: Window): Current {
+export function currentWindow(evidence: Evidence, given?: WindowSetting, configured?: WindowSetting): Current {
   const { trace, activity, model, profile, limitTokens } = evidence;
   const largest = Math.min(maxWindow(profile, limitTokens), MAX_WINDOW);
-  const fallback = Math.min(profile.defaultWindow(limitTokens), largest);
+  const fallback = Math.min(profile.defaultWindow(limitTokens, model), largest);
   const ranPast = (window: number, sinceSeconds: number, on?: string): boolean =>
     firstOverrun(
       trace,
       { model: on, trigger: triggerOf(profile, window, limitTokens), sinceSeconds },
       activity.offsetOf,
     ) !== undefined;
-  const found = (window: Window, source: Current['source']): Current => {
-    const tokens = Math.min(resolveWindow(window, profile, limitTokens), largest);
+  const found = (window: WindowSetting, source: Current['source']): Current => {
+    const tokens = Math.min(resolveWindow(window, profile, limitTokens, model), largest);
     return {
       window: tokens,
       isDefault: tokens === fallback && (window === 'auto' || source === 'compactions'),

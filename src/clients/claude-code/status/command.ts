@@ -1,5 +1,5 @@
-import { stringOf, valueAt } from '../../support/json.js';
-import { allLayers, type Layer } from './settings.js';
+import { stringOf, valueAt } from '../../../support/json.js';
+import { allLayers, type Layer } from '../settings.js';
 
 export const COMMAND_KEY = ['statusLine', 'command'];
 const OUR_COMMAND = /^(?:node '.*cli\.js'|(?:.*\s)?compactsim) statusline(?: --inherit| --beside ([\w-]+))?$/s;

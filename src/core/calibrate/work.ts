@@ -1,33 +1,24 @@
 import { greatest, rollups, sum } from 'd3-array';
+import type { Prices } from '../../pricing/billing.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
-import { PriceList } from '../../pricing/price-list.js';
 import { InputError, requireWithin } from '../../support/errors.js';
-import { type Calibration, calibrate } from '../calibrate/calibrate.js';
-import { fixedRange } from '../calibrate/rediscovery.js';
-import { TTL_SECONDS, TTLS, type Ttl, ttlCache } from '../replay/cache.js';
-import type { Setup } from '../replay/engine.js';
-import {
-  PROFILES,
-  type Profile,
-  type ProfileName,
-  profileFor,
-  providerCache,
-  type Rediscovery,
-} from '../replay/profiles.js';
+import { providerCache, TTL_SECONDS, TTLS, type Ttl, ttlCache } from '../replay/cache.js';
+import type { Profile, Rediscovery } from '../replay/profile.js';
 import { requireKnown } from '../replay/replay.js';
-import { byClient } from '../trace/select.js';
+import type { ReplayRules } from '../replay/rules.js';
 import { isConversation, type Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { removeRediscovery } from '../workload/remove-rediscovery.js';
 import { retarget } from '../workload/retarget.js';
 import { type Workload, withCopies } from '../workload/workload.js';
+import { type Calibration, calibrate } from './calibrate.js';
+import { fixedRange } from './rediscovery.js';
 
-export interface StudyOptions {
+export interface ReplayChoices {
   /** Replay on this model, in place of the recorded ones. */
   model?: string;
-  prices?: PriceList;
-  /** By default, that of the client which wrote the logs. */
-  profile?: ProfileName;
+  prices: Prices;
+  profile: Profile;
   /** In place of the measured range. */
   rediscovery?: Rediscovery;
   /** The main thread's, in place of the recorded one. */
@@ -35,10 +26,10 @@ export interface StudyOptions {
 }
 
 /** A history made ready to replay: its work, and what its compactions were measured to cost. */
-export interface Study {
+export interface CalibratedWork {
   workload: Workload;
   calibration: Calibration;
-  setup: Setup;
+  rules: ReplayRules;
 }
 
 /** The model of the thread with the most calls. */
@@ -51,20 +42,6 @@ export function busiestModel({ calls, models, threads }: Trace): string {
   return models[greatest(totals, ([, count]) => count)?.[0] ?? 0] ?? '';
 }
 
-/** A window means something else to each client, so one is replayed at a time: the profile's, or else the first. */
-export function oneClient(whole: Trace, profile?: ProfileName): { trace: Trace; otherClients: string[] } {
-  const traces = byClient(whole);
-  const clientOf = ({ threads }: Trace): string => threads[0].log.client;
-  const named =
-    profile &&
-    traces.find((one) => clientOf(one) === (profile === 'claude-code' || profile === 'codex' ? profile : 'api'));
-  return { trace: named ?? traces[0] ?? whole, otherClients: named ? [] : traces.slice(1).map(clientOf) };
-}
-
-export function profileOf(trace: Trace, name?: ProfileName): Profile {
-  return name ? PROFILES[name] : profileFor(trace.threads[0]?.log.client ?? 'claude-code', busiestModel(trace));
-}
-
 function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
   if (!calls.unloggedOutput.some((tokens) => tokens > 0)) return recorded;
   const workload = withCopies(recorded, 'output');
@@ -73,27 +50,23 @@ function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
 }
 
 /** Work that moves to another provider takes on that provider's cache. */
-function cacheAfterMove(recorded: Workload, profile: Profile, model: string | undefined): Setup['cache'] {
+function cacheAfterMove(recorded: Workload, profile: Profile, model: string | undefined): ReplayRules['cache'] {
   const movesProvider = model !== undefined && recorded.models.every((one) => isClaude(one.model) !== isClaude(model));
   const isKnown = model !== undefined && /^(claude-|gpt|o\d|gemini)/.test(model);
-  const rule = movesProvider && isKnown ? providerCache(profile, model) : undefined;
+  const rule = movesProvider && isKnown ? providerCache(model, profile.usualCache) : undefined;
   return { main: rule, subagent: rule };
 }
 
-export function withTtl(setup: Setup, ttl: Ttl | undefined): Setup {
-  return ttl ? { ...setup, cache: { ...setup.cache, main: ttlCache(TTL_SECONDS[ttl]) } } : setup;
+export function withTtl(rules: ReplayRules, ttl: Ttl | undefined): ReplayRules {
+  return ttl ? { ...rules, cache: { ...rules.cache, main: ttlCache(TTL_SECONDS[ttl]) } } : rules;
 }
 
-export function withRediscovery(setup: Setup, rediscovery: Rediscovery): Setup {
-  return { ...setup, assumptions: { ...setup.assumptions, rediscovery } };
-}
-
-export function study(trace: Trace, options: StudyOptions = {}, recorded = recordedWorkload(trace)): Study {
-  const { prices = new PriceList(), ttl } = options;
+export function study(trace: Trace, options: ReplayChoices, recorded = recordedWorkload(trace)): CalibratedWork {
+  const { prices, profile, ttl } = options;
   requireWithin('rediscovery.tokens', options.rediscovery?.tokens ?? 0, 1e8);
   requireWithin('rediscovery.calls', options.rediscovery?.calls ?? 0, 1e7);
   if (ttl !== undefined && !TTLS.includes(ttl)) throw new InputError(`The TTL ${ttl} is not known. Use 5m or 1h.`);
-  const profile = profileOf(trace, options.profile);
+
   const complete = withEstimatedOutput(recorded, trace);
   const moved = options.model ? retarget(complete, options.model, prices) : complete;
   const measured = calibrate(moved, profile, trace.calls.tools);
@@ -110,6 +83,6 @@ export function study(trace: Trace, options: StudyOptions = {}, recorded = recor
     : measured;
   if (options.ttl) requireKnown(recorded, 'gaps', 'Changing the TTL');
   const cache = cacheAfterMove(recorded, profile, options.model && canonicalModel(options.model));
-  const setup = { profile, prices, assumptions, policies: [], cache };
-  return { workload: removeRediscovery(moved, shown), calibration, setup: withTtl(setup, options.ttl) };
+  const rules = { profile, prices, assumptions, policies: [], cache };
+  return { workload: removeRediscovery(moved, shown), calibration, rules: withTtl(rules, options.ttl) };
 }

@@ -1,8 +1,8 @@
 import { range } from 'd3-array';
-import { TTLS, type Ttl } from '../../core/replay/cache.js';
-import { PROFILES } from '../../core/replay/profiles.js';
-import { canonicalModel } from '../../pricing/model-id.js';
-import { type JsonObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
+import { TTLS, type Ttl } from '../../../core/replay/cache.js';
+import { canonicalModel } from '../../../pricing/model-id.js';
+import { type JsonObject, objectOf, positiveOf, stringOf } from '../../../support/json.js';
+import { CLAUDE_CODE } from '../profile.js';
 
 /** What Claude Code hands to a status line command. */
 export interface StatusInput {
@@ -26,10 +26,10 @@ const MIN_TELLING_PERCENT = 5;
  * older ones as a percentage of the model's limit, where they also compact.
  */
 function windowFromPercent(promptTokens: number, percent: number, limitTokens: number): number | undefined {
-  const profile = PROFILES['claude-code'];
+  const profile = CLAUDE_CODE;
   const fits = (window: number): boolean => Math.abs((100 * promptTokens) / window - percent) <= 0.5;
   const round = [1e5, 5e4, 1e4].flatMap((step) => range(profile.minWindow, limitTokens, step));
-  const usual = [profile.defaultWindow(limitTokens), limitTokens];
+  const usual = [profile.defaultWindow(limitTokens, ''), limitTokens];
   return (percent >= MIN_TELLING_PERCENT ? [...usual, ...round] : usual).find(fits);
 }
 

@@ -1,0 +1,20 @@
+import { isClaude } from '../../pricing/model-id.js';
+import { thisMachine } from '../../settings/surroundings.js';
+import type { Client } from '../client.js';
+import { transcriptFolders } from './folders.js';
+import { STREAM, TELEMETRY, TRANSCRIPT } from './logs/kinds.js';
+import { openTelemetry } from './logs/open-telemetry.js';
+import { streamJson } from './logs/stream-json.js';
+import { claudeTranscript } from './logs/transcript.js';
+import { ALIASES, CLAUDE_CODE } from './profile.js';
+
+export const claudeCode: Client = {
+  name: 'claude-code',
+  profiles: [CLAUDE_CODE],
+  runs: isClaude,
+  modelAliases: { ...ALIASES, best: ALIASES.opus, opusplan: ALIASES.sonnet },
+  logs: [TRANSCRIPT, TELEMETRY, STREAM],
+  sources: [openTelemetry, streamJson, claudeTranscript],
+  logPaths: () => transcriptFolders(thisMachine()),
+  settings: null,
+};

@@ -1,0 +1,42 @@
+import type { PricedOption } from '../core/plan/recommendation.js';
+import type { Profile } from '../core/replay/profile.js';
+import type { LogKind } from '../core/trace/trace.js';
+import type { Source } from '../ingest/source.js';
+import type { ClientSettings } from '../settings/in-force.js';
+
+/** How to tell a person to make a change, in a client's own terms. */
+export interface Wording {
+  /** What to type or write to set a window. */
+  window(window: number): string;
+  /** A longer form to paste, such as part of a request. */
+  snippet?(window: number): string;
+  /** Anything else that setting it takes. */
+  caveat?: string;
+  /** Its instruction files, as people know them. */
+  instructions?: string;
+  /** What to paste for a priced option. Names are undefined where they may not be shown. */
+  paste?(option: PricedOption): string | undefined;
+}
+
+export interface ClientProfile extends Profile {
+  wording: Wording;
+}
+
+/** All that is particular to one client. The type makes a new one supply each part before it compiles. */
+export interface Client {
+  name: string;
+  /** Its own profile first. */
+  profiles: readonly [ClientProfile, ...ClientProfile[]];
+  /** For logs that name no client: the profile that is usual for a model, by name. */
+  assumedProfile?(model: string): string;
+  /** Whether it can run a model, when `--model` has several clients' logs to choose among. */
+  runs(model: string): boolean;
+  /** The full id behind one of its names for a model. */
+  modelAliases: Readonly<Record<string, string>>;
+  logs: readonly LogKind[];
+  sources: readonly Source[];
+  /** Where it keeps its logs on this machine. */
+  logPaths(): string[];
+  /** Loaded on demand. Null for a client with no settings files. */
+  settings: (() => Promise<ClientSettings>) | null;
+}

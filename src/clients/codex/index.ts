@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { isClaude } from '../../pricing/model-id.js';
+import { thisMachine } from '../../settings/surroundings.js';
+import type { Client } from '../client.js';
+import { codexFolder } from './folders.js';
+import { CODEX } from './profile.js';
+import { codexRollout } from './rollout.js';
+import { ROLLOUT } from './rollout-thread.js';
+
+export const codex: Client = {
+  name: 'codex',
+  profiles: [CODEX],
+  runs: (model) => !isClaude(model),
+  modelAliases: {},
+  logs: [ROLLOUT],
+  sources: [codexRollout],
+  logPaths: () => ['sessions', 'archived_sessions'].map((name) => join(codexFolder(thisMachine()), name)),
+  settings: null,
+};

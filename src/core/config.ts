@@ -1,0 +1,36 @@
+import type { Ttl } from './replay/cache.js';
+import type { Profile, WindowSetting } from './replay/profile.js';
+
+/** Tokens added to a part of the fixed context, or taken from it. */
+export interface ContextChange {
+  instructionTokens?: number;
+  skillTokens?: number;
+  toolTokens?: number;
+  /** Parts to take out of each thread that loaded them, by their names in `Thread.loaded`. */
+  without?: readonly string[];
+}
+
+/** How an agent is set up, as plain data. What is left out stays as it was recorded, or at the client's default. */
+export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'triggerCap'>> {
+  model?: string;
+  /** The context limit that the client gives that model. */
+  limitTokens?: number;
+  fast?: boolean;
+  /** `none` turns automatic compaction off, when idle too. */
+  window?: WindowSetting | 'none';
+  ttl?: Ttl | 'none';
+  subagentTtl?: Ttl | 'none';
+  /** The size from which an idle session is compacted. */
+  idle?: number | 'off';
+  subagentModel?: string;
+  /** It also moves the subagents that would choose their own. */
+  forcesSubagentModel?: boolean;
+  context?: ContextChange;
+}
+
+export function profileUnder<Own extends Profile>(
+  profile: Own,
+  { reserveTokens = profile.reserveTokens, triggerCap }: Config,
+): Own {
+  return { ...profile, reserveTokens, triggerCap };
+}

@@ -1,0 +1,127 @@
+import { InputError } from '../../support/errors.js';
+import { formatTokens } from '../../support/format.js';
+import type { CacheMaker } from './cache.js';
+
+/** Extra work after a compaction: `calls` more calls, which together add `tokens` to the context. */
+export interface Rediscovery {
+  tokens: number;
+  calls: number;
+}
+
+export type WindowSetting = number | 'auto';
+
+/** The newest part of the context that a summary leaves as it is. */
+export interface Tail {
+  tokens?: number;
+  ofContext?: number;
+  ofLimit?: number;
+}
+
+/** How a client compacts. Every difference between clients is a field here. */
+export interface Profile {
+  name: string;
+  title: string;
+  /** The trigger is this far below the window. */
+  reserveTokens: number;
+  /** The trigger is at most this share of what the window leaves after `outputTokens`. */
+  triggerCap?: { share: number; outputTokens: number };
+  /** The window can't exceed this share of the model's limit. */
+  capShare: number;
+  /** The client also counts what it doesn't send, so it can fire this share of the trigger early. */
+  mostEarlyShare: number;
+  /** The smallest window worth searching, and the smallest that the client takes. */
+  minWindow: number;
+  leastAcceptedWindow: number;
+  /** The window when nothing is set. */
+  defaultWindow(limitTokens: number, model: string): number;
+  /** The default's trigger rises to this many landings. */
+  defaultLandings?: number;
+  /** The limit that the client gives a model, whose maker may list another. */
+  limitOf(model: string, listedTokens: number | undefined): number;
+  /** A window is set for each model, and not for all at once. */
+  hasWindowPerModel: boolean;
+  /** The newest round of tool results is left out of the summary and kept whole. */
+  keepsLastRound: boolean;
+  /** What the client assumes of content that it has not sent yet. Without it, the client counts exactly. */
+  charactersPerToken?: number;
+  /** What the client puts around a summary. */
+  summaryWrapperTokens: number;
+  tail?: Tail;
+  /** Requests per summary, each under a prompt that can't use the cache. */
+  uncachedSummaryRequests?: number;
+  /** Results over this size are moved to files. */
+  offloadAboveTokens?: number;
+  /** An interactive session on the one-hour cache is summarised after a pause. */
+  idle?: { afterSeconds: number; aboveTokens: number; leastTokens: number };
+  /** Subagents of these types get no instruction files, and ignore the setting for subagents' model. */
+  selfContainedAgents?: { types: readonly string[]; modelUnder(mainModel: string): string };
+  /** This many compactions in a row, each within two calls of the last, end the turn. */
+  thrashRun: number;
+  /** Whose cache a model of no known maker is taken to have. */
+  usualCache: CacheMaker;
+  /** What a plan may change, by the levers' names. */
+  levers: readonly string[];
+  typical: {
+    summaryOutput: number;
+    /** What the landing holds beyond the prefix and anything kept whole. */
+    summaryTokens: number;
+    cachedPrefixTokens: number;
+    instructionTokens: number;
+    seconds: number;
+  };
+}
+
+export const MAX_WINDOW = 1_000_000;
+
+/** Means of public histories. The length of a turn is an assumption. */
+export const TYPICAL_WORK = {
+  main: { start: 33_000, growth: 1450, output: 680, gap: 9, turn: 10 },
+  subagent: { calls: 15, start: 17_000, growth: 3400, output: 680, gap: 9 },
+};
+
+/** A client that summarises at exactly its window, and of which nothing else was measured. */
+export const PLAIN_PROFILE: Profile = {
+  name: 'plain',
+  title: 'An agent',
+  reserveTokens: 0,
+  capShare: 1,
+  mostEarlyShare: 0,
+  minWindow: 30_000,
+  leastAcceptedWindow: 30_000,
+  defaultWindow: (limit) => limit,
+  limitOf: (_, listed) => listed ?? MAX_WINDOW,
+  hasWindowPerModel: false,
+  keepsLastRound: false,
+  summaryWrapperTokens: 0,
+  thrashRun: 3,
+  usualCache: 'anthropic',
+  levers: ['window'],
+  typical: {
+    summaryOutput: 3900,
+    summaryTokens: 3900,
+    cachedPrefixTokens: 17_000,
+    instructionTokens: 200,
+    seconds: 102,
+  },
+};
+
+export function maxWindow(profile: Profile, limitTokens: number): number {
+  return Math.floor(limitTokens * profile.capShare);
+}
+
+export function resolveWindow(window: WindowSetting, profile: Profile, limitTokens: number, model: string): number {
+  return window === 'auto' ? profile.defaultWindow(limitTokens, model) : window;
+}
+
+export function triggerOf(profile: Profile, window: number, limitTokens: number): number {
+  const { reserveTokens, triggerCap: cap } = profile;
+  const whole = Math.min(window, maxWindow(profile, limitTokens));
+  return Math.min(whole - reserveTokens, cap ? Math.floor((whole - cap.outputTokens) * cap.share) : Infinity);
+}
+
+export function checkWindow(window: WindowSetting, { leastAcceptedWindow: least, title }: Profile): void {
+  if (window === 'auto' || (Number.isInteger(window) && window >= least && window <= MAX_WINDOW)) return;
+  throw new InputError(
+    `A window of ${formatTokens(window)} tokens is out of range for ${title}. Use auto, or ${formatTokens(least)} to ${formatTokens(MAX_WINDOW)}.`,
+  );
+}

@@ -1,0 +1,65 @@
+import type { Config } from '../core/config.js';
+import { hashId, shortHash } from '../core/trace/hash.js';
+import type { Editor } from './editor.js';
+import type { Surroundings } from './surroundings.js';
+
+export const SCOPES = ['user', 'project', 'local'] as const;
+export type Scope = (typeof SCOPES)[number];
+
+/** A file that goes into every context. */
+export interface LoadedFile {
+  path: string;
+  /** What is sent of it, the same in a Windows checkout. */
+  bytes: number;
+}
+
+/** What a client makes of its settings, for one model. */
+export interface InForce {
+  /** The id as it is sent. */
+  model: string;
+  limitTokens: number;
+  /** Only what is set, or follows from what is set. */
+  config: Config;
+  /** Where each part of the config was set. */
+  origins: Partial<Record<keyof Config, string>>;
+  /** The window, whether set or by default, and where it fires. Null when nothing fires before the API refuses. */
+  window: number;
+  trigger: number | null;
+  /** Files and values that the client skips, each as a sentence. */
+  ignored: string[];
+  /** Values that a stronger one hides. */
+  overridden: string[];
+  /** Settings that can change the bill and that no replay can price, by name, each with a digest of its value. */
+  unpriced: Record<string, string>;
+}
+
+export interface KeyValue {
+  key: string[];
+  value: unknown;
+}
+
+/** One client's settings: how they resolve, and how to change them. */
+export interface ClientSettings {
+  /** `model` is the one in use, if not the one that the settings name. */
+  resolve(where: Surroundings, model?: string): InForce;
+  instructionFiles(where: Surroundings): LoadedFile[];
+  /** Each skill with the size of its entry in the listing. */
+  skills(where: Surroundings): LoadedFile[];
+  /** The folder of its user settings, which also takes the undo records. */
+  folder(where: Surroundings): string;
+  /** Throws an `InputError` for a scope that it lacks. */
+  file(scope: Scope, where: Surroundings): { path: string; editor: Editor };
+  /** The keys to write, for the parts of a config that a plan changes. */
+  keysFor(changes: Config, now: InForce): KeyValue[];
+  /** What to roll out to a whole team, as text. */
+  managed(changes: Config): { where: string; text: string };
+}
+
+export function sentBytes(text: string): number {
+  return Buffer.byteLength(text.replaceAll('\r\n', '\n'));
+}
+
+/** Stands for a value that may be a secret. */
+export function digestOf(value: unknown): string {
+  return shortHash(hashId(JSON.stringify(value)));
+}
