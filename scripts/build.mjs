@@ -35,3 +35,9 @@ await build({
   transform: { define: { COMPACTSIM_VERSION: JSON.stringify(version) } },
   output: { dir: 'dist', cleanDir: true, minify: true },
 });
+
+await build({
+  input: 'src/report/page/script.ts',
+  platform: 'browser',
+  output: { file: 'dist/page.js', format: 'iife', minify: true },
+});

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { choose } from '../src/core/plan/choose.js';
+import { choose } from '../src/core/plan/choice/choose.js';
 import { audit, recommend } from '../src/index.js';
 import { assistant, history, session, traceOf } from './support/logs.js';
 import { sandbox } from './support/sandbox.js';

@@ -5,9 +5,11 @@ import { ratesAt } from '../pricing/model-price.js';
 import { PriceList } from '../pricing/price-list.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { noTokens, TOKEN_CLASSES, usdOf } from '../pricing/tokens.js';
+import type { AgentSetup } from '../scenario/configure.js';
 import { validate } from '../scenario/language/validate.js';
 import type { Measurement } from '../scenario/measure.js';
 import type { Variant } from '../scenario/variant.js';
+import { CUSTOM_MODEL } from '../scenario/work.js';
 import { recordOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { arrayOf, isObject, type JsonObject, objectOf, parseObject } from '../support/json.js';
@@ -37,6 +39,25 @@ const snapshotSchema = z.object({
     .optional(),
   extrasUsd: z.object({ penalty: amount, waiting: amount }).optional(),
   webSearches: amount.optional(),
+  /** How the agent was set up, so that it can be priced again on other work. Version 1 has only the inputs. */
+  agent: z
+    .object({
+      keys: z.record(z.string(), z.unknown()),
+      config: z
+        .object({
+          limitTokens: amount,
+          reserveTokens: amount,
+          triggerCap: z.object({ share: amount, outputTokens: amount }),
+          idle: z.union([amount, z.literal('off')]),
+          fast: z.boolean(),
+          forcesSubagentModel: z.boolean(),
+        })
+        .partial(),
+      instructionBytes: amount.optional(),
+      skillBytes: amount.optional(),
+    })
+    .optional(),
+  unpriced: z.record(z.string(), z.string()).optional(),
   /** Tokens rather than dollars, so that they can be priced again from a later list. */
   tokens: z.array(
     z.object({
@@ -89,6 +110,8 @@ export function snapshotOf(
       : undefined,
     extrasUsd: penalty + waiting > 0 ? { penalty: rounded(penalty), waiting: rounded(waiting) } : undefined,
     webSearches: measurement.webSearches || undefined,
+    agent: variant.agent,
+    unpriced: variant.fromFiles.unpriced,
     tokens: tokens.sort((a, b) => (order(a) < order(b) ? -1 : 1)),
   };
   return { ...snapshot, usd: rounded(priceSnapshot(snapshot).usd) };
@@ -149,4 +172,21 @@ export function writeBaseline(path: string, { scenarios }: Baseline): void {
     }));
   const content = { format: BASELINE_FORMAT, version: BASELINE_VERSION, priceDate: PRICE_DATE, scenarios: sorted };
   writeFile(path, `${JSON.stringify(content, null, 2)}\n`);
+}
+
+/** How a snapshot's agent was set up. For version 1, as far as its inputs say. */
+export function agentIn({ agent, inputs }: Snapshot): AgentSetup {
+  if (agent) return agent;
+  const { model, window, ttl, 'context files': files, 'policy.trigger': trigger } = inputs;
+  const keys = {
+    ...(model !== CUSTOM_MODEL && { model }),
+    policy: trigger ? { trigger } : { window },
+    cache: { ttl: ttl === 'as recorded' ? null : ttl },
+  };
+  return {
+    keys,
+    config: {},
+    instructionBytes: files === undefined ? undefined : Number(files.replace(/\D/g, '')),
+    isPartial: true,
+  };
 }

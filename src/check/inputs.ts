@@ -10,8 +10,20 @@ export interface InputChange {
 }
 
 /** The paths of files are left out, since they say nothing about cost and differ between machines. */
-const LISTED_KEYS = ['prices', 'workload', 'policy', 'cache', 'compaction', 'costs', 'budget'] as const;
-const SHOWN_ELSEWHERE = ['workload.traces', 'policy.window', 'cache.ttl'];
+const LISTED_KEYS = [
+  'subagentModel',
+  'prices',
+  'workload',
+  'policy',
+  'cache',
+  'compaction',
+  'costs',
+  'context',
+  'budget',
+] as const;
+/** Those that a version 1 baseline never had. */
+export const NEWER_INPUTS = /^(settings from$|settings\.|skill listing$|subagentModel$)/;
+const SHOWN_ELSEWHERE = ['context.files', 'workload.traces', 'policy.window', 'cache.ttl'];
 
 function flattened(key: string, value: unknown): [string, string][] {
   if (value === undefined || SHOWN_ELSEWHERE.includes(key)) return [];
@@ -23,17 +35,22 @@ function flattened(key: string, value: unknown): [string, string][] {
 }
 
 /** Everything that went into a result, as text that a baseline can store and a failure can compare. */
-export function inputsOf({ config, work }: Variant, result: VariantResult): Record<string, string> {
+export function inputsOf({ keys, work, agent }: Variant, result: VariantResult): Record<string, string> {
   const calls = work.workload.threads.reduce((total, { start, end }) => total + end - start, 0);
+  const sized = (name: string, bytes: number | undefined): string[][] =>
+    bytes === undefined ? [] : [[name, `${formatNumber(bytes)} bytes`]];
+  const source = keys.repository === undefined ? keys.settings && 'one file' : 'the repository';
   return Object.fromEntries([
     ['model', result.model],
     ['profile', result.profile],
     ['window', result.trigger === null ? 'none' : formatTokens(result.window)],
     ['ttl', result.ttl],
-    ...(work.contextBytes === undefined ? [] : [['context files', `${formatNumber(work.contextBytes)} bytes`]]),
-    ...flattened('context.recordedBytes', config.context?.recordedBytes),
-    ...(work.skipped ? [['traces', `${plural(work.sessions, 'session')}, ${plural(calls, 'call')}`]] : []),
-    ...LISTED_KEYS.flatMap((key) => flattened(key, config[key])),
+    ...sized('context files', agent.instructionBytes),
+    ...sized('skill listing', agent.skillBytes),
+    ...flattened('settings from', source),
+    ...flattened('settings', agent.config),
+    ...(work.recorded ? [['traces', `${plural(work.sessions, 'session')}, ${plural(calls, 'call')}`]] : []),
+    ...LISTED_KEYS.flatMap((key) => flattened(key, keys[key])),
   ]);
 }
 

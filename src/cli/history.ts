@@ -1,9 +1,9 @@
 import { SOURCES } from '../clients/index.js';
-import type { SettingsSource } from '../core/calibrate/window-in-force.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
-import { readTraces, usualLogPaths } from '../history/read.js';
+import type { OwnSettings } from '../history/own-settings.js';
+import { readTraces, readWithIds, usualLogPaths } from '../history/read.js';
 import { titlesOf } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
@@ -14,14 +14,25 @@ import { withProgress } from './progress.js';
 type SourceArguments = Arguments<typeof SOURCE_OPTIONS>;
 export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OPTIONS & typeof OUTPUT_OPTIONS>;
 
+interface HistoryReading {
+  forExport?: boolean;
+  sources?: boolean;
+}
+
 async function read(
   { paths, demo, columns, 'input-includes-cache': includes }: SourceArguments,
-  reader: typeof readTraces,
+  { forExport, sources }: HistoryReading,
 ): Promise<Trace> {
+  const reader = forExport ? readWithIds : readTraces;
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
   if (demo) return (await import('../clients/claude-code/demo.js')).demoTrace();
   const trace = await withProgress((onProgress) =>
-    reader(paths, { onProgress, columns, inputIncludesCache: includes && includes === 'yes' }),
+    reader(paths, {
+      onProgress,
+      columns,
+      sources: sources || forExport,
+      inputIncludesCache: includes && includes === 'yes',
+    }),
   );
   const { unreadableFiles, unknownFiles } = trace.skipped;
   if (unreadableFiles.length > 0) note(`Could not read ${listSome(unreadableFiles)}.`);
@@ -37,16 +48,27 @@ async function read(
 }
 
 /** The history that the paths and filters name. It is never empty. */
-export async function loadHistory(args: SourceArguments, reader = readTraces): Promise<Trace> {
-  const { since, until, project } = args;
-  const trace = select(await read(args, reader), { sinceSeconds: since, untilSeconds: until, project });
+export async function loadHistory(args: SourceArguments, reading: HistoryReading = {}): Promise<Trace> {
+  const { since, until, project, person } = args;
+  const whole = await read(args, reading);
+  const people = [...new Set(whole.threads.flatMap((thread) => thread.person ?? []))];
+  if (person !== undefined && !people.some((name) => name.toLowerCase() === person.toLowerCase()))
+    throw new InputError(
+      `Nobody in these logs is called "${person}". ${people.length > 0 ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
+    );
+  const trace = select(whole, { sinceSeconds: since, untilSeconds: until, project, person });
   if (trace.threads.length > 0) return trace;
   throw new InputError(
     'No calls are left after --since, --until and --project. Widen them; an exported trace has only pseudonyms for its projects.',
   );
 }
 
-export async function studyOptions({ model, profile, rediscovery, prices }: HistoryArguments): Promise<HistoryOptions> {
+export async function historyOptions({
+  model,
+  profile,
+  rediscovery,
+  prices,
+}: HistoryArguments): Promise<HistoryOptions> {
   return {
     model,
     profile,
@@ -56,12 +78,8 @@ export async function studyOptions({ model, profile, rediscovery, prices }: Hist
 }
 
 /** This machine's settings describe only this machine's history. */
-export async function settingsFor(
-  trace: Trace,
-  { paths, demo }: SourceArguments,
-  project?: string,
-): Promise<SettingsSource | undefined> {
+export async function settingsFor(trace: Trace, { paths, demo }: SourceArguments): Promise<OwnSettings | undefined> {
   return paths.length === 0 && !demo
-    ? (await import('../clients/own-settings.js')).ownSettings(trace, note, project)
+    ? (await import('../history/own-settings.js')).ownSettings(trace, note)
     : undefined;
 }

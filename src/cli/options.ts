@@ -1,9 +1,11 @@
 import type { Options } from 'yargs';
-import { SCOPES } from '../clients/claude-code/settings.js';
 import { PROFILE_NAMES } from '../clients/index.js';
+import { BREAKDOWNS } from '../core/audit/audit.js';
+import { LEVER_NAMES } from '../core/plan/levers/index.js';
 import { TTLS } from '../core/replay/cache.js';
 import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
 import { OUTPUT_FORMATS } from '../report/write.js';
+import { SCOPES } from '../settings/in-force.js';
 import { InputError } from '../support/errors.js';
 import { parseQuantity } from '../support/quantity.js';
 import { DAY_SECONDS } from '../support/time.js';
@@ -75,6 +77,8 @@ export const SOURCE_OPTIONS = {
   since: option('Only calls from this day (2027-01-31) or age (7d)', (given) => timeOf('since', given)),
   until: option('Only calls up to this day', (given) => timeOf('until', given)),
   project: text("Only projects with this in their folder's path"),
+  person: text("Only this person's work"),
+  'no-cache': flag('Read every file again, and keep nothing'),
   columns: text("Where a table's fields are, as session=chat,input=usage.in"),
   'input-includes-cache': oneOf('input-includes-cache', ['yes', 'no'], "Whether a table's input counts cached tokens"),
 };
@@ -98,6 +102,14 @@ const scope = oneOf('scope', SCOPES, 'Which settings file to change');
 
 export const RECOMMEND_OPTIONS = {
   current: option('The window in force, if not the one found', (given) => windowOf('current', given)),
+  levers: option(`Search only these: ${LEVER_NAMES.join(', ')}`, (given) =>
+    given
+      .toLowerCase()
+      .split(',')
+      .map((name) => name.trim())
+      .filter(Boolean),
+  ),
+  billing: oneOf('billing', ['api', 'plan'], 'Whether you pay by the token or have a subscription'),
   apply: flag("Write the advice to the client's settings"),
   undo: flag('Take back what --apply wrote'),
   scope,
@@ -119,7 +131,28 @@ export const SCENARIO_OPTIONS = {
   },
 } as const;
 
+export const RUN_OPTIONS = {
+  on: {
+    type: 'string',
+    array: true,
+    describe: 'Run the variants on these logs, or with no path on your own',
+    coerce: (given: string[]): string[] => given.filter(Boolean),
+  },
+} as const;
+
+export const AUDIT_OPTIONS = {
+  by: oneOf('by', BREAKDOWNS, 'Break the bill down by'),
+  session: text('One session over time, by its id or the start of that'),
+};
+
+export const SETTINGS_OPTIONS = {
+  profile: STUDY_OPTIONS.profile,
+  model: text('For this model, in place of the one that is set'),
+};
+
 export const CHECK_OPTIONS = {
+  'no-cache': { ...SOURCE_OPTIONS['no-cache'], hidden: true },
+  base: text('Take the gate from this git ref, and compare with it'),
   baseline: text('The baseline file (compactsim-baseline.json)'),
   update: flag('Write the baseline from this run'),
 };

@@ -33,13 +33,17 @@ export function writeStdout(content: string | Buffer): void {
   }
 }
 
-/** Writes the report that `build` makes, with names shown on a terminal or when asked for. */
-export async function emit(build: (names: Names) => Report, args: OutputArguments): Promise<void> {
+/** Writes a result's report, with names shown on a terminal or when asked for. */
+export async function emit<Result>(
+  result: Result,
+  build: (result: Result, showsNames: boolean) => Report,
+  args: OutputArguments,
+): Promise<void> {
   const { output } = args;
   const onTerminal = isStdout(output) && process.stdout.isTTY === true;
   const names = new Names(onTerminal || args.names === true);
   const colour = onTerminal && process.stdout.hasColors() && !process.env.NO_COLOR;
-  const text = await writeReport(names.withoutPrivateModels(build(names)), formatOf(args), { colour });
+  const text = await writeReport(build(names.within(result), names.areShown), formatOf(args), { colour });
   if (isStdout(output)) return writeStdout(text);
   const [{ writeFile }, { refuseToOverwriteLog }] = await Promise.all([
     import('../support/write-file.js'),

@@ -7,12 +7,15 @@ import { suggest } from '../support/suggest.js';
 import { note } from './notes.js';
 import {
   type Arguments,
+  AUDIT_OPTIONS,
   CHECK_OPTIONS,
   EXPORT_OPTIONS,
   INIT_OPTIONS,
   OUTPUT_OPTIONS,
   RECOMMEND_OPTIONS,
+  RUN_OPTIONS,
   SCENARIO_OPTIONS,
+  SETTINGS_OPTIONS,
   SOURCE_OPTIONS,
   STATUSLINE_OPTIONS,
   STUDY_OPTIONS,
@@ -51,7 +54,7 @@ function command<Given extends Record<string, Options>>(
 const COMMANDS = {
   recommend: command(
     'recommend [paths..]',
-    'The cheapest window for your work, and what it saves',
+    'The cheapest settings for your work, and what they save',
     { ...RECOMMEND_OPTIONS, ...HISTORY_OPTIONS },
     () => import('./commands/recommend.js'),
   ),
@@ -61,11 +64,22 @@ const COMMANDS = {
     { ...SWEEP_OPTIONS, ...HISTORY_OPTIONS },
     () => import('./commands/sweep.js'),
   ),
-  audit: command('audit [paths..]', 'What was spent, and why', HISTORY_OPTIONS, () => import('./commands/audit.js')),
+  audit: command(
+    'audit [paths..]',
+    'What was spent, and why',
+    { ...AUDIT_OPTIONS, ...HISTORY_OPTIONS },
+    () => import('./commands/audit.js'),
+  ),
+  settings: command(
+    'settings',
+    'What is in force here, and which file sets it',
+    { ...SETTINGS_OPTIONS, ...OUTPUT_OPTIONS },
+    () => import('./commands/settings.js'),
+  ),
   run: command(
     'run SCENARIO..',
     'What-if scenarios, from YAML files or by name',
-    { ...SCENARIO_OPTIONS, ...OUTPUT_OPTIONS },
+    { ...RUN_OPTIONS, ...SOURCE_OPTIONS, ...SCENARIO_OPTIONS, ...OUTPUT_OPTIONS },
     () => import('./commands/run.js'),
   ),
   check: command(
@@ -77,7 +91,7 @@ const COMMANDS = {
   export: command(
     'export [paths..]',
     'A trace with no text, safe to commit',
-    { ...EXPORT_OPTIONS, ...SOURCE_OPTIONS },
+    { ...SOURCE_OPTIONS, ...EXPORT_OPTIONS },
     () => import('./commands/export.js'),
   ),
   init: command(

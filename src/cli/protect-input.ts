@@ -3,7 +3,7 @@ import { readTraces } from '../history/read.js';
 import { chunksOf } from '../ingest/chunks.js';
 import { NotALog } from '../ingest/source.js';
 import { InputError } from '../support/errors.js';
-import { overwriteError, releaseOutput } from '../support/output-guard.js';
+import { OverwriteError, releaseOutput } from '../support/output-guard.js';
 
 /** As much of a report as is the same for every run of its command: a CSV's header, or JSON's first key. */
 const openingOf = (text: string): string => /^(?:\{\n[^:]*|[^\n]*)/.exec(text)?.[0] ?? '';
@@ -27,5 +27,5 @@ export async function refuseToOverwriteLog(path: string, report: string): Promis
     if (head.toString('utf8', 0, Buffer.byteLength(opening)) === opening) return;
     break;
   }
-  if (wasFound || (await holdsCalls(path))) throw overwriteError(path);
+  if (wasFound || (await holdsCalls(path))) throw new OverwriteError(path);
 }

@@ -30,7 +30,7 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
 
 export function profileUnder<Own extends Profile>(
   profile: Own,
-  { reserveTokens = profile.reserveTokens, triggerCap }: Config,
+  { reserveTokens = profile.reserveTokens, triggerCap = profile.triggerCap }: Config,
 ): Own {
   return { ...profile, reserveTokens, triggerCap };
 }

@@ -1,11 +1,11 @@
 import { modelNamed } from '../clients/index.js';
-import { type Audit, auditOf } from '../core/audit/audit.js';
+import { type Audit, type AuditInputs, auditOf } from '../core/audit/audit.js';
 import { requireReplayable } from '../core/audit/history.js';
-import type { SettingsSource } from '../core/calibrate/window-in-force.js';
-import { study } from '../core/calibrate/work.js';
+import { calibrateWork } from '../core/calibrate/work.js';
+import { configure } from '../core/plan/configure.js';
 import { type SweepInputs, sweepOf, type WindowSweep } from '../core/plan/sweep.js';
 import type { Policy } from '../core/replay/policy.js';
-import type { Rediscovery } from '../core/replay/profile.js';
+import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
 import { replay } from '../core/replay/replay.js';
 import type { Bill } from '../core/replay/tally.js';
 import type { Trace } from '../core/trace/trace.js';
@@ -13,6 +13,7 @@ import type { Prices } from '../pricing/billing.js';
 import { PriceList } from '../pricing/price-list.js';
 import { InputError } from '../support/errors.js';
 import { oneClient, profileOf } from './choose-client.js';
+import type { OwnSettings } from './own-settings.js';
 
 /** What every analysis of a history takes. */
 export interface HistoryOptions {
@@ -32,8 +33,8 @@ export interface Sweep extends WindowSweep {
   otherClients: string[];
 }
 
-export interface AuditOptions extends HistoryOptions {
-  settings?: SettingsSource;
+export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | 'session'> {
+  settings?: OwnSettings;
 }
 
 export interface ReplayOptions extends HistoryOptions, Pick<SweepInputs, 'ttl'> {
@@ -53,7 +54,16 @@ export function sweep(whole: Trace, options: SweepOptions = {}): Sweep {
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
 export function audit(trace: Trace, options: AuditOptions = {}): Audit {
-  return auditOf(trace, { ...withDefaults(options), profileOf: (own) => profileOf(own, options.profile) });
+  const { settings } = options;
+  const configured = (profile: string, model: string): WindowSetting | undefined => {
+    const config = settings?.of(profile)?.configFor(model);
+    return config?.window === 'none' ? undefined : config && (config.window ?? 'auto');
+  };
+  return auditOf(trace, {
+    ...withDefaults(options),
+    profileOf: (own) => profileOf(own, options.profile),
+    configured: settings && configured,
+  });
 }
 
 /** What a history would have cost under some policies. */
@@ -62,6 +72,7 @@ export function replayHistory(whole: Trace, options: ReplayOptions = {}): Bill {
   if (otherClients.length > 0)
     throw new InputError('These logs come from several clients. Choose one with the profile option.');
   requireReplayable(trace);
-  const { workload, rules } = study(trace, { ...withDefaults(options), profile: profileOf(trace, options.profile) });
+  const work = calibrateWork(trace, { ...withDefaults(options), profile: profileOf(trace, options.profile) });
+  const { workload, rules } = configure(work, { ttl: options.ttl, idle: 'off' });
   return replay(workload, { ...rules, policies: options.policies ?? [] });
 }

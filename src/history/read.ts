@@ -72,11 +72,11 @@ export async function readTraces(paths: readonly string[] = [], options: ReadOpt
 
 /** As `readTraces`, for a history that will be exported. */
 export async function readWithIds(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
-  const { cwd = process.cwd(), inputIncludesCache, columns } = options;
+  const { cwd = process.cwd(), inputIncludesCache, columns, sources } = options;
   const found = discover(paths.length > 0 ? paths : usualLogPaths().filter(existsSync), cwd).filter(({ path, named }) =>
     admit(path, named),
   );
-  const formatOptions = { inputIncludesCache, columns, alone: found.length === 1 };
+  const formatOptions = { inputIncludesCache, columns, sources, alone: found.length === 1 };
   const builder = new TraceBuilder();
   for (const file of found.filter(({ piped }) => piped)) await readFile(file, SOURCES, builder, formatOptions);
 

@@ -6,6 +6,8 @@ export interface SourceOptions {
   inputIncludesCache?: boolean;
   /** For a table or generic JSON: `field=name` pairs with commas between, where a name may be a dotted path. */
   columns?: string;
+  /** Also read what came into each context, for cost by source. It takes longer. */
+  sources?: boolean;
 }
 
 export interface FileContext {

@@ -1,4 +1,4 @@
-import type { CheckedVariant, CheckResult } from '../check/check.js';
+import type { CheckedScenario, CheckedVariant, CheckResult, Comparison } from '../check/result.js';
 import { formatUsd, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import { CAUSE_LABELS, causesIn, csvOnly } from './parts.js';
@@ -6,7 +6,7 @@ import { CAUSE_LABELS, causesIn, csvOnly } from './parts.js';
 const COLUMNS: Column[] = [
   { key: 'scenario' },
   { key: 'name', label: 'Variant' },
-  { key: 'baselineUsd', label: 'Baseline', format: 'usd' },
+  { key: 'baselineUsd', label: 'Before', format: 'usd' },
   { key: 'usd', label: 'Cost', format: 'usd' },
   { key: 'increasePercent', label: 'Change', format: 'change' },
   { key: 'result', label: 'Result' },
@@ -31,14 +31,47 @@ function rowOf(
   };
 }
 
-/** A failure is explained in full. A variant that passes only says what changed in its inputs. */
+function amountLine({ usd, increasePercent, increaseUsdPerMonth }: Comparison): string | false {
+  const amount = formatUsd(Math.abs(increaseUsdPerMonth ?? (usd * increasePercent) / 100));
+  return (
+    Math.abs(increasePercent) >= 0.05 &&
+    `That is ${amount} ${increasePercent > 0 ? 'more' : 'less'} ${increaseUsdPerMonth === undefined ? 'on this work' : 'a month'}, at API prices.`
+  );
+}
+
+function fileTable({ usd, increasePercent, increaseUsdPerMonth, byFile }: Comparison): Block[] {
+  const scale = increaseUsdPerMonth === undefined ? 1 : increaseUsdPerMonth / ((usd * increasePercent) / 100);
+  return tableBlock({
+    columns: [
+      { key: 'path', label: 'File' },
+      { key: 'usd', label: increaseUsdPerMonth === undefined ? 'Adds' : 'Adds a month', format: 'usdChange' },
+      { key: 'percent', label: 'Change', format: 'change' },
+    ],
+    rows: byFile.map((file) => ({ path: file.path, usd: file.usd * scale, percent: (100 * file.usd) / usd })),
+  });
+}
+
+/** A failure is explained in full. A variant that passes only says what changed. */
 function explanation({ name, passed, failures, baseline, byCause }: CheckedVariant): Block[] {
   const changes = (baseline?.changedInputs ?? []).map(
     ({ input, before = 'not set', after = 'not set' }) => `Changed: ${input}, from ${before} to ${after}.`,
   );
   const shown = baseline?.changeByCause ?? byCause;
+  const unpriced = baseline?.unpriced.length
+    ? `Not priced, though it can move the bill: ${listSome(baseline.unpriced, 20)}.`
+    : false;
   return [
-    ...textBlock([...failures, ...changes], { title: name }),
+    ...textBlock(
+      [
+        ...failures,
+        baseline && amountLine(baseline),
+        baseline?.remedy && `To get back within the budget: ${baseline.remedy}`,
+        unpriced,
+        ...changes,
+      ],
+      { title: name },
+    ),
+    ...(baseline ? fileTable(baseline) : []),
     ...tableBlock({
       columns: [
         { key: 'cause', label: 'Cause' },
@@ -52,14 +85,16 @@ function explanation({ name, passed, failures, baseline, byCause }: CheckedVaria
   ];
 }
 
-function scenarioBlocks({ name, variants, removedVariants }: CheckResult['scenarios'][number]): Block[] {
+function scenarioBlocks({ name, variants, removedVariants, ignored }: CheckedScenario): Block[] {
   const priceChangeUsd = variants.find(({ baseline }) => baseline?.priceChangeUsd)?.baseline?.priceChangeUsd;
   return [
     ...tableBlock({ title: name, columns: COLUMNS, rows: variants.map((variant) => rowOf(name, variant)) }),
     ...textBlock([
       priceChangeUsd !== undefined &&
         `Prices have changed since the baseline was written, moving it ${priceChangeUsd > 0 ? 'up' : 'down'} by ${formatUsd(Math.abs(priceChangeUsd))}. Both sides use the new prices, so that is no increase.`,
-      removedVariants.length > 0 && `In the baseline, and no longer in the scenario: ${listSome(removedVariants, 10)}.`,
+      removedVariants.length > 0 &&
+        `In the baseline, and no longer in the scenario: ${listSome(removedVariants, 10)}. That takes a new baseline.`,
+      ...ignored.map((text) => `${text}.`),
     ]),
     ...variants.flatMap(explanation),
   ];
@@ -71,7 +106,11 @@ export function checkReport(result: CheckResult): Report {
   const verdict =
     failed > 0
       ? `Over budget: ${failed} of ${plural(variants.length, 'variant')}`
-      : `Within budget: ${plural(variants.length, 'variant')}`;
+      : !result.passed
+        ? 'A variant was taken out of the gate'
+        : variants.length === 0
+          ? `Nothing to check: ${result.base} has no gate yet`
+          : `Within budget: ${plural(variants.length, 'variant')}`;
   return {
     title: 'compactsim: check',
     data: result,
@@ -83,9 +122,13 @@ export function checkReport(result: CheckResult): Report {
       {
         kind: 'headline',
         text: verdict,
-        aside: result.updated ? 'baseline updated' : undefined,
-        tone: failed > 0 ? 'bad' : 'good',
+        aside: result.updated ? 'baseline updated' : result.base && `against ${result.base}`,
+        tone: result.passed ? 'good' : 'bad',
       },
+      ...textBlock(
+        result.gateChanges.map(({ path, change }) => `${path} was ${change}.`),
+        { title: 'Changes to the gate itself, which take effect once merged' },
+      ),
       ...result.scenarios.flatMap(scenarioBlocks),
     ],
   };

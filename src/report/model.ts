@@ -1,6 +1,8 @@
+import type { ChoiceBills } from '../core/plan/switches.js';
 import {
   formatChange,
   formatDay,
+  formatMinute,
   formatNumber,
   formatPercent,
   formatSeconds,
@@ -19,6 +21,8 @@ const NUMBER_FORMATS = {
   percent: formatPercent,
   change: formatChange,
   seconds: formatSeconds,
+  dollars: (usd: number) => `${usd < 0 ? '-' : ''}$${formatNumber(Math.abs(usd))}`,
+  time: (epochSeconds: number) => (epochSeconds > 0 ? formatMinute(epochSeconds) : ''),
   day: (epochSeconds: number) => (epochSeconds > 0 ? formatDay(epochSeconds) : ''),
 };
 
@@ -38,6 +42,8 @@ export interface Table {
   rows: Record<string, Cell>[];
   /** The column that a terminal draws a bar for. */
   bar?: string;
+  /** It reads as a list, so a terminal leaves out its headings. */
+  isList?: boolean;
 }
 
 export interface Series {
@@ -50,8 +56,8 @@ export interface Chart {
   kind: 'chart';
   title: string;
   caption?: string;
-  type: 'lines' | 'stackedBars';
-  x: { label: string; format: 'tokens' | 'count'; log?: boolean };
+  type: 'lines' | 'stackedBars' | 'stackedAreas' | 'days';
+  x: { label: string; format: 'tokens' | 'count' | 'day'; log?: boolean };
   y: { label: string; format: 'tokens' | 'usd' };
   /** For bars, `x` is a position among `categories`. */
   series: Series[];
@@ -60,14 +66,29 @@ export interface Chart {
   band?: [number, number];
 }
 
+/** Controls over bills that were worked out beforehand. Only HTML has them. */
+export interface Controls {
+  kind: 'controls';
+  windows: { label: string; note: string }[];
+  /** The position among `windows` to start from. */
+  window: number;
+  switches: { text: string; isOn: boolean }[];
+  options: string[];
+  levels: (ChoiceBills & { text: string })[];
+  /** What follows an amount. Without it, amounts are shares of the baseline, and are not shown. */
+  unit?: string;
+}
+
 export type Block =
+  | Controls
+  | { kind: 'lead'; text: string; aside?: string }
   | { kind: 'headline'; text: string; aside?: string; tone?: 'good' | 'bad' }
   | { kind: 'text'; title?: string; lines: string[]; quiet?: boolean }
-  | { kind: 'code'; text: string }
+  | { kind: 'code'; title?: string; text: string }
   | Table
   | Chart
-  /** Detail that would push the answer off a terminal's screen. */
-  | { kind: 'htmlOnly'; blocks: Block[] };
+  /** Detail that would push the answer off a terminal's screen. A page folds it under a `summary`. */
+  | { kind: 'htmlOnly'; summary?: string; blocks: Block[] };
 
 /** What every output format is written from. */
 export interface Report {
@@ -77,6 +98,10 @@ export interface Report {
   blocks: Block[];
   /** The CSV output. */
   csv: Pick<Table, 'columns' | 'rows'>;
+}
+
+export interface WriteOptions {
+  colour: boolean;
 }
 
 export function shownColumns(table: Table): (Column & { label: string })[] {
@@ -89,11 +114,10 @@ export function cellText(cell: Cell, format?: Column['format']): string {
   return typeof cell === 'number' && format ? NUMBER_FORMATS[format](cell) : printable(String(cell));
 }
 
+export type Line = string | false | undefined;
+
 /** Lines, with the ones that don't apply left out. */
-export function textBlock(
-  lines: (string | false | undefined)[],
-  options: { title?: string; quiet?: boolean } = {},
-): Block[] {
+export function textBlock(lines: Line[], options: { title?: string; quiet?: boolean } = {}): Block[] {
   const kept = lines.filter((line) => typeof line === 'string' && line !== '') as string[];
   return kept.length > 0 ? [{ kind: 'text', lines: kept, ...options }] : [];
 }

@@ -1,46 +1,61 @@
+import { sort } from 'd3-array';
+import { PART_OF, splitPart } from '../core/trace/trace.js';
 import { isPrivateModel } from '../pricing/model-id.js';
 import { entryOf } from '../support/collections.js';
-import { isObject } from '../support/json.js';
-import type { Report } from './model.js';
+import { isObject, type JsonObject } from '../support/json.js';
 
-export type NameKind = 'person' | 'project' | 'session' | 'skill' | 'server' | 'model';
+type NameKind = 'person' | 'project' | 'session' | 'skill' | 'server' | 'model';
+
+/** The fields of any result that hold such a name. */
+const NAMED_FIELDS = new Map<string, NameKind>([
+  ['person', 'person'],
+  ['project', 'project'],
+  ['overridingProjects', 'project'],
+  ['session', 'session'],
+]);
 
 /** Names from logs that can identify someone. Unless they may be shown, they are numbered in order of use. */
 export class Names {
   readonly areShown: boolean;
-  private readonly numbers = new Map<NameKind, Map<string, number>>();
+  private readonly numbers = new Map<NameKind, Map<string, string>>();
 
   constructor(areShown: boolean) {
     this.areShown = areShown;
   }
 
-  of(kind: NameKind, name: string): string {
-    if (this.areShown) return name;
-    const known = entryOf(this.numbers, kind, () => new Map<string, number>());
-    return `${kind} ${entryOf(known, name, () => known.size + 1)}`;
+  /** A result as it may be shown. Every report is made from one of these. */
+  within<Result>(result: Result): Result {
+    if (this.areShown) return result;
+    const numbered = mapStrings(result, (text, key, owner) => {
+      const [kind, server = ''] = key === 'source' ? splitPart(text) : [];
+      if (kind === 'mcp') return PART_OF.server(this.numberOf('server', server));
+      if (/model$|^unpriced$/i.test(key) && isPrivateModel(text)) this.numberOf('model', text.replace(/ \(\w+\)$/, ''));
+      const field = key === 'names' ? (owner.lever === 'skills' ? 'skill' : 'server') : NAMED_FIELDS.get(key);
+      return field ? this.numberOf(field, text) : text;
+    });
+    // A model's id can turn up in any sentence too.
+    const models = sort(this.numbers.get('model') ?? [], ([model]) => -model.length);
+    return models.length > 0
+      ? mapStrings(numbered, (text) => models.reduce((own, [model, alias]) => own.replaceAll(model, alias), text))
+      : numbered;
   }
 
-  /** A model's id turns up in any field and in any sentence, so the whole report is gone through. */
-  withoutPrivateModels(report: Report): Report {
-    if (this.areShown) return report;
-    const models = new Set<string>();
-    mapStrings(report.data, (text, key) => {
-      if (/model$|^unpriced$/i.test(key) && isPrivateModel(text)) models.add(text.replace(/ \(\w+\)$/, ''));
-      return text;
-    });
-    if (models.size === 0) return report;
-    const aliases = Array.from(models, (model) => [model, this.of('model', model)]).sort(
-      ([a], [b]) => b.length - a.length,
-    );
-    return mapStrings(report, (text) =>
-      aliases.reduce((own, [model, alias]) => own.replaceAll(model, alias), text),
-    ) as Report;
+  private numberOf(kind: NameKind, name: string): string {
+    const known = entryOf(this.numbers, kind, () => new Map<string, string>());
+    return entryOf(known, name, () => `${kind} ${known.size + 1}`);
   }
 }
 
-function mapStrings(value: unknown, change: (text: string, key: string) => string, key = ''): unknown {
-  if (typeof value === 'string') return change(value, key);
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, key));
+function mapStrings<Value>(
+  value: Value,
+  change: (text: string, key: string, owner: JsonObject) => string,
+  key = '',
+  owner: JsonObject = {},
+): Value {
+  if (typeof value === 'string') return change(value, key, owner) as Value;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, key, owner)) as Value;
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mapStrings(inner, change, name)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([name, inner]) => [name, mapStrings(inner, change, name, value)]),
+  ) as Value;
 }

@@ -5,14 +5,14 @@ import type { Rediscovery } from '../core/replay/profile.js';
 import type { Cause } from '../core/replay/tally.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { TOKEN_CLASSES, type TokenClass } from '../pricing/tokens.js';
-import { formatPercent, formatSeconds, formatTokens, listSome, plural } from '../support/format.js';
-import { type Block, type Chart, type Column, tableBlock } from './model.js';
+import { formatDay, formatPercent, formatSeconds, formatTokens, listSome, plural } from '../support/format.js';
+import { type Block, type Chart, type Column, type Line, tableBlock } from './model.js';
 
 export const CAUSE_LABELS: Record<Cause | 'penalty' | 'waiting', string> = {
   reads: 'Reads',
   newTokens: 'New tokens',
   output: 'Output',
-  expiry: 'Expiry',
+  expiry: 'Cache expired',
   otherMisses: 'Other misses',
   summaries: 'Summaries',
   rewrites: 'Rewrites',
@@ -91,8 +91,8 @@ const sourceOf = (samples: number): string =>
 export function calibrationLines({ assumptions, range, samples, given }: Calibration): string[] {
   const source = given ? 'as given' : sourceOf(samples.rediscovery);
   return [
-    `Re-discovery: ${describeRediscovery(range.likely)}, ${source}.`,
-    `Summary: ${formatTokens(assumptions.summaryOutput)} tokens, ${sourceOf(samples.summaryOutput)}.`,
+    `Work redone after a compaction: ${describeRediscovery(range.likely)}, ${source}.`,
+    `A summary: ${formatTokens(assumptions.summaryOutput)} tokens, ${sourceOf(samples.summaryOutput)}.`,
   ];
 }
 
@@ -117,7 +117,13 @@ export function assumptionsTable({ assumptions, range, samples, given }: Calibra
       row('Re-discovery', describeRediscovery(range.likely), given ? 'as given' : sourceOf(samples.rediscovery)),
       ...(given
         ? []
-        : [row('Re-discovery, at most', describeRediscovery(range.high), 'at least the published figure')]),
+        : [
+            row(
+              'Re-discovery, light to heavy',
+              `${describeRediscovery(range.low)} to ${describeRediscovery(range.high)}`,
+              sourceOf(samples.rediscovery),
+            ),
+          ]),
       row('Prices', 'API prices', `as of ${PRICE_DATE}`),
     ],
   });
@@ -125,8 +131,16 @@ export function assumptionsTable({ assumptions, range, samples, given }: Calibra
 
 export const SYNTHETIC_NOTE = 'This is synthetic demo data, not your history.';
 
-export function sizeOf({ sessions, calls, days }: HistoryFacts): string {
-  return `${plural(sessions, 'session')}, ${plural(calls, 'call')}${days > 0 ? `, ${plural(days, 'day')}` : ''}.`;
+export function sizeOf({ sessions, calls, days, firstSeconds, lastSeconds }: HistoryFacts): string {
+  const dates = [...new Set([firstSeconds, lastSeconds].map(formatDay))].join(' to ');
+  return `${days > 0 ? `${dates}, ` : ''}${plural(sessions, 'session')}, ${plural(calls, 'call')}`;
+}
+
+export function pricedLikeLine(model: string, pricedLike: string | undefined): Line {
+  return (
+    pricedLike &&
+    `${model} is newer than our prices, so it takes the price ratios and limit of ${pricedLike}, and gets no dollars.`
+  );
 }
 
 /** What was left out of a report. */

@@ -2,9 +2,18 @@ import { groups, least } from 'd3-array';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import type { BreakEven } from '../scenario/break-even.js';
 import type { ScenarioResult, VariantResult } from '../scenario/run.js';
-import { formatChange, formatUsd, listSome, plural } from '../support/format.js';
+import { formatChange, formatPercent, formatUsd, formatWindow, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
-import { CAUSE_LABELS, causeCells, causeChart, causesIn, csvOnly, otherClientsLine, timelineChart } from './parts.js';
+import {
+  CAUSE_LABELS,
+  causeCells,
+  causeChart,
+  causesIn,
+  csvOnly,
+  otherClientsLine,
+  sizeOf,
+  timelineChart,
+} from './parts.js';
 
 const MAX_BARS = 40;
 const NAME: Column = { key: 'name', label: 'Variant' };
@@ -14,12 +23,13 @@ const COLUMNS: Column[] = [
   NAME,
   { key: 'usd', label: 'Cost', format: 'usd' },
   { key: 'changePercent', label: 'Change', format: 'change' },
-  { key: 'trigger', label: 'Trigger', format: 'tokens' },
+  { key: 'setting', label: 'Window', format: 'tokens' },
   { key: 'compactions', label: 'Compactions', format: 'count' },
   { key: 'waitSeconds', label: 'Wait', format: 'seconds' },
   { key: 'above200kPercent', label: '>200k', format: 'percent' },
   ...csvOnly(
     'window',
+    'trigger',
     'model',
     'ttl',
     'feasible',
@@ -40,6 +50,7 @@ function rowOf(
     scenario,
     ...own,
     usd,
+    setting: own.trigger === null ? 'none' : formatWindow(own.window),
     ...tokens,
     ...causeCells(byCause),
     lowUsd: spread?.[0],
@@ -53,6 +64,22 @@ function breakEvenLine({ key, crossings, cheaperBelow }: BreakEven): string {
   if (!first) return `No break-even: "${cheaperBelow}" is cheaper over the whole range of ${key}.`;
   const again = later.map(({ shown, cheaperAbove }) => ` From ${shown}, "${cheaperAbove}" is cheaper again.`);
   return `Break-even at ${key} ${first.shown}: "${cheaperBelow}" is cheaper below it, and "${first.cheaperAbove}" above.${again.join('')}`;
+}
+
+/** Only variants that did the same work can be compared. */
+function cheapestLines(workloads: readonly VariantResult[][]): string[] {
+  return workloads.slice(0, MAX_BARS).flatMap((variants) => {
+    const cheapest = least(
+      variants.filter(({ feasible }) => feasible),
+      ({ usd }) => usd,
+    );
+    if (!cheapest || variants.length === 1) return [];
+    const saving =
+      cheapest.changePercent <= -0.05
+        ? `, ${formatPercent(-cheapest.changePercent)} less than "${variants[0].name}"`
+        : '';
+    return `Cheapest: "${cheapest.name}", at ${formatUsd(cheapest.usd)}${saving}.`;
+  });
 }
 
 function ownEffectLine({ name, changePercent, policyChangePercent }: VariantResult): string | false {
@@ -83,33 +110,41 @@ function scenarioBlocks({
   skipped,
   otherClients,
   timelines,
+  history,
+  ignored,
 }: ScenarioResult): Block[] {
   const rows = variants.map((variant) => ({
     ...rowOf(name, variant),
     name: `${variant.name}${variant.feasible ? '' : ' (infeasible)'}`,
   }));
   const unpriced = [...new Set(variants.flatMap((variant) => variant.unpriced))];
-  const cheapest = least(
-    variants.filter(({ feasible }) => feasible),
-    ({ usd }) => usd,
-  );
+  const workloads = groups(variants, ({ workload }) => workload).map(([, own]) => own);
   const having = (problem: VariantResult['problem'], reason: string): string | false => {
     const names = variants.filter((variant) => variant.problem === problem).map((variant) => `"${variant.name}"`);
     return names.length > 0 && `Infeasible, since ${reason}: ${listSome(names)}.`;
   };
   const causes = causesIn(variants.map(({ byCause }) => byCause));
   return [
-    { kind: 'headline', text: name, aside: synthetic ? 'synthetic workload' : 'recorded workload' },
+    {
+      kind: 'headline',
+      text: name,
+      aside: [synthetic ? 'synthetic workload' : 'recorded workload', history && sizeOf(history)]
+        .filter(Boolean)
+        .join(', '),
+    },
+    ...(unpriced.length === 0 && workloads.length === 1
+      ? cheapestLines(workloads).map((text): Block => ({ kind: 'lead', text }))
+      : []),
     ...textBlock([
       description,
-      cheapest &&
-        variants.length > 1 &&
-        unpriced.length === 0 &&
-        `Cheapest: "${cheapest.name}", at ${formatUsd(cheapest.usd)}.`,
+      ...(unpriced.length === 0 && workloads.length > 1
+        ? ['Each change is against the first variant with the same workload.', ...cheapestLines(workloads)]
+        : []),
+      ...ignored.map((text) => `${text}.`),
       breakEven && breakEvenLine(breakEven),
       ...variants.slice(0, MAX_BARS).map(ownEffectLine),
       having('overflows', "a context overflows the model's limit"),
-      having('thrashes', 'compaction would thrash'),
+      having('thrashes', 'compactions would follow one another with no room to work'),
       unpriced.length > 0 &&
         `No price for ${listSome(unpriced)}: left out of the dollars. Add rates under prices.models.`,
       otherClientsLine(otherClients, 'the profile key'),

@@ -1,18 +1,23 @@
 import picocolors from 'picocolors';
-import type { Outlook } from '../clients/claude-code/status/outlook.js';
-import { formatTokens, formatUsd, plural } from '../support/format.js';
+import { LONG_CONTEXT_TOKENS } from '../core/replay/biller.js';
+import type { Status } from '../core/replay/outlook.js';
+import { formatSeconds, formatTokens, formatUsd, plural } from '../support/format.js';
 
-export interface Status extends Outlook {
-  contextTokens?: number;
-  triggerTokens?: number;
-  warm?: boolean;
-}
-
-const LONG_CONTEXT_TOKENS = 200_000;
+/** From here on the time left is shown in red. */
+const SOON_SECONDS = 120;
 
 /** Each figure that is not known is left out. */
 export function statusLine(
-  { contextTokens, triggerTokens, warm, nextCallUsd, paybackCalls }: Status,
+  {
+    contextTokens,
+    triggerTokens,
+    warm,
+    secondsLeft,
+    nextCallUsd,
+    coldUsd,
+    coldAfterCompactingUsd,
+    paybackCalls,
+  }: Status,
   colour: boolean,
 ): string {
   const { green, yellow, red } = picocolors.createColors(colour);
@@ -25,7 +30,16 @@ export function statusLine(
   else if (triggerTokens !== undefined) parts.push(`compacts at ${formatTokens(triggerTokens)}`);
   if ((contextTokens ?? 0) > LONG_CONTEXT_TOKENS) parts.push('>200k');
   if (nextCallUsd !== undefined) parts.push(`next ${formatUsd(nextCallUsd)}`);
-  if (warm !== undefined) parts.push(warm ? 'warm' : 'cold');
+  const left =
+    secondsLeft === undefined
+      ? ''
+      : ` ${(secondsLeft < SOON_SECONDS ? red : String)(`${formatSeconds(secondsLeft)} left`)}`;
+  if (warm !== undefined) parts.push(warm ? `warm${left}` : 'cold');
+  const ifCompacted =
+    (coldAfterCompactingUsd ?? Infinity) < (coldUsd ?? 0)
+      ? `, ${formatUsd(coldAfterCompactingUsd ?? 0)} if you compact first`
+      : '';
+  if (coldUsd !== undefined) parts.push(`back cold ${formatUsd(coldUsd)}${ifCompacted}`);
   if (paybackCalls !== undefined)
     parts.push(`compacting pays back ${paybackCalls > 0 ? `in ~${plural(paybackCalls, 'call')}` : 'at once'}`);
   return parts.join(' · ');

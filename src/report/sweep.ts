@@ -1,4 +1,3 @@
-import { least } from 'd3-array';
 import { profileNamed } from '../clients/index.js';
 import type { Sweep } from '../history/analyse.js';
 import { formatUsd, formatWindow } from '../support/format.js';
@@ -8,6 +7,7 @@ import {
   calibrationLines,
   omissions,
   otherClientsLine,
+  pricedLikeLine,
   SYNTHETIC_NOTE,
   sizeOf,
   TOKEN_COLUMNS,
@@ -16,12 +16,12 @@ import {
 import { curveChart, windowCauseChart, windowTable } from './windows.js';
 
 export function sweepReport({ timelines, ...sweep }: Sweep): Report {
-  const { windows, calibration, history } = sweep;
-  const calm = windows.filter(({ thrashes, usd }) => thrashes === 0 && usd > 0);
-  const cheapest = least(calm, ({ usd }) => usd);
-  const table = windowTable(windows, cheapest?.usd ?? 0, [['cheapest', cheapest?.window]]);
+  const { windows, calibration, history, pricedLike } = sweep;
+  const cheapest = windows.find(({ thrashes, changePercent }) => thrashes === 0 && changePercent === 0);
+  const table = windowTable(windows, cheapest);
   const hasUnpriced = windows.some(({ unpriced }) => unpriced.length > 0);
   const markers = cheapest ? [{ x: cheapest.window, label: `cheapest: ${formatWindow(cheapest.window)}` }] : [];
+  const cost = cheapest && !pricedLike ? `, at ${formatUsd(cheapest.usd)}` : '';
   return {
     title: 'compactsim: cost by window',
     data: sweep,
@@ -29,13 +29,15 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
     blocks: [
       {
         kind: 'headline',
-        text: cheapest
-          ? `Cheapest of these: ${formatWindow(cheapest.window)}, at ${formatUsd(cheapest.usd)}`
-          : 'Tokens by window',
+        text: cheapest ? `Cheapest of these: ${formatWindow(cheapest.window)}${cost}` : 'Tokens by window',
         aside: profileNamed(sweep.profile).title,
       },
-      ...textBlock([history.synthetic && SYNTHETIC_NOTE, otherClientsLine(sweep.otherClients, '--profile')]),
-      ...(cheapest ? [curveChart(windows, { markers })] : []),
+      ...textBlock([
+        history.synthetic && SYNTHETIC_NOTE,
+        pricedLikeLine('The model', pricedLike),
+        otherClientsLine(sweep.otherClients, '--profile'),
+      ]),
+      curveChart(windows, { markers }),
       table,
       ...tableBlock({
         columns: [{ key: 'label', label: 'Window', format: 'tokens' }, ...TOKEN_COLUMNS],
@@ -48,7 +50,7 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
       ...textBlock(
         [
           'A few percent between neighbours is timing luck; compactsim recommend allows for it.',
-          sizeOf(history),
+          `${sizeOf(history)}.`,
           ...calibrationLines(calibration),
           ...omissions(history),
         ],

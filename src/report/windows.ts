@@ -1,3 +1,5 @@
+import { sort } from 'd3-array';
+import type { CurveRow } from '../core/plan/recommendation.js';
 import type { WindowRow } from '../core/plan/sweep.js';
 import { CAUSES } from '../core/replay/tally.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
@@ -5,15 +7,12 @@ import { formatWindow } from '../support/format.js';
 import type { Chart, Table } from './model.js';
 import { causeCells, causeChart, csvOnly } from './parts.js';
 
-export function above200kPercent({ callsAbove200k, calls }: WindowRow): number {
-  return (100 * callsAbove200k) / calls || 0;
+/** What has to be said beside a window's figures. */
+export function caveatOf({ thrashes, extrapolated }: { thrashes: boolean | number; extrapolated: boolean }): string[] {
+  return thrashes ? ['too small to work in'] : extrapolated ? ['beyond your logs'] : [];
 }
 
-export function windowTable(
-  rows: readonly WindowRow[],
-  againstUsd: number,
-  marks: [string, number | undefined][],
-): Table {
+export function windowTable(rows: readonly WindowRow[], cheapest: WindowRow | undefined): Table {
   return {
     kind: 'table',
     bar: 'usd',
@@ -27,18 +26,16 @@ export function windowTable(
       ...csvOnly('waitSeconds', 'above200kPercent', ...TOKEN_CLASSES, ...CAUSES.map((cause) => `${cause}Usd`)),
     ],
     rows: rows.map((row) => {
-      const own = marks.flatMap(([mark, window]) => (window === row.window ? [mark] : []));
-      const warning = row.thrashes > 0 ? ['thrashes'] : row.extrapolated ? ['extrapolated'] : [];
       const isPriced = row.usd > 0 || row.unpriced.length === 0;
       return {
         window: row.window,
         label: formatWindow(row.window),
         usd: isPriced ? row.usd : undefined,
-        changePercent: againstUsd > 0 ? 100 * (row.usd / againstUsd - 1) : undefined,
+        changePercent: row.changePercent,
         compactions: row.compactions,
-        note: [...own, ...warning].join(', '),
+        note: [...(row === cheapest ? ['cheapest'] : []), ...caveatOf(row)].join(', '),
         waitSeconds: row.waitSeconds,
-        above200kPercent: above200kPercent(row),
+        above200kPercent: (100 * row.callsAbove200k) / row.calls || 0,
         ...row.tokens,
         ...(isPriced ? causeCells(row.byCause) : {}),
       };
@@ -47,28 +44,23 @@ export function windowTable(
 }
 
 /** The cost of a window that thrashes means little, and would flatten the rest of a chart. */
-function chartable<Row extends WindowRow>(rows: readonly Row[]): readonly Row[] {
-  const calm = rows.filter(({ thrashes }) => thrashes === 0);
+function chartable<Row extends { thrashes: boolean | number }>(rows: readonly Row[]): readonly Row[] {
+  const calm = rows.filter(({ thrashes }) => !thrashes);
   return calm.length > 1 ? calm : rows;
 }
 
-export function curveChart(
-  rows: readonly (WindowRow & { lowUsd?: number; highUsd?: number })[],
-  extras: Partial<Chart>,
-): Chart {
-  const ascending = chartable(rows).toSorted((a, b) => a.window - b.window);
+export function curveChart(rows: readonly (WindowRow | CurveRow)[], extras: Partial<Chart>, scale = 1): Chart {
+  const points = sort(chartable(rows), ({ window }) => window).flatMap((row) => {
+    const [low, high] = 'lowUsd' in row ? [row.lowUsd, row.highUsd].map((usd) => usd && usd * scale) : [];
+    return row.usd ? [{ x: row.window, y: row.usd * scale, low, high }] : [];
+  });
   return {
     kind: 'chart',
     title: 'Cost by window',
     type: 'lines',
     x: { label: 'Window', format: 'tokens', log: true },
     y: { label: 'Cost', format: 'usd' },
-    series: [
-      {
-        name: 'Cost',
-        points: ascending.map((row) => ({ x: row.window, y: row.usd, low: row.lowUsd, high: row.highUsd })),
-      },
-    ],
+    series: [{ name: 'Cost', points }],
     ...extras,
   };
 }

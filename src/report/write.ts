@@ -1,8 +1,4 @@
-import type { Report } from './model.js';
-
-export interface WriteOptions {
-  colour: boolean;
-}
+import type { Report, WriteOptions } from './model.js';
 
 type Writer = (report: Report, options: WriteOptions) => string;
 
@@ -12,7 +8,7 @@ const WRITERS = {
   json: async (): Promise<Writer> => (await import('./writers/json.js')).writeJson,
   csv: async (): Promise<Writer> => (await import('./writers/csv.js')).writeCsv,
   markdown: async (): Promise<Writer> => (await import('./writers/markdown.js')).writeMarkdown,
-  html: async (): Promise<Writer> => (await import('./writers/html.js')).writeHtml,
+  html: async (): Promise<Writer> => (await import('./page/html.js')).writeHtml,
 };
 
 export type OutputFormat = keyof typeof WRITERS;

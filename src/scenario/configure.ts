@@ -1,70 +1,127 @@
-import { CLAUDE_CODE } from '../clients/claude-code/profile.js';
+import { sum } from 'd3-array';
+import { clientOf, profileFor } from '../clients/index.js';
 import { busiestModel } from '../core/calibrate/work.js';
-import { limitOf } from '../core/replay/tally.js';
-import { PriceList } from '../pricing/price-list.js';
+import type { Config } from '../core/config.js';
+import { oneClient, profileOf } from '../history/choose-client.js';
+import { canonicalModel } from '../pricing/model-id.js';
+import type { LoadedFile } from '../settings/in-force.js';
+import { recordOf } from '../support/collections.js';
+import { isObject, type JsonObject, objectOf } from '../support/json.js';
 import { type Layer, mergeLayers, placeIn } from './language/layers.js';
 import { OUTLINE_KEYS, type Scenario } from './language/load.js';
 import { keysSchema, type ScenarioKeys } from './language/schema.js';
 import { mistakeAt, type PlaceOf, validate } from './language/validate.js';
 import { withVariables } from './language/values.js';
+import { asKeys, type FromFiles, readFiles, type ScenarioFiles } from './repository.js';
 import type { WorkCache } from './work.js';
 
-export interface Configured {
-  config: ScenarioKeys;
-  placeOf: PlaceOf;
+/** How the agent is set up in a variant, as plain data that a baseline can keep and apply to other work. */
+export interface AgentSetup {
+  /** The scenario's keys for it, as they were written. */
+  keys: JsonObject;
+  /** What its settings add that no key can say. */
+  config: Config;
+  instructionBytes?: number;
+  skillBytes?: number;
+  /** Its keys say only some of the policy, and the rest is the variant's. */
+  isPartial?: boolean;
 }
 
-function read(layers: Layer[]): Configured {
+/** One variant's values. */
+export interface ReadVariant {
+  keys: ScenarioKeys;
+  placeOf: PlaceOf;
+  agent: AgentSetup;
+  fromFiles: FromFiles;
+}
+
+const AGENT_KEYS = ['model', 'subagentModel', 'policy'];
+
+function read(layers: Layer[]): Pick<ReadVariant, 'keys' | 'placeOf'> & { written: JsonObject } {
   const merged = mergeLayers(layers);
   const placeOf = placeIn(layers);
+  const { ttl = null, subagentTtl = null } = objectOf(merged.cache);
+  const written = {
+    ...recordOf(AGENT_KEYS, (key) => merged[key] ?? null),
+    cache: { ttl, subagentTtl },
+    ...(isObject(merged.variables) && { variables: merged.variables }),
+  };
   return {
-    config: withVariables(merged.variables, () => validate(keysSchema, merged, placeOf, OUTLINE_KEYS)),
+    keys: withVariables(merged.variables, () => validate(keysSchema, merged, placeOf, OUTLINE_KEYS)),
     placeOf,
+    written,
   };
 }
 
-function checkTogether({ config, placeOf }: Configured): void {
-  const { workload, prices, policy, context } = config;
-  if (typeof policy === 'object' && policy.window !== undefined && policy.trigger !== undefined) {
+function checkTogether({ keys, placeOf }: Pick<ReadVariant, 'keys' | 'placeOf'>, hasTraces: boolean): void {
+  const { workload, prices, policy, context } = keys;
+  if (typeof policy === 'object' && policy.window !== undefined && policy.trigger !== undefined)
     throw mistakeAt(placeOf, ['policy', 'trigger'], 'a window and a trigger are two ways to say one thing. Keep one');
-  }
-  if (policy === 'recorded' && !workload?.traces)
-    throw mistakeAt(placeOf, ['policy'], '"recorded" needs workload.traces');
-  if (workload?.traces && context && context.recordedBytes === undefined) {
+  if (policy === 'recorded' && !hasTraces) throw mistakeAt(placeOf, ['policy'], '"recorded" needs workload.traces');
+  if (hasTraces && context?.files && context.recordedBytes === undefined)
     throw mistakeAt(
       placeOf,
       ['context'],
       'add recordedBytes, the size that these files had when the traces were recorded',
     );
-  }
-  if (
-    workload &&
-    !workload.traces &&
-    !config.model &&
-    (typeof prices?.input !== 'number' || prices.output === undefined)
-  ) {
+  if (workload && !hasTraces && !keys.model && (typeof prices?.input !== 'number' || prices.output === undefined))
     throw mistakeAt(placeOf, ['prices'], 'name a model, or give prices with both input and output');
-  }
 }
 
-/**
- * One variant's values. A settings file beats the top of the scenario, or a change to it could go
- * unnoticed, and a variant beats both.
- */
-export async function configure({ base }: Scenario, layers: Layer[], cache: WorkCache): Promise<Configured> {
-  let configured = read([base, ...layers]);
-  const { settings, workload = {}, policy } = configured.config;
-  if (settings !== undefined) {
-    const file = cache.settings(settings);
-    const layerOf = (values: Layer['values']): Layer => ({ values, placeOf: () => file.path });
-    const own = file.model();
-    const modelLayer = layerOf(own === undefined ? {} : { model: own });
-    const trace = await cache.trace(workload);
-    const model = read([base, modelLayer, ...layers]).config.model ?? (trace ? busiestModel(trace) : '');
-    const { policy: window, ...others } = file.keysFor(model, limitOf({ model }, new PriceList(), CLAUDE_CODE));
-    const keys = window && typeof policy !== 'string' ? { ...others, policy: window } : others;
-    configured = read([base, modelLayer, layerOf(keys), ...layers]);
+const bytesOf = (files: LoadedFile[] | undefined): number | undefined => files && sum(files, ({ bytes }) => bytes);
+
+/** Settings beat the top of the scenario, or a change to them could go unnoticed, and a variant beats both. */
+export async function readVariant(
+  { base }: Scenario,
+  layers: Layer[],
+  cache: WorkCache,
+  from: ScenarioFiles,
+): Promise<ReadVariant> {
+  let values = read([base, ...layers]);
+  const { keys } = values;
+  const whole = await cache.trace(keys.workload ?? {});
+  const trace = whole && oneClient(whole, keys.profile).trace;
+  const profile = trace
+    ? profileOf(trace, keys.profile).name
+    : (keys.profile ?? profileFor(clientOf(undefined), canonicalModel(keys.model ?? '')).name);
+  const filesFor = await readFiles(keys, profile, from);
+  const fromFiles = filesFor();
+  let config: Config = {};
+  if (fromFiles.inForce) {
+    const { origins, config: set } = fromFiles.inForce;
+    const layerOf = (own: JsonObject): Layer => ({
+      values: own,
+      placeOf: () => Object.values(origins)[0] ?? 'the settings',
+    });
+    const usual = trace || keys.prices ? {} : { model: fromFiles.inForce.model };
+    const modelLayers = [layerOf(usual), base, layerOf(set.model === undefined ? {} : { model: set.model })];
+    const model = read([...modelLayers, ...layers]).keys.model ?? (trace && busiestModel(trace));
+    const { inForce = fromFiles.inForce } = model === set.model ? fromFiles : filesFor(model);
+    const {
+      keys: { policy, ...others },
+      rest,
+    } = asKeys(inForce);
+    values = read([
+      ...modelLayers,
+      layerOf(policy && typeof keys.policy !== 'string' ? { ...others, policy } : others),
+      ...layers,
+    ]);
+    config = rest;
   }
-  checkTogether(configured);
-  return configured;
+  checkTogether(values, trace !== undefined);
+  const agent = {
+    keys: values.written,
+    config,
+    instructionBytes: bytesOf(fromFiles.instructions),
+    skillBytes: bytesOf(fromFiles.skills),
+  };
+  return { keys: values.keys, placeOf: values.placeOf, agent, fromFiles };
+}
+
+/** A variant with its agent set up another way, and its work and assumptions as they are. */
+export function withAgent({ base }: Scenario, layers: Layer[], own: ReadVariant, agent: AgentSetup): ReadVariant {
+  const layerOf = (values: JsonObject): Layer => ({ values, placeOf: () => 'the baseline' });
+  const { keys } = agent;
+  const cleared = layerOf(agent.isPartial ? {} : { policy: null });
+  return { ...own, keys: { ...read([base, ...layers, cleared, layerOf(keys)]).keys, prices: own.keys.prices }, agent };
 }

@@ -3,13 +3,15 @@ import { replaySessions } from '../core/replay/replay.js';
 import type { ReplayRules } from '../core/replay/rules.js';
 import type { Bill, BillLine, Cause } from '../core/replay/tally.js';
 import type { Tokens } from '../pricing/tokens.js';
-import type { Extras, Variant } from './variant.js';
+import type { Variant } from './variant.js';
 
 /** What a variant costs. For a random workload, each figure is the mean of its draws. */
 export interface Measurement {
   /** Tokens and extras together. */
   usd: number;
-  byCause: Record<Cause | keyof Extras, number>;
+  byCause: Record<Cause | 'penalty' | 'waiting', number>;
+  /** By the last 30 days of the traces. Missing for synthetic work, and for under a week. */
+  usdPerMonth?: number;
   tokens: Tokens;
   calls: number;
   compactions: number;
@@ -29,16 +31,24 @@ export interface Measurement {
 }
 
 export function measure(
-  { work, extrasOf, ...variant }: Variant,
+  { work, workload, counterUsd, ...variant }: Variant,
   rules: ReplayRules = variant.rules,
 ): { measurement: Measurement; lines(): BillLine[] } {
+  const { compactions = 0, droppedShares = 0, waitSeconds = 0 } = counterUsd;
+  const extrasOf = (bill: Bill): { penalty: number; waiting: number } => ({
+    penalty: bill.compactions * compactions + bill.droppedShares * droppedShares,
+    waiting: bill.waitSeconds * waitSeconds,
+  });
+  const weights = work.recorded?.monthlyWeights;
+  let usdPerMonth = 0;
   const costOf = (bill: Bill): number => {
     const { penalty, waiting } = extrasOf(bill);
     return bill.usd + penalty + waiting;
   };
   const draws = new Array<number>(work.draws).fill(0);
   let [dearestSessionUsd, mostCompactionsInASession] = [0, 0];
-  const { ledger, total } = replaySessions(work.workload, rules, (bill, session) => {
+  const { ledger, total } = replaySessions(workload, rules, (bill, session) => {
+    usdPerMonth += costOf(bill) * (weights?.get(session) ?? 0);
     draws[work.draws > 1 ? Math.floor(session / work.sessions) : 0] += costOf(bill);
     dearestSessionUsd = Math.max(dearestSessionUsd, costOf(bill));
     mostCompactionsInASession = Math.max(mostCompactionsInASession, bill.compactions);
@@ -50,6 +60,7 @@ export function measure(
     measurement: {
       usd: costOf(bill),
       byCause: { ...bill.byCause, ...extrasOf(bill) },
+      usdPerMonth: weights && usdPerMonth,
       tokens: bill.tokens,
       calls: bill.calls,
       compactions: bill.compactions,

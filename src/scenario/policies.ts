@@ -1,6 +1,6 @@
 import { lifetimeSeconds, recordedRule } from '../core/replay/cache.js';
 import { POLICY_KINDS } from '../core/replay/policies/index.js';
-import type { OptionUnit, PolicyKind, PolicyOption } from '../core/replay/policies/kind.js';
+import type { OptionUnit, PolicyOption } from '../core/replay/policies/kind.js';
 import type { Policy } from '../core/replay/policy.js';
 import type { ReplayRules } from '../core/replay/rules.js';
 import type { Workload } from '../core/workload/workload.js';
@@ -30,7 +30,7 @@ export function policiesOf(
     workload: Workload;
     window: number | undefined;
     assume: Assume;
-    builtIn(kind: PolicyKind): Policy | undefined;
+    hasBuiltIns: boolean;
   },
 ): Policy[] {
   const { rules, workload, window, assume } = around;
@@ -39,7 +39,7 @@ export function policiesOf(
     recordedRule(workload.steps.flags[workload.threads.findLast((one) => !one.subagent)?.start ?? 0]);
   const surroundings = { profile: rules.profile, cacheSeconds: lifetimeSeconds(mainRule) };
   return POLICY_KINDS.flatMap((kind) => {
-    if (!(kind.key in keys)) return around.builtIn(kind) ?? [];
+    if (!(kind.key in keys)) return (around.hasBuiltIns && kind.builtInto?.(rules.profile)) || [];
     const given: unknown = Reflect.get(keys, kind.key);
     if (given === undefined) return [];
     const values = Object.entries<PolicyOption>(kind.options).map(([name, { unit, usual }]) => {

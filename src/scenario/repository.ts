@@ -1,95 +1,129 @@
-import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { CLAUDE_CODE } from '../clients/claude-code/profile.js';
-import { effectiveWindow, resolveSettings } from '../clients/claude-code/settings.js';
-import { compactionAt, type Workload, withCopies } from '../core/workload/workload.js';
-import { expandGlob } from '../ingest/discover.js';
-import { canonicalModel, hasNewTokenizer } from '../pricing/model-id.js';
-import { jsonEditor } from '../settings/json-editor.js';
+import { homedir } from 'node:os';
+import { join, relative, resolve, sep } from 'node:path';
+import picomatch from 'picomatch';
+import { CLIENTS, clientWith } from '../clients/index.js';
+import type { Config } from '../core/config.js';
+import { type InForce, type LoadedFile, sentBytes } from '../settings/in-force.js';
+import { type Files, filesBelow, isWithin, type Surroundings } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
-import { type JsonObject, objectOf, stringOf } from '../support/json.js';
-import { readText } from '../support/read-text.js';
+import type { JsonObject } from '../support/json.js';
+import type { ScenarioKeys } from './language/schema.js';
 
-/** What Claude Code 2.1.358 makes of its model aliases on the Anthropic API. */
-const ALIASES: Record<string, string> = {
-  opus: 'claude-opus-5-6',
-  sonnet: 'claude-sonnet-5-6',
-  haiku: 'claude-haiku-5-5',
-  fable: 'claude-fable-5-2',
-};
-const BYTES_PER_TOKEN = { older: 3, newer: 2.2 };
-const MAX_FILE_MEGABYTES = 20;
-
-/** A repository's settings file. It is the only one read: never the user's, nor the environment. */
-export class RepositorySettings {
-  readonly path: string;
-  private readonly values: JsonObject;
-
-  constructor(path: string) {
-    this.path = path;
-    this.values = jsonEditor.parse(readText(path, 5), path);
-  }
-
-  model(): string | undefined {
-    const env = objectOf(this.values.env);
-    const named = stringOf(env.ANTHROPIC_MODEL) ?? stringOf(this.values.model);
-    if (named === undefined) return undefined;
-    const alias = canonicalModel(named);
-    if (['default', 'best', 'opusplan'].includes(alias)) {
-      throw new InputError(
-        `${this.path}: the model "${named}" depends on the account or the mode. Name a model, such as ${ALIASES.opus}.`,
-      );
-    }
-    return Object.hasOwn(ALIASES, alias)
-      ? (stringOf(env[`ANTHROPIC_DEFAULT_${alias.toUpperCase()}_MODEL`]) ?? ALIASES[alias])
-      : named;
-  }
-
-  /** The window and TTLs for a model, as scenario keys. */
-  keysFor(model: string, limitTokens: number): JsonObject {
-    const settings = resolveSettings([{ origin: this.path, values: this.values }], canonicalModel(model));
-    if (settings.ignored.length > 0) throw new InputError(`${settings.ignored[0]}.`);
-    const window = effectiveWindow(settings, limitTokens);
-    const at =
-      settings.percent && typeof window === 'number' ? { trigger: window - CLAUDE_CODE.reserveTokens } : { window };
-    const cache = {
-      ...(settings.ttl && { ttl: settings.ttl.value }),
-      ...(settings.subagentTtl && { subagentTtl: settings.subagentTtl.value }),
-    };
-    return { ...(window !== undefined && { policy: at }), cache };
-  }
+/** Where a scenario's settings, instruction files and traces come from. */
+export interface ScenarioFiles {
+  /** What its paths are relative to. */
+  folder: string;
+  files: Files;
+  /** A named file that is missing counts as empty, as it must when a change adds or deletes it. */
+  isLenient?: boolean;
+  /** A glob among the context's files may match nothing, since a baseline shows that it once did. */
+  mayMatchNothing?: boolean;
+  /** Gives other paths to read in the place of a scenario's traces. */
+  tracePaths?(patterns: string[]): string[];
 }
 
-/** The size of some files, which is the same in a Windows checkout. */
-export function contextBytes(patterns: readonly string[], folder: string): number {
-  const files = patterns
-    .flatMap((pattern) => expandGlob(pattern, folder))
-    .flatMap((path) =>
-      statSync(path, { throwIfNoEntry: false })?.isDirectory() ? expandGlob('**/*', path) : [resolve(path)],
-    );
-  return [...new Set(files)].reduce(
-    (bytes, path) => bytes + Buffer.byteLength(readText(path, MAX_FILE_MEGABYTES).replaceAll('\r\n', '\n')),
-    0,
+/** What a scenario's `repository`, `settings` and `context.files` come to. */
+export interface FromFiles {
+  inForce?: InForce;
+  instructions?: LoadedFile[];
+  skills?: LoadedFile[];
+  unpriced: Record<string, string>;
+}
+
+export function scenarioPath(folder: string, path: string): string {
+  return resolve(
+    folder,
+    path.replace(/^~(?=$|[/\\])/, () => homedir()),
   );
 }
 
-/** The same work with a larger or smaller fixed context in every thread. */
-export function withExtraContext(original: Workload, bytes: number): Workload {
-  if (bytes === 0) return original;
-  const workload = withCopies(original, 'growth');
-  const events = new Map(original.events);
-  const threads = workload.threads.map((thread) => {
-    const { model } = workload.models[workload.steps.model[thread.start]];
-    const extra = Math.max(
-      Math.round(bytes / BYTES_PER_TOKEN[hasNewTokenizer(model) ? 'newer' : 'older']),
-      -thread.prefixTokens,
-    );
-    workload.steps.growth[thread.start] += extra;
-    for (let step = thread.start; step < thread.end; step++) {
-      const event = compactionAt(original, step);
-      if (event) events.set(step, { ...event, landingTokens: Math.max(0, event.landingTokens + extra) });
-    }
-    return { ...thread, prefixTokens: thread.prefixTokens + extra };
+/** The files that a path, a folder or a glob stands for. */
+export function matching(pattern: string, { folder, files }: Pick<ScenarioFiles, 'folder' | 'files'>): string[] {
+  const literal = scenarioPath(folder, pattern);
+  if (files.exists(literal)) return files.list(literal).length > 0 ? filesBelow(literal, files) : [literal];
+  const { base, glob } = picomatch.scan(pattern.replaceAll('\\', '/'));
+  if (!glob) return [];
+  const from = scenarioPath(folder, base);
+  const matches = picomatch(glob, { dot: true });
+  const pruned = {
+    ...files,
+    list: (path: string) => files.list(path).filter((name) => name !== 'node_modules' && name !== '.git'),
+  };
+  const candidates =
+    glob.includes('/') || glob.includes('**')
+      ? filesBelow(from, pruned)
+      : files.list(from).map((name) => join(from, name));
+  return candidates.filter((path) => matches(relative(from, path).replaceAll(sep, '/')));
+}
+
+function contextFiles(patterns: readonly string[], from: ScenarioFiles): LoadedFile[] {
+  const paths = patterns.flatMap((pattern) => {
+    const found = matching(pattern, from);
+    if (found.length === 0 && !from.isLenient && !(from.mayMatchNothing && picomatch.scan(pattern).isGlob))
+      throw new InputError(`No file matches ${pattern}. Check the pattern.`);
+    return found;
   });
-  return { ...workload, threads, events };
+  return [...new Set(paths)].map((path) => ({ path, bytes: sentBytes(from.files.read(path) ?? '') }));
+}
+
+/** A repository on its own. A link that leads out of it leads nowhere. */
+export function repositoryAt(root: string, files: Files): Surroundings {
+  const isInside = (path: string): boolean => isWithin(files.real(root), files.real(path));
+  const confined: Files = {
+    ...files,
+    read: (path) => (isInside(path) ? files.read(path) : undefined),
+    list: (path) => (isInside(path) ? files.list(path) : []),
+  };
+  return { cwd: root, root, home: undefined, env: {}, files: confined };
+}
+
+/** Never the user's settings, nor the environment. `model` is the one in use where the files name none. */
+export async function readFiles(
+  keys: ScenarioKeys,
+  profile: string,
+  from: ScenarioFiles,
+): Promise<(model?: string) => FromFiles> {
+  const { repository, settings: file, context } = keys;
+  const listed = context?.files && contextFiles(context.files, from);
+  if (repository === undefined && file === undefined) return () => ({ instructions: listed, unpriced: {} });
+  const owner = clientWith(profile);
+  // A settings file beside an agent of one's own is in the format of the first client.
+  const settings = await (owner.settings ?? (file === undefined ? undefined : CLIENTS[0].settings))?.();
+  if (!settings)
+    throw new InputError(
+      `The profile ${profile} has no settings files, so it can't take a repository. Choose a client's profile.`,
+    );
+  const path = file === undefined ? undefined : scenarioPath(from.folder, file);
+  const root = repository === undefined ? undefined : scenarioPath(from.folder, repository);
+  const missing = [path, root].find((one) => one !== undefined && !from.files.exists(one));
+  if (missing !== undefined && !from.isLenient)
+    throw new InputError(`Cannot read ${missing}: it does not exist. Check the path.`);
+  const where =
+    root === undefined
+      ? { cwd: undefined, home: undefined, env: {}, files: from.files }
+      : repositoryAt(root, from.files);
+  const loaded = root === undefined ? undefined : settings.instructionFiles(where);
+  const instructions = loaded
+    ? [...loaded, ...(listed ?? []).filter((one) => !loaded.some((other) => other.path === one.path))]
+    : listed;
+  const paths = path === undefined ? undefined : [path];
+  const own = {
+    instructions,
+    skills: root === undefined ? undefined : settings.skills(where),
+    unpriced: settings.unpriced(where, paths),
+  };
+  return (model) => {
+    const inForce = settings.resolve(where, model, paths);
+    // The scenario named this file, so a value in it that does nothing is a mistake.
+    if (path !== undefined && inForce.ignored.length > 0) throw new InputError(`${inForce.ignored[0]}.`);
+    return { ...own, inForce };
+  };
+}
+
+/** The parts of a config that scenario keys can say, as those keys, and the rest. */
+export function asKeys({ config, origins, limitTokens }: InForce): { keys: JsonObject; rest: Config } {
+  const { model, window, ttl, subagentTtl, subagentModel, ...rest } = config;
+  const cache = { ...(ttl && { ttl }), ...(subagentTtl && { subagentTtl }) };
+  const keys = { cache, ...(subagentModel && { subagentModel }), ...(origins.window && { policy: { window } }) };
+  return { keys, rest: model === undefined ? rest : { ...rest, limitTokens } };
 }

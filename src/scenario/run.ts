@@ -1,11 +1,17 @@
+import { sum } from 'd3-array';
+import type { HistoryFacts } from '../core/audit/history.js';
 import { replayedTimeline, type Timeline } from '../core/audit/timeline.js';
+import type { Trace } from '../core/trace/trace.js';
+import { DISK, type Files } from '../settings/surroundings.js';
 import { type BreakEven, findBreakEven } from './break-even.js';
-import { configure } from './configure.js';
+import { type ReadVariant, readVariant } from './configure.js';
 import type { Layer } from './language/layers.js';
 import { type LoadOptions, loadScenario, type Scenario } from './language/load.js';
+import type { WorkloadKeys } from './language/schema.js';
 import { mistakeAt } from './language/validate.js';
 import { type Measurement, measure } from './measure.js';
-import { describeCache } from './setup.js';
+import type { ScenarioFiles } from './repository.js';
+import { describeCache } from './rules.js';
 import { buildVariant, type Variant } from './variant.js';
 import { WorkCache } from './work.js';
 
@@ -17,8 +23,10 @@ export interface VariantResult extends Measurement {
   window: number;
   trigger: number | null;
   ttl: string;
-  /** Against the first variant. */
+  /** Against the first variant with the same workload. */
   changePercent: number;
+  /** Which of the scenario's workloads it ran on, from 0. */
+  workload: number;
   /** Against the client's default window alone, where that is on behind the policies and the first variant lacks it. */
   policyChangePercent?: number;
   /** The defaults that this result rests on, by the key that would replace each. */
@@ -29,10 +37,14 @@ export interface ScenarioResult {
   name: string;
   description?: string;
   synthetic: boolean;
+  /** Of the first variant's traces. */
+  history?: HistoryFacts;
   /** Lines and files of the traces that could not be used. */
   skipped: number;
   /** Clients whose logs were read and left out. */
   otherClients: string[];
+  /** Settings in the repository that the client skips. */
+  ignored: string[];
   variants: VariantResult[];
   breakEven?: BreakEven;
   /** The longest session under each of the first few variants. */
@@ -41,31 +53,56 @@ export interface ScenarioResult {
 
 export interface RunOptions extends LoadOptions {
   timelines?: boolean;
+  /** A history to replay the variants on, in place of the scenario's own workload. */
+  on?: Trace;
 }
 
 const MAX_TIMELINES = 4;
 
 /** Builds a scenario's variants, sharing traces and workloads among them. */
-export function variantBuilder(scenario: Scenario): (layers: Layer[]) => Promise<Variant> {
-  const cache = new WorkCache(scenario.folder);
-  let isRecorded: boolean | undefined;
-  return async (layers) => {
-    const configured = await configure(scenario, layers, cache);
-    const hasTraces = configured.config.workload?.traces !== undefined;
-    isRecorded ??= hasTraces;
-    if (hasTraces === isRecorded) return buildVariant(configured, cache);
-    throw mistakeAt(
-      configured.placeOf,
-      ['workload'],
-      "recorded and synthetic work can't be compared. Give each a scenario of its own",
-    );
-  };
+export class VariantBuilder {
+  readonly scenario: Scenario;
+  private readonly from: ScenarioFiles;
+  private readonly cache: WorkCache;
+  private readonly isOnHistory: boolean;
+  private first: WorkloadKeys | undefined;
+
+  constructor(scenario: Scenario, options: Partial<ScenarioFiles> & Pick<RunOptions, 'on'> = {}) {
+    this.scenario = scenario;
+    this.from = { folder: scenario.folder, files: DISK, ...options };
+    this.cache = new WorkCache(this.from, options.on);
+    this.isOnHistory = options.on !== undefined;
+  }
+
+  /** `files` replace those that the settings and instructions are read from. */
+  async read(layers: Layer[], files = this.from.files): Promise<ReadVariant> {
+    const read = await readVariant(this.scenario, layers, this.cache, { ...this.from, files });
+    const { workload = {} } = read.keys;
+    this.first ??= workload;
+    const fail = (message: string): never => {
+      throw mistakeAt(read.placeOf, ['workload'], message);
+    };
+    if (this.isOnHistory && JSON.stringify(workload) !== JSON.stringify(this.first))
+      fail('this scenario varies its workload, and --on puts your logs in the place of that. Run it without --on');
+    if (!workload.traces !== !this.first.traces)
+      fail("recorded and synthetic work can't be compared. Give each a scenario of its own");
+    return read;
+  }
+
+  build(read: ReadVariant): Promise<Variant> {
+    return buildVariant(read, this.cache);
+  }
+
+  async variant(layers: Layer[], files?: Files): Promise<Variant> {
+    return this.build(await this.read(layers, files));
+  }
 }
 
-export function skippedCount({ work: { skipped } }: Variant): number {
-  return skipped ? skipped.brokenLines + skipped.unreadableFiles.length + skipped.unknownFiles.length : 0;
+export function skippedCount({ work }: Variant): number {
+  return sum(Object.values(work.recorded?.history.skipped ?? {}));
 }
 
+/** `firstUsd` is what the change is against. */
 export function resultOf(
   name: string,
   variant: Variant,
@@ -78,43 +115,58 @@ export function resultOf(
     (key === 'compaction.rediscovery' && measurement.edits > 0);
   return {
     name,
-    model: variant.work.model,
-    profile: variant.work.profile.name,
+    model: variant.work.mainModel,
+    profile: variant.rules.profile.name,
     window: variant.window ?? variant.limitTokens,
     trigger: variant.trigger ?? null,
     ttl: describeCache(variant.rules.cache?.main),
     ...measurement,
     changePercent: firstUsd > 0 ? 100 * (measurement.usd / firstUsd - 1) : 0,
+    workload: 0,
     assumed: Object.fromEntries([...variant.assumed].filter(([key]) => matters(key))),
   };
 }
 
 export async function runScenario(given: string | object, options: RunOptions = {}): Promise<ScenarioResult> {
   const scenario = loadScenario(given, options);
-  const build = variantBuilder(scenario);
+  const builder = new VariantBuilder(scenario, { on: options.on });
+  const { name, description } = scenario;
   const result: ScenarioResult = {
-    name: scenario.name,
-    description: scenario.description,
+    name,
+    description,
     synthetic: true,
     skipped: 0,
     otherClients: [],
+    ignored: [],
     variants: [],
     timelines: [],
   };
-  for (const { name, layers } of scenario.variants) {
-    const variant = await build(layers);
-    const first: VariantResult | undefined = result.variants[0];
-    const own = resultOf(name, variant, measure(variant).measurement, first?.usd);
-    if (first && first.trigger !== own.trigger && variant.withoutPolicies)
+  const firsts = new Map<string, VariantResult>();
+  for (const source of scenario.variants) {
+    const variant = await builder.variant(source.layers);
+    // Where only the variants differ in their work, that difference is the question being asked.
+    const key = scenario.hasMatrix ? JSON.stringify(variant.keys.workload) : '';
+    const first = firsts.get(key);
+    const own = {
+      ...resultOf(source.name, variant, measure(variant).measurement, first?.usd),
+      workload: first?.workload ?? firsts.size,
+    };
+    if (!first) firsts.set(key, own);
+    else if (first.trigger !== own.trigger && variant.withoutPolicies)
       own.policyChangePercent = 100 * (own.usd / measure(variant, variant.withoutPolicies).measurement.usd - 1);
     result.variants.push(own);
-    result.synthetic &&= variant.work.skipped === undefined;
-    result.otherClients = [...new Set([...result.otherClients, ...(variant.work.otherClients ?? [])])];
+    const { recorded } = variant.work;
+    result.synthetic &&= recorded?.history.synthetic ?? true;
+    result.history ??= recorded?.history;
+    result.otherClients = [...new Set([...result.otherClients, ...(recorded?.otherClients ?? [])])];
+    result.ignored = [...new Set([...result.ignored, ...(variant.fromFiles.inForce?.ignored ?? [])])];
     result.skipped = Math.max(result.skipped, skippedCount(variant));
-    if (options.timelines && result.timelines.length < MAX_TIMELINES) {
-      result.timelines.push(replayedTimeline(name, variant.work.workload, variant.rules));
-    }
+    if (options.timelines && result.timelines.length < MAX_TIMELINES)
+      result.timelines.push(replayedTimeline(source.name, variant.workload, variant.rules));
   }
-  result.breakEven = await findBreakEven(scenario, async (layers) => measure(await build(layers)).measurement.usd);
+  result.breakEven = await findBreakEven(
+    scenario,
+    async (layers) => measure(await builder.variant(layers)).measurement.usd,
+  );
   return result;
 }

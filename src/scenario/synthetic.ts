@@ -95,6 +95,7 @@ export function synthesise(config: WorkloadKeys, model: string, sharedPrefixToke
     const turnGap = config.turnGap === undefined ? undefined : draw(config.turnGap, `${names[i]} turnGap`);
     const chance = draw(missRate > 0 ? { min: 0, max: 1 } : 1, `${names[i]} miss`);
     thread.prefixTokens = Math.round(start());
+    if (!thread.subagent) thread.afterEnd = { endsTurn: true, openSeconds: 0 };
     for (let step = thread.start, nextTurn = step, total = 0; step < thread.end; step++) {
       const [startsTurn, isFirst] = [step >= nextTurn, step === thread.start];
       const missed = chance() < missRate && !isFirst;

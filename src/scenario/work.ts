@@ -1,12 +1,12 @@
-import { resolve } from 'node:path';
+import { median } from 'd3-array';
 import { clientOf, profileFor, profileNamed } from '../clients/index.js';
-import { callsWithoutUsage, requireReplayable } from '../core/audit/history.js';
-import { type Calibration, calibrate } from '../core/calibrate/calibrate.js';
-import { busiestModel, study } from '../core/calibrate/work.js';
+import { activityOf, monthlyWeights } from '../core/audit/activity.js';
+import { type HistoryFacts, historyFacts, requireReplayable } from '../core/audit/history.js';
+import { calibrate } from '../core/calibrate/calibrate.js';
+import { busiestModel, type CalibratedWork, calibrateWork } from '../core/calibrate/work.js';
 import { providerCache } from '../core/replay/cache.js';
-import type { Profile, Rediscovery } from '../core/replay/profile.js';
-import type { ReplayRules } from '../core/replay/rules.js';
-import type { Skipped, Trace } from '../core/trace/trace.js';
+import { MAX_WINDOW, type Rediscovery } from '../core/replay/profile.js';
+import { PART_OF, type Trace } from '../core/trace/trace.js';
 import { STARTS_TURN, type Workload, withCopies } from '../core/workload/workload.js';
 import { oneClient, profileOf } from '../history/choose-client.js';
 import { readTraces } from '../history/read.js';
@@ -17,27 +17,26 @@ import { InputError } from '../support/errors.js';
 import { ValueError } from './language/expression.js';
 import { SYNTHETIC_KEYS } from './language/layers.js';
 import type { ScenarioKeys, WorkloadKeys } from './language/schema.js';
-import { contextBytes, RepositorySettings, withExtraContext } from './repository.js';
+import { type ScenarioFiles, scenarioPath } from './repository.js';
 import { synthesise } from './synthetic.js';
 
 /** The name of a model that is known only by its prices. */
 export const CUSTOM_MODEL = 'custom';
 
 /** A variant's workload, and what is known or assumed about compacting it. */
-export interface ScenarioWork {
-  workload: Workload;
-  calibration: Calibration;
-  profile: Profile;
-  /** The provider's own cache. Without a rule, the recorded behaviour stays. */
-  cache: ReplayRules['cache'];
-  model: string;
+export interface ScenarioWork extends CalibratedWork {
+  /** The model that it runs on, or for traces that keep their own, the busiest. */
+  mainModel: string;
   draws: number;
   sessions: number;
-  contextBytes?: number;
   /** Only for recorded work. */
-  skipped?: Skipped;
-  otherClients?: string[];
-  callsWithoutUsage?: number;
+  recorded?: {
+    history: HistoryFacts;
+    otherClients: string[];
+    monthlyWeights: Map<number, number> | undefined;
+    /** The size of the instruction files, where the traces logged it. */
+    instructionBytes: number;
+  };
 }
 
 function withAssumed(recorded: Workload, { gap, turn }: WorkloadKeys['assume'] = {}): Workload {
@@ -62,26 +61,29 @@ export function givenRediscovery({ compaction, policy }: ScenarioKeys): Rediscov
   return given && { tokens: given.tokens, calls: given.calls ?? 0 };
 }
 
+const MAX_KEPT_WORKS = 4;
+
 /** Reads and builds what variants need, once for all that share it. */
 export class WorkCache {
-  private readonly folder: string;
+  private readonly from: ScenarioFiles;
+  /** A history that stands in for every variant's workload. */
+  private readonly on: Trace | undefined;
   private readonly traces = new Map<string, Promise<Trace>>();
-  private readonly settingsFiles = new Map<string, RepositorySettings>();
   /** Only a few are kept, so that a matrix over workloads doesn't hold them all. */
   private readonly works = new Map<string, ScenarioWork>();
 
-  constructor(folder: string) {
-    this.folder = folder;
+  constructor(from: ScenarioFiles, on?: Trace) {
+    this.from = from;
+    this.on = on;
   }
 
-  settings(path: string): RepositorySettings {
-    return entryOf(this.settingsFiles, path, () => new RepositorySettings(resolve(this.folder, path)));
-  }
-
-  trace({ traces, inputIncludesCache, columns }: WorkloadKeys): Promise<Trace> | undefined {
-    if (!traces) return undefined;
+  async trace({ traces, inputIncludesCache, columns }: WorkloadKeys): Promise<Trace | undefined> {
+    if (this.on || !traces) return this.on;
     return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache, columns]), async () => {
-      const trace = await readTraces(traces, { cwd: this.folder, inputIncludesCache, columns });
+      const { folder, tracePaths } = this.from;
+      const paths =
+        tracePaths?.(traces) ?? traces.map((path) => (path.startsWith('~') ? scenarioPath(folder, path) : path));
+      const trace = await readTraces(paths, { cwd: folder, inputIncludesCache, columns });
       if (trace.threads.length > 0) return trace;
       throw new InputError(
         `There are no calls in ${traces.join(', ')}. Check the paths, or run compactsim export again.`,
@@ -89,68 +91,76 @@ export class WorkCache {
     });
   }
 
-  async workFor(config: ScenarioKeys): Promise<ScenarioWork> {
-    const { workload = {}, model, profile, context } = config;
+  async workFor(keys: ScenarioKeys, limitTokens: number | undefined): Promise<ScenarioWork> {
+    const { workload = {}, model, profile } = keys;
     const trace = await this.trace(workload);
     const key = JSON.stringify([
       workload,
       model,
       profile,
-      context,
-      config.cache?.sharedPrefix,
-      trace && givenRediscovery(config),
-      trace && config.policy === 'recorded',
+      limitTokens,
+      keys.cache?.sharedPrefix,
+      trace && givenRediscovery(keys),
+      trace && keys.policy === 'recorded',
     ]);
     const known = this.works.get(key);
     if (known) return known;
-    const work = trace ? recordedWork(trace, config) : syntheticWork(config);
-    if (context) {
-      work.contextBytes = contextBytes(context.files, this.folder);
-      work.workload = withExtraContext(work.workload, work.contextBytes - (context.recordedBytes ?? 0));
-    }
+    const stray = trace && !this.on && SYNTHETIC_KEYS.find((name) => workload[name] !== undefined);
+    if (stray)
+      throw new ValueError(`"${stray}" describes synthetic work, and can't go with traces. Remove one of them`);
+    const work = trace ? recordedWork(trace, keys, limitTokens) : syntheticWork(keys, limitTokens);
     if (this.works.size >= MAX_KEPT_WORKS) this.works.clear();
     this.works.set(key, work);
     return work;
   }
 }
 
-const MAX_KEPT_WORKS = 4;
-
-function recordedWork(whole: Trace, config: ScenarioKeys): ScenarioWork {
-  const { workload: given = {}, model, profile } = config;
-  const { trace, otherClients } = oneClient(whole, profile);
-  const stray = SYNTHETIC_KEYS.find((key) => given[key] !== undefined);
-  if (stray) throw new ValueError(`"${stray}" describes synthetic work, and can't go with traces. Remove one of them`);
-  if (config.policy !== 'recorded') requireReplayable(trace);
-  const { workload, calibration, rules } = study(trace, {
-    model,
-    profile: profileOf(trace, profile),
-    prices: new PriceList(),
-    rediscovery: givenRediscovery(config),
+function recordedWork(whole: Trace, keys: ScenarioKeys, limitTokens: number | undefined): ScenarioWork {
+  const { trace, otherClients } = oneClient(whole, keys.profile);
+  if (keys.policy !== 'recorded') requireReplayable(trace);
+  const prices = new PriceList();
+  const work = calibrateWork(trace, {
+    model: keys.model,
+    limitTokens,
+    profile: profileOf(trace, keys.profile),
+    prices,
+    rediscovery: givenRediscovery(keys),
   });
+  const activity = activityOf(trace);
   return {
-    workload: withAssumed(workload, given.assume),
-    calibration,
-    profile: profileOf(trace, profile),
-    cache: rules.cache,
-    model: model ?? busiestModel(trace),
+    ...work,
+    workload: withAssumed(work.workload, keys.workload?.assume),
+    mainModel: keys.model ?? busiestModel(trace),
     draws: 1,
-    sessions: new Set(trace.threads.map(({ session }) => session)).size,
-    skipped: trace.skipped,
-    callsWithoutUsage: callsWithoutUsage(trace),
-    otherClients,
+    sessions: activity.sessions,
+    recorded: {
+      history: historyFacts(trace, prices, activity),
+      otherClients,
+      monthlyWeights: monthlyWeights(trace, activity),
+      instructionBytes:
+        median(trace.threads, ({ kind, loaded }) => (kind === 'main' ? loaded?.[PART_OF.instructions] : undefined)) ??
+        0,
+    },
   };
 }
 
-function syntheticWork(config: ScenarioKeys): ScenarioWork {
-  const { workload: given = {}, model = CUSTOM_MODEL } = config;
+function syntheticWork(keys: ScenarioKeys, limit: number | undefined): ScenarioWork {
+  const { workload: given = {}, model = CUSTOM_MODEL } = keys;
   if (given.calls === undefined) throw new ValueError('say what the work is, with "traces: [paths]" or "calls: 100"');
-  const profile = config.profile
-    ? profileNamed(config.profile)
-    : profileFor(clientOf(undefined), canonicalModel(model));
-  const { workload, draws, sessions } = synthesise(given, model, config.cache?.sharedPrefix ?? 0);
-  const { assumptions, ...rest } = calibrate(workload, profile);
+  const profile = keys.profile ? profileNamed(keys.profile) : profileFor(clientOf(undefined), canonicalModel(model));
+  const { workload, draws, sessions } = synthesise(given, model, keys.cache?.sharedPrefix ?? 0);
+  workload.models[0].limitTokens = limit ?? (/\[1m\]$/i.test(model) ? MAX_WINDOW : undefined);
+  const measured = calibrate(workload, profile);
   const [main, subagent = main] = workload.models.map((one) => providerCache(one.model, profile.usualCache));
-  const calibration = { ...rest, assumptions: { ...assumptions, expiredReadTokens: 0 } };
-  return { workload, calibration, profile, cache: { main, subagent }, model, draws, sessions };
+  const assumptions = { ...measured.assumptions, expiredReadTokens: 0 };
+  const rules = { profile, prices: new PriceList(), assumptions, policies: [], cache: { main, subagent } };
+  return {
+    workload,
+    calibration: { ...measured, assumptions },
+    rules,
+    model: canonicalModel(model),
+    mainModel: model,
+    draws,
+    sessions,
+  };
 }

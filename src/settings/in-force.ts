@@ -1,5 +1,6 @@
 import type { Config } from '../core/config.js';
 import { hashId, shortHash } from '../core/trace/hash.js';
+import { InputError } from '../support/errors.js';
 import type { Editor } from './editor.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -29,8 +30,22 @@ export interface InForce {
   ignored: string[];
   /** Values that a stronger one hides. */
   overridden: string[];
-  /** Settings that can change the bill and that no replay can price, by name, each with a digest of its value. */
-  unpriced: Record<string, string>;
+}
+
+export interface Found<Value> {
+  value: Value;
+  /** Empty for a value that follows from others. */
+  origin: string;
+}
+
+export type FoundConfig = { [Key in keyof Config]: Found<NonNullable<Config[Key]>> };
+
+export function splitFound(found: FoundConfig): Pick<InForce, 'config' | 'origins'> {
+  const set = Object.entries(found).filter(([, one]) => one !== undefined);
+  return {
+    config: Object.fromEntries(set.map(([key, { value }]) => [key, value])),
+    origins: Object.fromEntries(set.flatMap(([key, { origin }]) => (origin ? [[key, origin]] : []))),
+  };
 }
 
 export interface KeyValue {
@@ -40,8 +55,10 @@ export interface KeyValue {
 
 /** One client's settings: how they resolve, and how to change them. */
 export interface ClientSettings {
-  /** `model` is the one in use, if not the one that the settings name. */
-  resolve(where: Surroundings, model?: string): InForce;
+  /** `model` is the one in use, if not the one that the settings name. `paths` replace the files that the client would read. */
+  resolve(where: Surroundings, model?: string, paths?: string[]): InForce;
+  /** What can change the bill in ways that no replay can price, by name, each with a digest of its value. */
+  unpriced(where: Surroundings, paths?: string[]): Record<string, string>;
   instructionFiles(where: Surroundings): LoadedFile[];
   /** Each skill with the size of its entry in the listing. */
   skills(where: Surroundings): LoadedFile[];
@@ -51,8 +68,8 @@ export interface ClientSettings {
   file(scope: Scope, where: Surroundings): { path: string; editor: Editor };
   /** The keys to write, for the parts of a config that a plan changes. */
   keysFor(changes: Config, now: InForce): KeyValue[];
-  /** What to roll out to a whole team, as text. */
-  managed(changes: Config): { where: string; text: string };
+  /** What to roll out to a whole team: the file, and the keys for it. */
+  forTeam(changes: Config, model: string): { file: string; editor: Editor; keys: KeyValue[] };
 }
 
 export function sentBytes(text: string): number {
@@ -62,4 +79,10 @@ export function sentBytes(text: string): number {
 /** Stands for a value that may be a secret. */
 export function digestOf(value: unknown): string {
   return shortHash(hashId(JSON.stringify(value)));
+}
+
+export class NoSuchScope extends InputError {
+  constructor(client: string) {
+    super(`${client} has no local settings file. Use --scope user or --scope project.`);
+  }
 }

@@ -7,14 +7,14 @@ import { guard } from '../support/output-guard.js';
 import { writeFile } from '../support/write-file.js';
 
 /** One key that compactsim wrote. A missing `before` means that the key was not there. */
-export interface Change {
+export interface KeyChange {
   key: string[];
   before?: unknown;
   after: unknown;
 }
 
 export interface Entry {
-  changes: Change[];
+  changes: KeyChange[];
   /** Objects that were added only to hold our keys, deepest first. */
   addedParents: string[][];
   /** What the file held after our last write, while nobody else has edited it. */

@@ -6,7 +6,7 @@ import { isObject, type JsonObject, valueAt } from '../support/json.js';
 import { guard } from '../support/output-guard.js';
 import { requireWritable, writeFile } from '../support/write-file.js';
 import type { Editor } from './editor.js';
-import { type Change, hashOf, type Journal } from './journal.js';
+import { hashOf, type Journal, type KeyChange } from './journal.js';
 
 const BYTE_ORDER_MARK = '\uFEFF';
 const sameKey = (a: string[], b: string[]): boolean => isDeepStrictEqual(a, b);
@@ -54,20 +54,24 @@ export class SettingsFile {
   }
 
   /** The wanted values that the file doesn't have yet. */
-  plan(wanted: { key: string[]; value: unknown }[]): Change[] {
+  plan(wanted: { key: string[]; value: unknown }[]): KeyChange[] {
     return wanted
       .map(({ key, value }) => ({ key, before: this.get(key), after: value }))
       .filter(({ before, after }) => !isDeepStrictEqual(before, after));
   }
 
-  apply(changes: Change[]): void {
+  textWith(changes: readonly KeyChange[]): string {
+    return changes.reduce((text, { key, after }) => this.edited(text, key, after), this.text);
+  }
+
+  apply(changes: KeyChange[]): void {
     if (changes.length === 0) return;
-    const content = this.mark + changes.reduce((text, { key, after }) => this.edited(text, key, after), this.text);
+    const content = this.mark + this.textWith(changes);
     const earlier = this.journal.read();
     const untouched = !earlier || earlier.writtenHash === hashOf(this.bytes ?? '');
     const kept = earlier?.changes ?? [];
     // A key that we changed twice goes back to what the person had, not to our first value.
-    const original = (change: Change): Change => {
+    const original = (change: KeyChange): KeyChange => {
       const ours = kept.find(({ key, after }) => sameKey(key, change.key) && isDeepStrictEqual(after, change.before));
       return ours ? { ...change, before: ours.before } : change;
     };
@@ -93,7 +97,7 @@ export class SettingsFile {
   }
 
   /** Puts back our keys. One that has been edited since is the person's now, and stays. */
-  undo(): { restored: Change[]; left: Change[] } {
+  undo(): { restored: KeyChange[]; left: KeyChange[] } {
     const entry = this.journal.read();
     if (!entry) return { restored: [], left: [] };
     const restored = entry.changes.filter(({ key, after }) => isDeepStrictEqual(this.get(key), after));

@@ -1,7 +1,6 @@
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { InputError } from '../support/errors.js';
 import { guard, realPath } from '../support/output-guard.js';
 import { readText } from '../support/read-text.js';
 
@@ -10,7 +9,7 @@ const MAX_FILE_MEGABYTES = 20;
 /** Files as a client would find them: on disk, in a git ref, or as a change would leave them. */
 export interface Files {
   /** Undefined for anything but a file that can be read. */
-  read(path: string): string | undefined;
+  read(path: string, maxMegabytes?: number): string | undefined;
   exists(path: string): boolean;
   /** The names in a folder, in order. */
   list(folder: string): string[];
@@ -31,14 +30,14 @@ export interface Surroundings {
 }
 
 export const DISK: Files = {
-  read(path) {
+  read(path, maxMegabytes = MAX_FILE_MEGABYTES) {
     guard(path);
     try {
-      return statSync(path).isFile() ? readText(path, MAX_FILE_MEGABYTES) : undefined;
-    } catch (error) {
-      if (error instanceof InputError && statSync(path).size > MAX_FILE_MEGABYTES * 1e6) throw error;
+      accessSync(path, constants.R_OK);
+    } catch {
       return undefined;
     }
+    return statSync(path).isFile() ? readText(path, maxMegabytes) : undefined;
   },
   exists: existsSync,
   list(folder) {

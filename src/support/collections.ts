@@ -28,3 +28,8 @@ export function release({ buffer }: ArrayBufferView): void {
   if (buffer instanceof ArrayBuffer && buffer.byteLength > WORTH_RELEASING_BYTES)
     structuredClone(buffer, { transfer: [buffer] });
 }
+
+/** A copy of a string. One that was cut from a line would keep the whole line in memory. */
+export function detached(text: string): string {
+  return JSON.parse(JSON.stringify(text));
+}

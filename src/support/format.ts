@@ -37,6 +37,11 @@ export function formatDay(epochSeconds: number): string {
   return new Date(epochSeconds * 1000).toISOString().slice(0, 10);
 }
 
+/** In UTC, as `01-31 14:05`. */
+export function formatMinute(epochSeconds: number): string {
+  return new Date(epochSeconds * 1000).toISOString().slice(5, 16).replace('T', ' ');
+}
+
 export function plural(count: number, noun: string): string {
   const shown = Number.isInteger(count) || count >= 10 ? formatNumber(count) : trimmed(count, 1);
   return `${shown} ${noun}${shown === '1' ? '' : 's'}`;

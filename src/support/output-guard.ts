@@ -37,13 +37,15 @@ export function releaseOutput(): boolean {
   return wasFound;
 }
 
-export function overwriteError(path: string): InputError {
-  return new InputError(`${path} is an input, and compactsim never overwrites one. Choose another --output.`);
+export class OverwriteError extends InputError {
+  constructor(path: string) {
+    super(`${path} is an input, and compactsim never overwrites one. Choose another --output.`);
+  }
 }
 
 /** Call before reading or writing any file. */
 export function guard(path: string): void {
-  if (output && identityOf(path) === output.identity) throw overwriteError(output.path);
+  if (output && identityOf(path) === output.identity) throw new OverwriteError(output.path);
 }
 
 /** Whether to read a log. One that was only found in a folder may be an earlier report, which shows at the end. */

@@ -1,5 +1,7 @@
-import { checkScenarios } from '../../check/check.js';
+import { checkAgainstBase } from '../../check/against-base.js';
+import { checkAgainstBaseline } from '../../check/against-baseline.js';
 import { checkReport } from '../../report/check.js';
+import { InputError } from '../../support/errors.js';
 import type { Arguments, CHECK_OPTIONS, OUTPUT_OPTIONS, SCENARIO_OPTIONS } from '../options.js';
 import { emit } from '../output.js';
 
@@ -8,8 +10,13 @@ const OVER_BUDGET = 1;
 export async function run(
   args: Arguments<typeof CHECK_OPTIONS & typeof SCENARIO_OPTIONS & typeof OUTPUT_OPTIONS>,
 ): Promise<void> {
-  const { paths, baseline, update, set, prices } = args;
-  const result = await checkScenarios(paths, { baseline, update, set, pricesFile: prices });
+  const { paths, base, baseline, update, set, prices: pricesFile } = args;
+  if (base !== undefined && (baseline !== undefined || update))
+    throw new InputError('--base compares with a git ref, and needs no baseline. Leave out --baseline and --update.');
+  const result =
+    base === undefined
+      ? await checkAgainstBaseline(paths, { baseline, update, set, pricesFile })
+      : await checkAgainstBase(paths, base, { set, pricesFile });
   if (!result.passed && !update) process.exitCode = OVER_BUDGET;
-  await emit(() => checkReport(result), args);
+  await emit(result, checkReport, args);
 }

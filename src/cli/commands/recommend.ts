@@ -1,27 +1,61 @@
-import { recommend } from '../../core/plan/recommend.js';
-import { recommendReport } from '../../report/recommend.js';
+import { select } from '../../core/trace/select.js';
+import type { Trace } from '../../core/trace/trace.js';
+import { advise } from '../../history/recommend.js';
+import { rolloutsFor } from '../../history/rollout.js';
+import { recommendReport } from '../../report/plan/report.js';
 import { InputError } from '../../support/errors.js';
-import { type HistoryArguments, loadHistory, settingsFor, studyOptions } from '../history.js';
+import { type HistoryArguments, historyOptions, loadHistory, settingsFor } from '../history.js';
 import type { Arguments, RECOMMEND_OPTIONS } from '../options.js';
-import { emit } from '../output.js';
+import { emit, formatOf } from '../output.js';
 
-export async function run(args: HistoryArguments & Arguments<typeof RECOMMEND_OPTIONS>): Promise<void> {
-  const { apply, undo, scope = 'user', current } = args;
+type RecommendArguments = HistoryArguments & Arguments<typeof RECOMMEND_OPTIONS>;
+
+const isPartial = ({ paths, project, person }: RecommendArguments): boolean =>
+  paths.length > 0 || project !== undefined || person !== undefined;
+
+/** The user's settings govern all of their work, so advice from a part of it goes there only when they say so. */
+function requireRightEvidence(args: RecommendArguments): void {
+  if (args.scope === undefined && !args.demo && isPartial(args)) {
+    throw new InputError(
+      'This advice comes from a part of the work, and your user settings govern all of it. Add --scope project or --scope local for this project alone, or --scope user if you mean it.',
+    );
+  }
+}
+
+function projectHistory(trace: Trace, { paths, project }: RecommendArguments): Trace {
+  const own = select(trace, { folder: process.cwd() });
+  if (own.threads.length > 0) return own;
+  if (paths.length > 0 || project !== undefined) return trace;
+  throw new InputError(
+    'No session ran in this folder, so there is no history for its settings. Run it in the project, or use --scope user.',
+  );
+}
+
+export async function run(args: RecommendArguments): Promise<void> {
+  const { apply, undo, scope = 'user', current, levers, billing } = args;
   if (apply && undo) throw new InputError('--apply and --undo are opposites. Use one.');
   if (args.scope && !apply && !undo)
     throw new InputError('--scope chooses the file for --apply or --undo. Add one of them.');
   if (undo) return (await import('../apply.js')).undoAdvice(scope);
+  if (apply) requireRightEvidence(args);
 
-  const applyAdvice = apply ? (await import('../apply.js')).prepareToApply(scope) : undefined;
-  const options = await studyOptions(args);
-  const trace = await loadHistory(args);
-  if (apply && trace.synthetic)
+  const check = apply ? await (await import('../apply.js')).prepareToApply(scope) : undefined;
+  const options = await historyOptions(args);
+  const isPage = formatOf(args) === 'html';
+  const whole = await loadHistory(args, { sources: isPage });
+  if (apply && whole.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
-  const advice = recommend(trace, {
-    ...options,
-    current,
-    settings: await settingsFor(trace, args, scope === 'user' ? undefined : process.cwd()),
-  });
-  await emit((names) => recommendReport(advice, names), args);
-  applyAdvice?.(advice);
+  const trace = scope === 'user' ? whole : projectHistory(whole, args);
+  const advice = advise(trace, { ...options, current, levers, billing, settings: await settingsFor(trace, args) });
+  const recommendations = advice.map(({ recommendation }) => recommendation);
+  const write = check?.(recommendations);
+  const page = isPage ? (await import('../../history/page-data.js')).pageData(trace, advice, options) : undefined;
+  const rollouts = await rolloutsFor(recommendations);
+  const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
+  await emit(
+    { recommendations, page },
+    (shown, showsNames) => recommendReport(shown, { applying, rollouts, showsNames }),
+    args,
+  );
+  write?.();
 }

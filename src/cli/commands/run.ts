@@ -2,14 +2,25 @@ import { runReport } from '../../report/run.js';
 import { scenarioPaths, shippedScenarios } from '../../scenario/language/load.js';
 import { runScenario, type ScenarioResult } from '../../scenario/run.js';
 import { InputError } from '../../support/errors.js';
-import type { Arguments, OUTPUT_OPTIONS, SCENARIO_OPTIONS } from '../options.js';
+import type { Arguments, OUTPUT_OPTIONS, RUN_OPTIONS, SCENARIO_OPTIONS, SOURCE_OPTIONS } from '../options.js';
 import { emit, formatOf } from '../output.js';
 
-export async function run(args: Arguments<typeof SCENARIO_OPTIONS & typeof OUTPUT_OPTIONS>): Promise<void> {
+type RunArguments = Arguments<
+  typeof RUN_OPTIONS & typeof SOURCE_OPTIONS & typeof SCENARIO_OPTIONS & typeof OUTPUT_OPTIONS
+>;
+
+export async function run(args: RunArguments): Promise<void> {
   if (args.paths.length === 0)
-    throw new InputError(`Name a scenario file, or one of these: ${shippedScenarios().join(', ')}.`);
-  const options = { set: args.set, pricesFile: args.prices, timelines: formatOf(args) === 'html' };
+    throw new InputError(`Name a scenario file before any --on, or one of these: ${shippedScenarios().join(', ')}.`);
+  const filter = (['since', 'until', 'project', 'person', 'columns'] as const).find((name) => args[name] !== undefined);
+  if (filter && !args.on && !args.demo)
+    throw new InputError(`--${filter} chooses among your logs. Add --on to run the scenario on them.`);
+  const on =
+    args.on || args.demo
+      ? await (await import('../history.js')).loadHistory({ ...args, paths: args.on ?? [] })
+      : undefined;
+  const options = { on, set: args.set, pricesFile: args.prices, timelines: formatOf(args) === 'html' };
   const results: ScenarioResult[] = [];
   for (const path of scenarioPaths(args.paths)) results.push(await runScenario(path, options));
-  await emit(() => runReport(results), args);
+  await emit(results, runReport, args);
 }

@@ -1,11 +1,11 @@
 import { sweep } from '../../history/analyse.js';
 import { sweepReport } from '../../report/sweep.js';
-import { type HistoryArguments, loadHistory, studyOptions } from '../history.js';
+import { type HistoryArguments, historyOptions, loadHistory } from '../history.js';
 import type { Arguments, SWEEP_OPTIONS } from '../options.js';
 import { emit } from '../output.js';
 
 export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTIONS>): Promise<void> {
-  const options = { ...(await studyOptions(args)), windows: args.windows, ttl: args.ttl };
+  const options = { ...(await historyOptions(args)), windows: args.windows, ttl: args.ttl };
   const result = sweep(await loadHistory(args), options);
-  await emit(() => sweepReport(result), args);
+  await emit(result, sweepReport, args);
 }

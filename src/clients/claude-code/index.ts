@@ -16,5 +16,5 @@ export const claudeCode: Client = {
   logs: [TRANSCRIPT, TELEMETRY, STREAM],
   sources: [openTelemetry, streamJson, claudeTranscript],
   logPaths: () => transcriptFolders(thisMachine()),
-  settings: null,
+  settings: async () => (await import('./settings/index.js')).claudeSettings,
 };

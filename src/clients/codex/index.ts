@@ -15,5 +15,5 @@ export const codex: Client = {
   logs: [ROLLOUT],
   sources: [codexRollout],
   logPaths: () => ['sessions', 'archived_sessions'].map((name) => join(codexFolder(thisMachine()), name)),
-  settings: null,
+  settings: async () => (await import('./settings.js')).codexSettings,
 };

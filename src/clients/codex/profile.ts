@@ -26,6 +26,7 @@ export const CODEX: ClientProfile = {
   defaultWindow: (limit) => Math.floor(limit * CAP_SHARE),
   limitOf: (model) => contextWindowOf(model).usual,
   usualCache: 'openai',
+  models: [DEFAULT_MODEL, 'gpt-6.2-sol', 'gpt-6.1-terra'],
   levers: ['window', 'instructions', 'model'],
   typical: { ...PLAIN_PROFILE.typical, cachedPrefixTokens: 9600, instructionTokens: 0 },
   wording: {

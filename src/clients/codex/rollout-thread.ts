@@ -1,12 +1,13 @@
 import type { TraceBuilder } from '../../core/trace/builder.js';
 import { newCall, newThread, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
-import { type Call, ENDS_TURN, type LogKind } from '../../core/trace/trace.js';
-import { sizeHint, timeOf, tokenCount, versionOf } from '../../ingest/source.js';
+import { type Call, EDITS, ENDS_TURN, type LogKind, PART_OF } from '../../core/trace/trace.js';
+import { type FileContext, sizeHint, timeOf, tokenCount, versionOf } from '../../ingest/source.js';
 import { termsOf, tierOn, withoutCachedInput } from '../../ingest/usage/usage.js';
 import { hostNamed } from '../../pricing/model-id.js';
 import { promptTokens, type Tokens } from '../../pricing/tokens.js';
 import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
+import { RolloutItems } from './rollout-items.js';
 
 export const ROLLOUT: LogKind = { client: 'codex', name: 'rollout', rank: 3, isCut: true, copiesWithoutIds: true };
 
@@ -38,10 +39,13 @@ export class RolloutThread {
   private tier: unknown;
   private lastCount = '';
   private searches = 0;
+  private edits = false;
+  private readonly items: RolloutItems | undefined;
   private turnStart: { calls: number; compactions: number } | undefined;
   private awaitingCount: Call | undefined;
 
-  constructor(meta: JsonObject, path: string) {
+  constructor(meta: JsonObject, { path, options }: FileContext) {
+    this.items = options.sources ? new RolloutItems(this.info) : undefined;
     this.id = stringOf(meta.id) ?? path;
     this.version = versionOf(meta.cli_version);
     this.provider = hostNamed(stringOf(meta.model_provider));
@@ -50,6 +54,10 @@ export class RolloutThread {
     this.info.session = hashId(this.info.sessionName);
     this.info.kind = objectOf(meta.source).subagent ? 'subagent' : 'main';
     this.info.project = stringOf(meta.cwd);
+    this.info.version = this.version;
+    this.info.headless = meta.source === 'exec' || undefined;
+    const instructions = stringOf(objectOf(meta.base_instructions).text);
+    if (instructions) this.info.loaded = { [PART_OF.system]: instructions.length };
   }
 
   get hasCalls(): boolean {
@@ -75,8 +83,17 @@ export class RolloutThread {
     else if (record.type === 'token_usage_record') {
       this.readSettings(payload);
       this.awaitingCount = this.addCall(record, codexTokens(objectOf(payload.usage)), stringOf(payload.response_id));
-    } else if (payload.type === 'web_search_call' && (objectOf(payload.action).type ?? 'search') === 'search')
-      this.searches++;
+    } else if (record.type === 'response_item') {
+      if (payload.type === 'web_search_call' && (objectOf(payload.action).type ?? 'search') === 'search')
+        this.searches++;
+      if (payload.name === 'apply_patch') this.noteEdit();
+      this.items?.add(payload, this.calls.length);
+    }
+  }
+
+  /** The next call to be counted changed a file. */
+  noteEdit(): void {
+    this.edits = true;
   }
 
   finish(builder: TraceBuilder): void {
@@ -94,6 +111,7 @@ export class RolloutThread {
 
   private readEvent(record: JsonObject, { type, info, thread_settings: settings }: JsonObject): void {
     if (type === 'token_count' && isObject(info)) this.readCount(record, info);
+    if (type === 'patch_apply_end') this.noteEdit();
     if (type === 'thread_settings_applied') this.readSettings({ service_tier: undefined, ...objectOf(settings) });
     if (type === 'task_started')
       this.turnStart = { calls: this.calls.length, compactions: this.info.compactions.length };
@@ -128,6 +146,8 @@ export class RolloutThread {
     const call = newCall(this.model, tokens, timeOf(record.timestamp), id);
     call.terms = termsOf(undefined, undefined, tierOn(this.model, this.tier), this.provider);
     [call.webSearches, this.searches] = [this.searches, 0];
+    if (this.edits) call.flags |= EDITS;
+    this.edits = false;
     this.calls.push(call);
     return call;
   }

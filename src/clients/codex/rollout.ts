@@ -4,9 +4,11 @@ import { RolloutThread } from './rollout-thread.js';
 
 const RECORD_TYPES = ['session_meta', 'turn_context', 'token_usage_record', 'event_msg', 'compacted'];
 
-/** Other events and items repeat whole messages and tool output. */
-const OF_NO_USE =
-  /^\{"timestamp":"[^"\\]*",(?:"ordinal":\d+,)?"type":"(?:event_msg|response_item)","payload":\{"type":"(?!token_count|task_|user_message|thread_settings_applied|web_search_call)\w+"/;
+/** Most events and items repeat whole messages and tool output, and are passed over on their type. */
+const TYPED =
+  /^\{"timestamp":"[^"\\]*",(?:"ordinal":\d+,)?"type":"(event_msg|response_item)","payload":\{"type":"(\w+)"/;
+const USED_TYPES = /^(token_count|task_|user_message|thread_settings_applied|web_search_call)/;
+const PATCH = /^[^{]*\{[^{]*\{[^{]*"name":"apply_patch"/;
 
 /** Splits a rollout into conversations. It holds one, unless files were joined. */
 class RolloutReader implements RecordReader {
@@ -29,7 +31,11 @@ class RolloutReader implements RecordReader {
   }
 
   take(text: string): boolean {
-    return OF_NO_USE.test(text);
+    const [, kind, type] = TYPED.exec(text) ?? [];
+    if (type === undefined || USED_TYPES.test(type) || this.undecided) return false;
+    if (kind === 'response_item' && this.context.options.sources) return type === 'reasoning';
+    if (type === 'patch_apply_end' || (type.endsWith('_call') && PATCH.test(text))) this.thread.noteEdit();
+    return true;
   }
 
   record(record: JsonObject): void {
@@ -51,7 +57,7 @@ class RolloutReader implements RecordReader {
   }
 
   private start(meta: JsonObject): RolloutThread {
-    const thread = new RolloutThread(meta, this.context.path);
+    const thread = new RolloutThread(meta, this.context);
     this.threads.push(thread);
     return thread;
   }

@@ -1,48 +1,170 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { thisMachine } from '../../settings/surroundings.js';
+import { basename, join } from 'node:path';
+import type { Config } from '../../core/config.js';
+import { maxWindow } from '../../core/replay/profile.js';
+import { canonicalModel } from '../../pricing/model-id.js';
+import {
+  type ClientSettings,
+  digestOf,
+  type Found,
+  type InForce,
+  type KeyValue,
+  type LoadedFile,
+  NoSuchScope,
+  sentBytes,
+  splitFound,
+} from '../../settings/in-force.js';
+import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
+import { projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
-import { InputError } from '../../support/errors.js';
-import { type JsonObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
-import { guard } from '../../support/output-guard.js';
-import { readText } from '../../support/read-text.js';
-import type { Found } from '../claude-code/settings.js';
+import { isObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
+import { type ConfigLayer, configLayers, configPath } from './config-layers.js';
 import { codexFolder } from './folders.js';
+import { CODEX, contextWindowOf, DEFAULT_MODEL } from './profile.js';
 
-export const LIMIT_KEY = 'model_auto_compact_token_limit';
+const LIMIT_KEY = 'model_auto_compact_token_limit';
+const PRICED_KEYS = [
+  'model',
+  LIMIT_KEY,
+  'model_context_window',
+  'service_tier',
+  'project_doc_max_bytes',
+  'project_doc_fallback_filenames',
+];
+/** These change what is asked or shown, and nothing that is sent. */
+const HARMLESS_KEYS = [
+  'projects',
+  'tui',
+  'notify',
+  'notice',
+  'approval_policy',
+  'sandbox_mode',
+  'history',
+  'file_opener',
+];
+/** The project's instructions are cut off here, unless a key says otherwise. */
+const USUAL_MOST_BYTES = 32 * 1024;
 
-export function codexConfigPath(project?: string): string {
-  return project === undefined
-    ? resolve(codexFolder(thisMachine()), 'config.toml')
-    : resolve(project, '.codex', 'config.toml');
+function finder(
+  layers: readonly ConfigLayer[],
+  overridden: string[] = [],
+): <Value>(key: string, read: (raw: unknown) => Value | undefined) => Found<Value> | undefined {
+  return (key, read) => {
+    const [first, ...rest] = layers.flatMap(({ origin, values }) => {
+      const value = read(values[key]);
+      return value === undefined ? [] : [{ value, origin: `${key} in ${origin}` }];
+    });
+    for (const { origin, value } of rest)
+      if (value !== first.value) overridden.push(`${origin} is overridden by ${first.origin}`);
+    return first;
+  };
 }
 
-/** Advice is still worth giving when a file doesn't parse. Writing to one is refused elsewhere. */
-function valuesOf(path: string): JsonObject {
-  guard(path);
-  try {
-    return existsSync(path) ? tomlEditor.parse(readText(path, 5), path) : {};
-  } catch (error) {
-    if (error instanceof InputError) return {};
-    throw error;
-  }
+/** Keys that were put below a table's heading, where they belong to the table. */
+function misplacedKeys({ origin, values }: ConfigLayer): string[] {
+  const tables = Object.entries(values).filter(([name]) => name !== 'profiles');
+  const holds = (table: unknown, depth: number): boolean =>
+    isObject(table) &&
+    (LIMIT_KEY in table || (depth < 2 && Object.values(table).some((inner) => holds(inner, depth + 1))));
+  return tables.flatMap(([name, table]) =>
+    holds(table, 0) ? [`Codex ignores ${LIMIT_KEY} under [${name}] in ${origin}. Move it above the first table`] : [],
+  );
 }
 
-/** The limit that one file sets. Its chosen profile beats its top-level key. */
-export function codexLimit(path: string): Found<number> | undefined {
-  const values = valuesOf(path);
-  const profile = stringOf(values.profile);
-  const ofProfile = profile === undefined ? undefined : positiveOf(valueAt(values, ['profiles', profile, LIMIT_KEY]));
-  if (ofProfile) return { value: ofProfile, origin: `the profile "${profile}" in ${path}` };
-  const value = positiveOf(values[LIMIT_KEY]);
-  return value ? { value, origin: path } : undefined;
+function resolveConfig(where: Surroundings, inUse?: string, paths?: string[]): InForce {
+  const { layers, skipped } = configLayers(where, paths);
+  const overridden: string[] = [];
+  const find = finder(layers, overridden);
+  const named = find('model', stringOf);
+  const model = inUse ?? named?.value ?? DEFAULT_MODEL;
+  const { usual, most } = contextWindowOf(canonicalModel(model));
+  const stated = find('model_context_window', positiveOf);
+  const limitTokens = Math.min(stated?.value ?? usual, most);
+  const limit = find(LIMIT_KEY, positiveOf);
+  const [tier, scope, profile] = ['service_tier', `${LIMIT_KEY}_scope`, 'profile'].map((key) => find(key, stringOf));
+  // With this scope the limit counts only the growth after the prefix, so it is no window.
+  const countsBody = scope?.value === 'body_after_prefix';
+  const window = Math.min(limit?.value ?? Infinity, maxWindow(CODEX, limitTokens));
+  return {
+    model,
+    limitTokens,
+    ...splitFound({
+      model: named,
+      limitTokens: stated && { ...stated, value: limitTokens },
+      window: countsBody ? { value: 'auto', origin: scope.origin } : limit,
+      fast: tier && { ...tier, value: tier.value === 'fast' || tier.value === 'priority' },
+    }),
+    window,
+    trigger: window,
+    ignored: [
+      ...skipped,
+      ...layers.flatMap(misplacedKeys),
+      ...(profile ? [`Codex won't start with ${profile.origin}. Remove it`] : []),
+      ...(countsBody
+        ? [
+            `compactsim can't model ${scope.origin}, and takes the limit to be the default. Remove it to follow any advice`,
+          ]
+        : []),
+    ],
+    overridden,
+  };
 }
 
-/** With this scope the limit counts only the growth after the prefix, so it means something else. */
-export function countsBodyOnly(path: string): boolean {
-  return valuesOf(path)[`${LIMIT_KEY}_scope`] === 'body_after_prefix';
+function instructionFiles(where: Surroundings): LoadedFile[] {
+  const { layers, isUntrusted } = configLayers(where);
+  const find = finder(layers);
+  const firstIn = (folder: string, others: readonly unknown[] = []): LoadedFile[] =>
+    ['AGENTS.override.md', 'AGENTS.md', ...others]
+      .map((name) => join(folder, basename(String(name))))
+      .flatMap((path) =>
+        where.files.read(path)?.trim() ? [{ path, bytes: sentBytes(where.files.read(path) ?? '') }] : [],
+      )
+      .slice(0, 1);
+  const fallbacks = find('project_doc_fallback_filenames', (raw) => (Array.isArray(raw) ? raw : undefined))?.value;
+  let room =
+    find('project_doc_max_bytes', (raw) => (typeof raw === 'number' ? raw : undefined))?.value ?? USUAL_MOST_BYTES;
+  const own = (isUntrusted ? [] : projectFolders(where))
+    .flatMap((folder) => firstIn(folder, fallbacks))
+    .flatMap((file) => {
+      const bytes = Math.min(file.bytes, room);
+      room -= bytes;
+      return bytes > 0 ? [{ ...file, bytes }] : [];
+    });
+  return [...(where.home === undefined ? [] : firstIn(codexFolder(where))), ...own];
 }
 
-export function codexLimitInForce(project?: string): Found<number> | undefined {
-  return codexLimit(codexConfigPath(project)) ?? codexLimit(codexConfigPath());
+function unpriced(where: Surroundings, paths?: string[]): Record<string, string> {
+  const entries = configLayers(where, paths)
+    .layers.toReversed()
+    .flatMap(({ values }) => Object.entries(values));
+  const named = entries
+    .filter(([key]) => !PRICED_KEYS.includes(key) && !HARMLESS_KEYS.includes(key))
+    .flatMap(([key, value]) =>
+      key === 'mcp_servers'
+        ? Object.entries(objectOf(value)).map(([name, server]) => [`MCP server ${name}`, server])
+        : [[key, value]],
+    );
+  return Object.fromEntries(named.map(([name, value]) => [name, digestOf(value)]));
 }
+
+const keysFor = ({ window }: Config): KeyValue[] => (window === undefined ? [] : [{ key: [LIMIT_KEY], value: window }]);
+
+export const codexSettings: ClientSettings = {
+  resolve: resolveConfig,
+  instructionFiles,
+  skills(where) {
+    const folders = projectFolders(where).flatMap((folder) =>
+      ['.agents', '.codex'].map((name) => join(folder, name, 'skills')),
+    );
+    const own =
+      where.home === undefined ? [] : [join(where.home, '.agents', 'skills'), join(codexFolder(where), 'skills')];
+    return skillEntries(skillFilesIn([...own, ...folders], where), where);
+  },
+  unpriced,
+  folder: codexFolder,
+  file(scope, where) {
+    if (scope === 'local') throw new NoSuchScope('Codex');
+    return { path: configPath(where, scope === 'user' ? undefined : where.cwd), editor: tomlEditor };
+  },
+  keysFor,
+  forTeam: (changes) => ({ file: 'managed_config.toml', editor: tomlEditor, keys: keysFor(changes) }),
+};

@@ -1,20 +1,25 @@
-import { max, min, sum } from 'd3-array';
+import { sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { ratesAt } from '../../pricing/model-price.js';
 import { usdOf } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
-import { DAY_SECONDS } from '../../support/time.js';
+import { DAY_SECONDS, dayOf } from '../../support/time.js';
 import type { Ttl } from '../replay/cache.js';
 import { sessionOffsets } from '../trace/clock.js';
-import { contextAt, isBilled, PART, type Thread, type Trace, tokensAt } from '../trace/trace.js';
+import { contextAt, isBilled, PART, type Thread, type Trace, tokensAt, UNBILLED } from '../trace/trace.js';
 
 const RECENT_ACTIVE_DAYS = 7;
+const MONTH_DAYS = 30;
+/** Days at either end are strays if they are this far from the rest, and hold next to none of the calls. */
+const STRAY = { daysApart: 7, share: 0.02, calls: 10 };
 
 /** How much work a history holds, and when. Times are on the clock that exports use. */
 export interface Activity {
   sessions: number;
   calls: number;
-  /** From the first day to the last. Zero when the logs have no times. */
+  /** The first and last day of main-thread work, strays aside, and the days from one to the other. Zero when the logs have no times. */
+  firstSeconds: number;
+  lastSeconds: number;
   days: number;
   activeDays: number;
   /** The first of the last seven active days, in seconds since 1970. */
@@ -22,30 +27,78 @@ export interface Activity {
   offsetOf(thread: Thread): number;
 }
 
+/** The days that hold the work, in order. */
+function withoutStrays(callsByDay: ReadonlyMap<number, number>): number[] {
+  const spells: number[][] = [];
+  for (const day of [...callsByDay.keys()].sort((a, b) => a - b)) {
+    if (day - (spells.at(-1)?.at(-1) ?? -Infinity) > STRAY.daysApart) spells.push([]);
+    spells[spells.length - 1].push(day);
+  }
+  const least = Math.max(STRAY.calls, STRAY.share * sum(callsByDay.values()));
+  const isReal = (spell: number[]): boolean => sum(spell, (day) => callsByDay.get(day)) > least;
+  return spells.some(isReal)
+    ? spells.slice(spells.findIndex(isReal), spells.findLastIndex(isReal) + 1).flat()
+    : spells.flat();
+}
+
+function mainThreadsOf({ threads }: Trace): Thread[] {
+  const main = threads.filter(({ kind }) => kind === 'main');
+  return main.length > 0 ? main : threads;
+}
+
 export function activityOf(trace: Trace): Activity {
   const { calls, threads } = trace;
   const offsetOf = sessionOffsets(trace);
-  const days = new Set<number>();
-  let count = 0;
-  for (const thread of threads) {
+  const isCall = (row: number): boolean => (calls.flags[row] & (UNBILLED | PART)) === 0;
+  const callsByDay = new Map<number, number>();
+  for (const thread of mainThreadsOf(trace)) {
     const offset = offsetOf(thread);
-    for (let row = thread.start, last = -1; row < thread.end; row++) {
-      if (!isBilled(calls, row) || calls.flags[row] & PART) continue;
-      count++;
-      const day = Math.floor((calls.time[row] - offset) / DAY_SECONDS);
-      if (day !== last && calls.time[row] > 0) days.add(day);
-      last = day;
+    for (let row = thread.start; row < thread.end; ) {
+      const day = dayOf(calls.time[row] - offset);
+      let count = 0;
+      for (; row < thread.end && dayOf(calls.time[row] - offset) === day; row++) if (isCall(row)) count++;
+      if (count > 0 && day > 0) addTo(callsByDay, day, count);
     }
   }
-  const recent = [...days].sort((a, b) => b - a).slice(0, RECENT_ACTIVE_DAYS);
+  let count = 0;
+  for (const { start, end } of threads) for (let row = start; row < end; row++) if (isCall(row)) count++;
+  const days = withoutStrays(callsByDay);
+  const [first = 0, last = -1] = [days[0], days.at(-1)];
   return {
     sessions: new Set(threads.map(({ session }) => session)).size,
     calls: count,
-    days: days.size > 0 ? (max(days) ?? 0) - (min(days) ?? 0) + 1 : 0,
-    activeDays: days.size,
-    recentSeconds: (recent.at(-1) ?? 0) * DAY_SECONDS,
+    firstSeconds: first * DAY_SECONDS,
+    lastSeconds: Math.max(0, last) * DAY_SECONDS,
+    days: last - first + 1,
+    activeDays: days.length,
+    recentSeconds: (days.slice(-RECENT_ACTIVE_DAYS)[0] ?? 0) * DAY_SECONDS,
     offsetOf,
   };
+}
+
+/** What turns each session's cost into its part of a month's, by the last 30 days of main-thread work. Undefined for under a week. */
+export function monthlyWeights(
+  trace: Trace,
+  { lastSeconds, days, offsetOf }: Activity,
+): Map<number, number> | undefined {
+  if (days < RECENT_ACTIVE_DAYS) return undefined;
+  const covered = Math.min(days, MONTH_DAYS);
+  const [from, to] = [lastSeconds - (covered - 1) * DAY_SECONDS, lastSeconds + DAY_SECONDS];
+  const [within, all] = [new Map<number, number>(), new Map<number, number>()];
+  for (const thread of mainThreadsOf(trace)) {
+    const offset = offsetOf(thread);
+    let [own, recent] = [0, 0];
+    for (let row = thread.start; row < thread.end; row++) {
+      if (!isBilled(trace.calls, row)) continue;
+      own++;
+      if (trace.calls.time[row] - offset >= from && trace.calls.time[row] - offset < to) recent++;
+    }
+    addTo(within, thread.session, recent);
+    addTo(all, thread.session, own);
+  }
+  return new Map(
+    Array.from(within, ([session, count]) => [session, (count / (all.get(session) || 1)) * (MONTH_DAYS / covered)]),
+  );
 }
 
 export interface RecentUse {
@@ -53,29 +106,38 @@ export interface RecentUse {
   models: { model: string; share: number }[];
   /** Undefined where nothing was written to a cache. */
   ttl: Ttl | undefined;
+  subagentTtl: Ttl | undefined;
 }
 
 /** What main threads ran on in the last seven active days. */
 export function recentUse(trace: Trace, activity: Activity, prices: Prices): RecentUse {
   const { calls, models } = trace;
   const listed = models.map((model) => prices.priceOf({ model }));
-  const mainThreads = trace.threads.filter(({ kind }) => kind === 'main');
+
   const [usd, tokens] = [new Map<number, number>(), new Map<number, number>()];
-  const writes = { '5m': 0, '1h': 0 };
-  // Should only subagents have run lately, all of the history has to speak.
-  for (const since of [activity.recentSeconds, 0]) {
-    for (const thread of tokens.size > 0 ? [] : mainThreads.length > 0 ? mainThreads : trace.threads) {
-      const from = since && since + activity.offsetOf(thread);
-      for (let row = thread.start; row < thread.end; row++) {
-        if (calls.time[row] < from || !isBilled(calls, row)) continue;
-        const price = listed[calls.model[row]];
-        addTo(tokens, calls.model[row], contextAt(calls, row) + 1);
-        if (price) addTo(usd, calls.model[row], usdOf(tokensAt(calls, row), ratesAt(price, contextAt(calls, row))));
-        if (calls.cacheWrite1h[row] > 0) writes['1h']++;
-        else if (calls.cacheWrite5m[row] > 0) writes['5m']++;
-      }
+  const recentRows = (threads: Thread[], visit: (row: number) => void): void => {
+    for (const thread of threads) {
+      const [from, to] = [activity.recentSeconds, activity.lastSeconds + DAY_SECONDS].map(
+        (seconds) => seconds + activity.offsetOf(thread),
+      );
+      for (let row = thread.start; row < thread.end; row++)
+        if ((activity.days === 0 || (calls.time[row] >= from && calls.time[row] < to)) && isBilled(calls, row))
+          visit(row);
     }
-  }
+  };
+  recentRows(mainThreadsOf(trace), (row) => {
+    const price = listed[calls.model[row]];
+    addTo(tokens, calls.model[row], contextAt(calls, row) + 1);
+    if (price) addTo(usd, calls.model[row], usdOf(tokensAt(calls, row), ratesAt(price, contextAt(calls, row))));
+  });
+  const ttlOf = (threads: Thread[]): Ttl | undefined => {
+    const writes = { '5m': 0, '1h': 0 };
+    recentRows(threads, (row) => {
+      if (calls.cacheWrite1h[row] > 0) writes['1h']++;
+      else if (calls.cacheWrite5m[row] > 0) writes['5m']++;
+    });
+    return writes['1h'] > writes['5m'] ? '1h' : writes['5m'] > 0 ? '5m' : undefined;
+  };
   // Advice for a side model would mislead someone whose main model has no price.
   const unpriced = [...tokens].filter(([model]) => !listed[model]);
   const weights =
@@ -85,6 +147,7 @@ export function recentUse(trace: Trace, activity: Activity, prices: Prices): Rec
     models: [...weights]
       .map(([model, weight]) => ({ model: models[model], share: weight / total }))
       .sort((a, b) => b.share - a.share || (a.model < b.model ? -1 : 1)),
-    ttl: writes['1h'] > writes['5m'] ? '1h' : writes['5m'] > 0 ? '5m' : undefined,
+    ttl: ttlOf(mainThreadsOf(trace)),
+    subagentTtl: ttlOf(trace.threads.filter(({ kind }) => kind === 'subagent')),
   };
 }

@@ -1,119 +1,82 @@
-import { sum } from 'd3-array';
+import { greatest, groups, sort, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
-import { pricesAt } from '../../pricing/derived-prices.js';
 import { identify } from '../../pricing/model-id.js';
-import { PRICE_DATE_SECONDS } from '../../pricing/supplement.js';
-import { calibrate } from '../calibrate/calibrate.js';
-import type { SettingsSource } from '../calibrate/window-in-force.js';
-import { type ReplayChoices, study } from '../calibrate/work.js';
-import { percentSaved } from '../plan/interval.js';
-import type { Profile } from '../replay/profile.js';
-import { replay } from '../replay/replay.js';
-import { withWindow } from '../replay/rules.js';
+import { recordOf } from '../../support/collections.js';
+import { formatDay } from '../../support/format.js';
+import { DAY_SECONDS } from '../../support/time.js';
+import type { ReplayChoices } from '../calibrate/work.js';
+import type { Profile, WindowSetting } from '../replay/profile.js';
 import type { Cause } from '../replay/tally.js';
-import { byClient, select } from '../trace/select.js';
+import { byClient, byPerson } from '../trace/select.js';
 import type { ThreadKind, Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { termsAfterMove } from '../workload/retarget.js';
 import type { Workload } from '../workload/workload.js';
 import { activityOf, recentUse } from './activity.js';
-import { type Breakdown, breakDown, type SessionSpend, type Spend } from './breakdown.js';
-import { type CompactionRow, compactionRows } from './compactions.js';
-import {
-  type DriftInputs,
-  type DriftRow,
-  driftRows,
-  ignoredWindow,
-  latestChange,
-  type TriggerChange,
-} from './drift.js';
+import { type BeforeAndAfter, beforeAndAfter } from './before-and-after.js';
+import { type Breakdown, breakDown, dearestFirst, type SessionSpend, type Spend } from './breakdown.js';
+import { breakDownBySource, type SourceBreakdown } from './by-source.js';
+import type { CompactionRow } from './compactions.js';
+import { type Conclusion, conclusionsOf } from './conclusions.js';
+import { type DriftInputs, type DriftRow, driftRows, ignoredWindow } from './drift.js';
 import { type HistoryFacts, historyFacts } from './history.js';
+import { paidFor, type Unlogged } from './paid.js';
+import { courseOf, oneSession, type SessionCourse } from './session.js';
 import { rateFinder } from './spend.js';
-import { longestThread, recordedTimeline, type Timeline } from './timeline.js';
 
-export interface AuditInputs extends Omit<ReplayChoices, 'ttl' | 'profile'> {
+export const BREAKDOWNS = ['source', 'day', 'project', 'session', 'person'] as const;
+export type BreakdownName = (typeof BREAKDOWNS)[number];
+
+export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model' | 'rediscovery'> {
   /** The rules of the client that wrote a part of the history. */
   profileOf(trace: Trace): Profile;
-  settings?: SettingsSource;
+  /** The window that a client's settings give a model, where they are known. */
+  configured?(profile: string, model: string): WindowSetting | undefined;
+  /** `source` and `session` add to the result. The others are always in it. */
+  by?: BreakdownName;
+  /** One session alone, by its id or the start of that. */
+  session?: string;
 }
 
-export interface BeforeAndAfter extends TriggerChange {
-  profile: string;
-  /** The later period as it ran, estimates included, and as it replays under the old window. */
-  actualUsd: number;
-  oldSettingUsd: number;
-  savingPercent: number;
+interface GroupSpend {
+  usd: number;
+  calls: number;
+  sessions: number;
 }
 
-export interface Audit {
+export interface DaySpend extends GroupSpend {
+  /** In UTC, as `2027-01-31`. Calls with no time are under `undated`. */
+  day: string;
+  dearest: Pick<SessionSpend, 'session' | 'project' | 'usd'>;
+}
+
+export interface Audit extends Partial<SourceBreakdown> {
   /** Exactly what the logs hold, at the prices of each call's day. */
   recorded: Spend & { compactions: number; webSearchUsd: number };
-  /** What was billed and not logged. */
-  estimated: { usd: number; summaryUsd: number; outputUsd: number; outputTokens: number };
+  estimated: Unlogged;
   unpriced: string[];
+  conclusions: Conclusion[];
   byCause: Record<Cause, number>;
   byModel: (Spend & { model: string })[];
   byThread: (Spend & { kind: ThreadKind })[];
-  missReasons: { reason: string; calls: number; usd: number }[];
+  /** The name is null where the logs give none. */
+  byProject: (GroupSpend & { project: string | null })[];
+  byPerson: (GroupSpend & { person: string | null })[];
   dearestSessions: SessionSpend[];
+  bySession?: SessionSpend[];
+  byDay: DaySpend[];
+  missReasons: { reason: string; calls: number; usd: number }[];
   compactions: CompactionRow[];
   drift: DriftRow[];
   /** Windows in the settings that recent contexts ran past. */
   ignoredWindows: { model: string; window: number }[];
   beforeAndAfter: BeforeAndAfter[];
-  timelines: Timeline[];
+  /** Of the session that was asked for, or with `by: 'source'` the dearest. */
+  course?: SessionCourse;
   history: HistoryFacts;
 }
 
 const DEAREST_SESSIONS = 10;
-const dearestFirst = <Row extends { usd: number }>(rows: Iterable<Row>): Row[] =>
-  [...rows].sort((a, b) => b.usd - a.usd);
-
-function ledgerOf(
-  trace: Trace,
-  workload: Workload,
-  options: AuditInputs,
-  atSeconds?: number,
-): { spend: Breakdown; compactions: CompactionRow[]; estimated: Audit['estimated'] } {
-  const ratesOf = rateFinder(trace, options.prices, atSeconds);
-  const spend = breakDown(trace, workload, ratesOf, options.prices.webSearchUsd);
-  const compactions = byClient(trace)
-    .filter(({ threads }) => threads.some((thread) => thread.compactions.length > 0))
-    .flatMap((own) => {
-      const threads = workload.threads.filter(({ recorded }) => recorded?.log.client === own.threads[0].log.client);
-      const { prices } = options;
-      const profile = options.profileOf(own);
-      const { assumptions } = calibrate({ ...workload, threads }, profile, trace.calls.tools);
-      const pricesOn = (seconds: number): Prices =>
-        pricesAt(prices, atSeconds === undefined ? seconds || undefined : undefined);
-      return compactionRows({ trace: own, workload, rules: { profile, prices, assumptions }, pricesOn, ratesOf });
-    });
-  const summaryUsd = sum(compactions, (row) => row.estimatedUsd);
-  const { usd: outputUsd, output: outputTokens } = spend.unlogged;
-  return { spend, compactions, estimated: { usd: summaryUsd + outputUsd, summaryUsd, outputUsd, outputTokens } };
-}
-
-/** Both sides are priced from one list, so that only the setting differs. */
-function beforeAndAfter(inputs: DriftInputs, options: AuditInputs): BeforeAndAfter[] {
-  const change = latestChange(inputs);
-  const later = change && select(inputs.trace, { sinceSeconds: change.epochSeconds });
-  if (!change || !later || later.threads.length === 0) return [];
-  const recorded = recordedWorkload(later);
-  const { spend, estimated } = ledgerOf(later, recorded, options, PRICE_DATE_SECONDS);
-  const { workload, rules } = study(later, { ...options, profile: inputs.profile, model: undefined }, recorded);
-  const actualUsd = spend.total.usd + estimated.usd;
-  const oldSettingUsd = replay(workload, withWindow(rules, change.oldWindow)).usd;
-  if (actualUsd === 0) return [];
-  return [
-    {
-      ...change,
-      profile: inputs.profile.name,
-      actualUsd,
-      oldSettingUsd,
-      savingPercent: percentSaved(oldSettingUsd, actualUsd),
-    },
-  ];
-}
 
 function repriced(logged: Trace, name: string, prices: Prices): Trace {
   const { model } = identify(name);
@@ -124,45 +87,106 @@ function repriced(logged: Trace, name: string, prices: Prices): Trace {
   };
 }
 
-/** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
-export function auditOf(logged: Trace, options: AuditInputs): Audit {
-  const { prices, model, settings } = options;
-  const trace = model ? repriced(logged, model, prices) : logged;
-  const workload = recordedWorkload(trace);
-  const { spend, compactions, estimated } = ledgerOf(trace, workload, options);
-  const history = historyFacts(trace, prices);
-  const clients = byClient(logged).map((own): DriftInputs => {
-    const profile = options.profileOf(own);
+function grouped(
+  sessions: readonly SessionSpend[],
+  key: 'project' | 'person',
+): (GroupSpend & { name: string | null })[] {
+  return dearestFirst(
+    groups(sessions, (one) => one[key] ?? null).map(([name, own]) => ({
+      name,
+      usd: sum(own, ({ usd }) => usd),
+      calls: sum(own, ({ calls }) => calls),
+      sessions: own.length,
+    })),
+  );
+}
+
+function daysOf({ byDay, bySession }: Breakdown): DaySpend[] {
+  return sort(byDay, ([day]) => day).map(([day, { usd, calls, sessions }]) => {
+    const [id = 0, dearestUsd = 0] = greatest(sessions, ([, own]) => own) ?? [];
+    const { session = '', project } = bySession.get(id) ?? {};
     return {
-      trace: own,
-      workload,
-      profile,
-      prices,
-      configured: (name, limit) => settings && (settings.configured(profile.name, name, limit).window ?? 'auto'),
+      day: day > 0 ? formatDay(day * DAY_SECONDS) : 'undated',
+      usd,
+      calls,
+      sessions: sessions.size,
+      dearest: { session, project, usd: dearestUsd },
     };
   });
-  const thread = longestThread(workload);
+}
 
+/** A window belongs to one person on one client, so each is looked at alone. */
+function windowFindings(
+  logged: Trace,
+  { models }: Workload,
+  options: AuditInputs,
+): Pick<Audit, 'drift' | 'ignoredWindows' | 'beforeAndAfter'> {
+  const { prices, model, rediscovery } = options;
+  const each = byClient(logged).flatMap((client) => {
+    const profile = options.profileOf(client);
+    const people = byPerson(client);
+    const configured = (name: string): WindowSetting | undefined =>
+      people.length > 1 ? undefined : options.configured?.(profile.name, name);
+    return people.map((trace): DriftInputs => ({ trace, models, profile, prices, configured }));
+  });
   return {
-    recorded: { ...spend.total, webSearchUsd: spend.webSearchUsd, compactions: compactions.length },
-    estimated,
-    unpriced: history.unpriced.map((one) => one.model),
-    byCause: spend.byCause,
-    byModel: dearestFirst(Array.from(spend.byModel, ([name, own]) => ({ model: name, ...own }))),
-    byThread: dearestFirst(Array.from(spend.byKind, ([kind, own]) => ({ kind, ...own }))),
-    missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, own]) => ({ reason, ...own }))),
-    dearestSessions: dearestFirst(spend.bySession.values()).slice(0, DEAREST_SESSIONS),
-    compactions,
-    drift: clients.flatMap(driftRows),
-    ignoredWindows: (settings ? clients : []).flatMap((inputs) => {
+    drift: each.flatMap(driftRows),
+    ignoredWindows: (options.configured ? each : []).flatMap((inputs) => {
       const activity = activityOf(inputs.trace);
       return recentUse(inputs.trace, activity, prices).models.flatMap(({ model: name }) => {
         const window = ignoredWindow(inputs, name, activity.recentSeconds);
         return window === undefined ? [] : [{ model: name, window }];
       });
     }),
-    beforeAndAfter: model ? [] : clients.flatMap((inputs) => beforeAndAfter(inputs, options)),
-    timelines: thread ? [recordedTimeline(trace, thread)] : [],
+    beforeAndAfter: model ? [] : each.flatMap((inputs) => beforeAndAfter(inputs, rediscovery)),
+  };
+}
+
+/** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
+export function auditOf(whole: Trace, options: AuditInputs): Audit {
+  const { prices, model, by, session } = options;
+  const logged = session === undefined ? whole : oneSession(whole, session);
+  const trace = model ? repriced(logged, model, prices) : logged;
+  const workload = recordedWorkload(trace);
+  const ratesOf = rateFinder(trace, prices);
+  const spend = breakDown(trace, workload, ratesOf, prices.webSearchUsd);
+  const payments = byClient(trace).map((own) => {
+    const profile = options.profileOf(own);
+    return { profile, ...paidFor(own, workload, { profile, prices }) };
+  });
+  const compactions = sort(
+    payments.flatMap((one) => one.compactions),
+    ({ epochSeconds }) => epochSeconds,
+  );
+  const estimated = recordOf(['usd', 'summaryUsd', 'outputUsd', 'outputTokens'] as const, (key) =>
+    sum(payments, (one) => one.estimated[key]),
+  );
+  const history = historyFacts(trace, prices);
+  const sessions = dearestFirst(spend.bySession.values());
+  const [dearest = 0] = greatest(spend.bySession, ([, { usd }]) => usd) ?? [];
+  const wantsSources = by === 'source' || session !== undefined;
+  return {
+    recorded: { ...spend.total, webSearchUsd: spend.webSearchUsd, compactions: compactions.length },
+    estimated,
+    unpriced: history.unpriced.map((one) => one.model),
+    conclusions: conclusionsOf(
+      spend,
+      estimated.summaryUsd,
+      payments.flatMap(({ profile }) => profile.levers),
+    ),
+    byCause: spend.byCause,
+    byModel: dearestFirst(Array.from(spend.byModel, ([name, own]) => ({ model: name, ...own }))),
+    byThread: dearestFirst(Array.from(spend.byKind, ([kind, own]) => ({ kind, ...own }))),
+    byProject: grouped(sessions, 'project').map(({ name, ...own }) => ({ project: name, ...own })),
+    byPerson: grouped(sessions, 'person').map(({ name, ...own }) => ({ person: name, ...own })),
+    dearestSessions: sessions.slice(0, DEAREST_SESSIONS),
+    bySession: by === 'session' ? sessions : undefined,
+    byDay: daysOf(spend),
+    ...(wantsSources && breakDownBySource(trace, ratesOf, prices.webSearchUsd)),
+    missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, own]) => ({ reason, ...own }))),
+    compactions,
+    ...windowFindings(logged, workload, options),
+    course: wantsSources ? courseOf(trace, workload, dearest, ratesOf, compactions) : undefined,
     history,
   };
 }

@@ -3,6 +3,7 @@ import { noTokens, promptTokens, type Rates, usdOf } from '../../pricing/tokens.
 import { rereadFinder } from '../calibrate/rereads.js';
 import { paybackCalls, priceCompaction } from '../replay/one-compaction.js';
 import type { ReplayRules } from '../replay/rules.js';
+import { firedWhenIdle } from '../trace/idle.js';
 import {
   billingAt,
   type Compaction,
@@ -15,7 +16,7 @@ import {
 } from '../trace/trace.js';
 import { STRETCH_CALLS } from '../workload/remove-rediscovery.js';
 import { compactionAt, EXPIRED, MISSED, type Workload, WRITE_BITS } from '../workload/workload.js';
-import { freshUsd, lossAt } from './breakdown.js';
+import { freshUsd, lossAt } from './losses.js';
 import type { RateFinder } from './spend.js';
 
 export interface CompactionRow {
@@ -95,7 +96,13 @@ function rowFor(place: Place, compaction: Compaction, cycleEnd: number): Compact
   const row: CompactionRow = {
     session: sessionNameOf(thread),
     epochSeconds: compaction.time,
-    startedBy: compaction.inferred ? 'inferred' : compaction.idle ? 'idle' : compaction.manual ? 'manual' : 'auto',
+    startedBy: compaction.inferred
+      ? 'inferred'
+      : firedWhenIdle(calls, thread, compaction)
+        ? 'idle'
+        : compaction.manual
+          ? 'manual'
+          : 'auto',
     beforeTokens: compaction.preTokens ?? (compaction.position > 0 ? contextAt(calls, last) : 0),
     warm,
     usd: rates && loggedUsd + estimatedUsd,

@@ -4,10 +4,11 @@ import { firstOverrun, periodsOf, type Sighting, sightingsOf } from '../calibrat
 import { maxWindow, type Profile, resolveWindow, triggerOf, type WindowSetting } from '../replay/profile.js';
 import { limitOf } from '../replay/tally.js';
 import type { Trace } from '../trace/trace.js';
-import type { Workload } from '../workload/workload.js';
+import type { WorkModel } from '../workload/workload.js';
 
 export interface DriftRow {
   profile: string;
+  person?: string;
   version: string | undefined;
   model: string;
   compactions: number;
@@ -23,14 +24,16 @@ export interface DriftRow {
 
 export interface DriftInputs {
   trace: Trace;
-  workload: Workload;
+
+  models: readonly WorkModel[];
   profile: Profile;
   prices: Prices;
-  configured(model: string, limitTokens: number): WindowSetting | undefined;
+  configured(model: string): WindowSetting | undefined;
 }
 
-function limitFor({ workload, prices, profile }: DriftInputs, model: string): number {
-  const own = workload.models.filter((one) => one.model === model);
+/** The limit that the client logged for a model, or else the roomiest that its contexts show. */
+function limitFor({ models, prices, profile }: DriftInputs, model: string): number {
+  const own = models.filter((one) => one.model === model);
   return max(own, (one) => limitOf(one, prices, profile)) ?? limitOf({ model }, prices, profile);
 }
 
@@ -40,7 +43,7 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
   const rows = groups(sightingsOf(trace), ({ version, model }) => `${version} ${model}`).flatMap(([, sightings]) => {
     const { version, model } = sightings[0];
     const limitTokens = limitFor(inputs, model);
-    const setting = inputs.configured(model, limitTokens);
+    const setting = inputs.configured(model);
     const configured =
       setting && Math.min(resolveWindow(setting, profile, limitTokens, model), maxWindow(profile, limitTokens));
     // Projects with different windows take turns, and each window deserves one row.
@@ -48,6 +51,7 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
       const own = periods.flatMap((period) => period.sightings);
       return {
         profile: profile.name,
+        person: trace.threads[0].person,
         version,
         model,
         compactions: own.length,
@@ -65,7 +69,7 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
 
 /** When a configured window was last run past with no compaction, which drift rows alone would miss. */
 export function ignoredWindow(inputs: DriftInputs, model: string, sinceSeconds: number): number | undefined {
-  const window = inputs.configured(model, limitFor(inputs, model));
+  const window = inputs.configured(model);
   if (typeof window !== 'number') return undefined;
   const trigger = triggerOf(inputs.profile, window, limitFor(inputs, model));
   return firstOverrun(inputs.trace, { model, trigger, sinceSeconds }) === undefined ? undefined : window;

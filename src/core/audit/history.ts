@@ -5,7 +5,8 @@ import { type Activity, activityOf } from './activity.js';
 import { type UnpricedModel, unpricedModels } from './spend.js';
 
 /** What every report says about the history behind it. */
-export interface HistoryFacts extends Pick<Activity, 'sessions' | 'calls' | 'days' | 'activeDays'> {
+export interface HistoryFacts
+  extends Pick<Activity, 'sessions' | 'calls' | 'firstSeconds' | 'lastSeconds' | 'days' | 'activeDays'> {
   synthetic: boolean;
   unpriced: UnpricedModel[];
   /** Calls that logged no usage, so that no total holds them. */
@@ -15,11 +16,13 @@ export interface HistoryFacts extends Pick<Activity, 'sessions' | 'calls' | 'day
 }
 
 export function historyFacts(trace: Trace, prices: Prices, activity = activityOf(trace)): HistoryFacts {
-  const { sessions, calls, days, activeDays } = activity;
+  const { sessions, calls, firstSeconds, lastSeconds, days, activeDays } = activity;
   const { brokenLines, unreadableFiles, unknownFiles } = trace.skipped;
   return {
     sessions,
     calls,
+    firstSeconds,
+    lastSeconds,
     days,
     activeDays,
     synthetic: trace.synthetic,

@@ -3,7 +3,8 @@ import { TEXT_DENSITY } from '../../pricing/text-size.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { MOST_ESTIMATE_MULTIPLE } from '../replay/coast.js';
 import type { Assumptions } from '../replay/policy.js';
-import type { Profile } from '../replay/profile.js';
+import { type Profile, triggerOf } from '../replay/profile.js';
+import type { CallColumns } from '../trace/trace.js';
 import {
   CONTEXT_ONLY,
   compactionAt,
@@ -17,6 +18,7 @@ import {
   type WorkThread,
 } from '../workload/workload.js';
 import { measureRediscovery, type RediscoveryRange } from './rediscovery.js';
+import { stretchesOf } from './stretches.js';
 
 export type Measure = 'summaryOutput' | 'summaryTokens' | 'cachedPrefix' | 'seconds' | 'rediscovery';
 
@@ -37,7 +39,7 @@ interface Sample extends RecordedCompaction {
   thread: WorkThread;
 }
 
-function survey(workload: Workload): { samples: Sample[]; expiredReads: number[] } {
+function samplesOf(workload: Workload): { samples: Sample[]; expiredReads: number[] } {
   const { flags, cacheMark } = workload.steps;
   const samples: Sample[] = [];
   const expiredReads: number[] = [];
@@ -52,11 +54,24 @@ function survey(workload: Workload): { samples: Sample[]; expiredReads: number[]
   return { samples, expiredReads };
 }
 
+/** How far below its trigger a client fires, judged where the trigger is known: at the cap of a session's own window. */
+function firesAtShare(samples: readonly Sample[], workload: Workload, profile: Profile): number {
+  if (profile.mostEarlyShare === 0) return 1;
+  const shares = samples.flatMap(({ manual, beforeTokens, step, thread }) => {
+    const limitTokens = thread.recorded?.limitTokens;
+    // The trigger lay somewhere within the round that crossed it.
+    const share =
+      (beforeTokens + workload.steps.growth[step] / 2) / triggerOf(profile, Infinity, limitTokens ?? Infinity);
+    return !manual && share >= 1 - 2 * profile.mostEarlyShare ? [share] : [];
+  });
+  return Math.min(1, mean(shares) ?? 1);
+}
+
 /** Measures what a compaction costs from the workload's own, and falls back on the profile's figures. */
-export function calibrate(workload: Workload, profile: Profile, tools: Uint8Array = new Uint8Array()): Calibration {
+export function calibrate(workload: Workload, profile: Profile, calls?: CallColumns): Calibration {
   const { typical } = profile;
   const { growth, flags } = workload.steps;
-  const { samples, expiredReads } = survey(workload);
+  const { samples, expiredReads } = samplesOf(workload);
   const automatic = samples.some(({ manual }) => !manual) ? samples.filter(({ manual }) => !manual) : samples;
   const outputs = samples.flatMap(({ summaryOutput }) => summaryOutput ?? []);
   const durations = samples.flatMap(({ durationSeconds }) => durationSeconds ?? []);
@@ -65,25 +80,20 @@ export function calibrate(workload: Workload, profile: Profile, tools: Uint8Arra
     return landingTokens - thread.prefixTokens - round;
   });
   const cachedPrefix = (subagent: boolean): number => {
-    const own = automatic.filter(({ thread }) => thread.subagent === subagent);
-    return median(own.length > 0 ? own : automatic, (one) => one.landingCachedTokens) ?? typical.cachedPrefixTokens;
+    const warm = automatic.filter(({ landedCold }) => !landedCold);
+    const own = warm.filter(({ thread }) => thread.subagent === subagent);
+    return median(own.length > 0 ? own : warm, (one) => one.landingCachedTokens) ?? typical.cachedPrefixTokens;
   };
   const density = median(samples, ({ charactersPerToken }) => charactersPerToken);
-  const hits = samples.flatMap(({ request, step }) =>
-    request && !((flags[step] | flags[step - 1]) & (EXPIRED | MISSED))
+  const hits = samples.flatMap(({ request, step, idleSeconds }) =>
+    request && !(((idleSeconds === undefined ? flags[step] : 0) | flags[step - 1]) & (EXPIRED | MISSED))
       ? [Number(request.cacheRead > promptTokens(request) / 2)]
       : [],
   );
-  const {
-    samples: measured,
-    output,
-    ...range
-  } = measureRediscovery(
-    workload,
-    tools,
-    { tokens: profile.mostEarlyShare ? 25_000 : 14_000, calls: 10 },
-    stepMeans(workload),
-  );
+  const stretches =
+    calls && samples.length > 0 ? stretchesOf(workload, calls) : { after: [], far: [], clear: [], meanCycleCalls: 0 };
+  const seesFiles = workload.threads.some(({ recorded }) => recorded?.reads.length);
+  const { samples: measured, output, ...range } = measureRediscovery(stretches, seesFiles, stepMeans(workload).output);
   return {
     assumptions: {
       summaryOutput: Math.round(mean(outputs) ?? typical.summaryOutput),
@@ -97,7 +107,7 @@ export function calibrate(workload: Workload, profile: Profile, tools: Uint8Arra
               MOST_ESTIMATE_MULTIPLE,
             )
           : 1,
-      firesAtShare: 1,
+      firesAtShare: firesAtShare(samples, workload, profile),
       summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
       tail: profile.tail,
       seconds: median(durations) ?? typical.seconds,

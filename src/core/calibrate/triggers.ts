@@ -1,6 +1,7 @@
 import { greatest, range, sum } from 'd3-array';
-import { STEP_TOKENS } from '../plan/curves.js';
-import { maxWindow, type Profile } from '../replay/profile.js';
+import { STEP_TOKENS } from '../plan/choice/windows.js';
+import { maxWindow, type Profile, triggerOf } from '../replay/profile.js';
+import { firedWhenIdle } from '../trace/idle.js';
 import { contextAt, isBilled, isConversation, type Thread, type Trace } from '../trace/trace.js';
 
 /** An automatic compaction, which shows that the trigger lay between two sizes. */
@@ -10,6 +11,7 @@ export interface Sighting {
   threadTime: number;
   model: string;
   version: string | undefined;
+  thread: Thread;
   /** The last context that did not fire it. */
   passedTokens: number;
   /** The context that did. */
@@ -23,23 +25,22 @@ export interface Period {
 
 /** The client decides on an estimate of the newest round, so both sizes are a little off. */
 const TIGHT_SLACK_TOKENS = 1500;
-const WIDE_SLACK_TOKENS = 6000;
+export const WIDE_SLACK_TOKENS = 6000;
 
 /** Where a log gives only one of the sizes, the other is taken to be this near. */
 const UNKNOWN_ROUND_TOKENS = 35_000;
-const IDLE_GAP_SECONDS = { from: 3000, to: 3900 };
-const IDLE_MIN_TOKENS = 200_000;
 
 export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number = () => 0): Sighting[] {
   const { calls, models } = trace;
   const sightings = trace.threads.flatMap((thread) =>
-    thread.compactions.flatMap(({ manual, unbilled, position, preTokens, time, version }) => {
+    thread.compactions.flatMap((compaction) => {
+      const { manual, unbilled, position, preTokens, time, version } = compaction;
       if (manual || unbilled || thread.end === thread.start || (position === 0 && !preTokens)) return [];
       const row = thread.start + Math.max(0, position - 1);
       const passedTokens = position > 0 ? contextAt(calls, row) : (preTokens ?? 0) - UNKNOWN_ROUND_TOKENS;
-      const gap = time - calls.time[row];
+
       // Idle compaction fires on the clock, and says nothing about the trigger.
-      if (gap >= IDLE_GAP_SECONDS.from && gap <= IDLE_GAP_SECONDS.to && passedTokens >= IDLE_MIN_TOKENS) return [];
+      if (firedWhenIdle(calls, thread, compaction)) return [];
       const firedTokens = Math.max(passedTokens, preTokens ?? passedTokens + UNKNOWN_ROUND_TOKENS);
       const offset = offsetOf(thread);
       const model = models[calls.model[row]];
@@ -49,6 +50,7 @@ export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number =
           threadTime: calls.time[thread.start] - offset,
           model,
           version,
+          thread,
           passedTokens,
           firedTokens,
         },
@@ -58,8 +60,13 @@ export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number =
   return sightings.sort((a, b) => a.time - b.time);
 }
 
-function fits({ passedTokens, firedTokens }: Sighting, window: number, profile: Profile, slack: number): boolean {
-  const trigger = window - profile.reserveTokens;
+export function fits(
+  { passedTokens, firedTokens }: Sighting,
+  window: number,
+  profile: Profile,
+  slack = WIDE_SLACK_TOKENS,
+): boolean {
+  const trigger = triggerOf(profile, window, Infinity);
   const early = Math.max(slack, trigger * profile.mostEarlyShare);
   return trigger > passedTokens - slack && trigger <= firedTokens + early;
 }
@@ -72,7 +79,7 @@ function candidates(profile: Profile, limitTokens: number): number[] {
 /** The window that explains most of the sightings. People pick round numbers, which settles ties. */
 function windowSeen(sightings: readonly Sighting[], profile: Profile, limitTokens: number): number {
   const roundness = (window: number): number =>
-    Number(window === profile.defaultWindow(limitTokens, sightings[0].model)) * 4 +
+    Number(window === profile.defaultWindow(sightings[0].thread.limitTokens ?? limitTokens, sightings[0].model)) * 4 +
     sum([100_000, 50_000, 20_000], (unit) => Number(window % unit === 0));
   const score = (window: number): number => {
     const trigger = window - profile.reserveTokens;

@@ -1,5 +1,6 @@
+import { isAtLeast } from '../../support/version.js';
 import type { Activity } from '../audit/activity.js';
-import type { Ttl } from '../replay/cache.js';
+import type { Config } from '../config.js';
 import {
   MAX_WINDOW,
   maxWindow,
@@ -8,23 +9,10 @@ import {
   triggerOf,
   type WindowSetting,
 } from '../replay/profile.js';
-import type { Trace } from '../trace/trace.js';
-import { firstOverrun, periodsOf, sightingsOf } from './triggers.js';
+import type { Thread, Trace } from '../trace/trace.js';
+import { firstOverrun, fits, periodsOf, sightingsOf } from './triggers.js';
 
-/** What a client's settings say. */
-export interface Configured {
-  window?: WindowSetting;
-  ttl?: Ttl;
-}
-
-/** The person's own settings. They say nothing about anyone else's history. */
-export interface SettingsSource {
-  configured(profile: string, model: string, limitTokens: number): Configured;
-  /** Whether a project sets a window of its own. */
-  overrides(profile: string, model: string, project: string): boolean;
-}
-
-export interface Current {
+export interface WindowInForce {
   window: number;
   isDefault: boolean;
   /** `exceeded` means that recent contexts ran past the default, so the model's limit stands in. */
@@ -33,7 +21,7 @@ export interface Current {
   overrun?: boolean;
 }
 
-interface Evidence {
+interface RecentWork {
   trace: Trace;
   activity: Activity;
   model: string;
@@ -41,18 +29,18 @@ interface Evidence {
   limitTokens: number;
 }
 
-/** The setting in force: as given, else as configured, else as recent compactions show, else the default. */
-export function currentWindow(evidence: Evidence, given?: WindowSetting, configured?: WindowSetting): Current {
-  const { trace, activity, model, profile, limitTokens } = evidence;
+/** The window in force: as given, else as configured, else as recent compactions show, else the default. */
+export function windowInForce(work: RecentWork, given?: WindowSetting, configured?: Config['window']): WindowInForce {
+  const { trace, activity, model, profile, limitTokens } = work;
   const largest = Math.min(maxWindow(profile, limitTokens), MAX_WINDOW);
   const fallback = Math.min(profile.defaultWindow(limitTokens, model), largest);
-  const ranPast = (window: number, sinceSeconds: number, on?: string): boolean =>
+  const ranPast = (threads: Thread[], window: number, sinceSeconds: number, on?: string): boolean =>
     firstOverrun(
-      trace,
+      { ...trace, threads },
       { model: on, trigger: triggerOf(profile, window, limitTokens), sinceSeconds },
       activity.offsetOf,
     ) !== undefined;
-  const found = (window: WindowSetting, source: Current['source']): Current => {
+  const found = (window: WindowSetting, source: WindowInForce['source']): WindowInForce => {
     const tokens = Math.min(resolveWindow(window, profile, limitTokens, model), largest);
     return {
       window: tokens,
@@ -61,18 +49,26 @@ export function currentWindow(evidence: Evidence, given?: WindowSetting, configu
     };
   };
   if (given !== undefined) return found(given, 'given');
-  // `auto` has meant different things in different clients, so the logs get to speak.
+  if (configured === 'none') return found(largest, 'settings');
   if (typeof configured === 'number')
-    return { ...found(configured, 'settings'), overrun: ranPast(configured, activity.recentSeconds, model) };
+    return {
+      ...found(configured, 'settings'),
+      overrun: ranPast(trace.threads, configured, activity.recentSeconds, model),
+    };
 
   const recent = sightingsOf(trace, activity.offsetOf).filter(
     (one) => one.model === model && one.time >= activity.recentSeconds,
   );
   const latest = periodsOf(recent, profile, limitTokens).at(-1);
-  const lastSeen = latest?.sightings.at(-1)?.time ?? 0;
-  if (latest && !ranPast(latest.window, lastSeen, model)) return found(latest.window, 'compactions');
+  const last = latest?.sightings.at(-1);
+  // An older client's default was another, so what it did at a model's limit says nothing about today's.
+  const hasTodaysDefault = ({ version }: { version?: string }): boolean =>
+    version === undefined || isAtLeast(version, profile.defaultSince ?? '0');
+  const wasAtCap = last && latest && fits(last, maxWindow(profile, last.thread.limitTokens ?? limitTokens), profile);
+  if (latest && last && !wasAtCap && !ranPast(trace.threads, latest.window, last.time, model))
+    return found(latest.window, 'compactions');
   // The default belongs to the client, so a context on any model can disprove it.
-  return fallback < largest && ranPast(fallback, activity.recentSeconds)
-    ? found(largest, 'exceeded')
-    : found('auto', 'default');
+  const isDisproved =
+    fallback < largest && ranPast(trace.threads.filter(hasTodaysDefault), fallback, activity.recentSeconds);
+  return isDisproved ? found(largest, 'exceeded') : found('auto', 'default');
 }

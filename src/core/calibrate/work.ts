@@ -1,11 +1,12 @@
-import { greatest, rollups, sum } from 'd3-array';
+import { greatest, max, min, rollup, rollups, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
-import { InputError, requireWithin } from '../../support/errors.js';
-import { providerCache, TTL_SECONDS, TTLS, type Ttl, ttlCache } from '../replay/cache.js';
+import { requireWithin } from '../../support/errors.js';
+import { dayOf } from '../../support/time.js';
+import { cacheMakerOf, providerCache } from '../replay/cache.js';
 import type { Profile, Rediscovery } from '../replay/profile.js';
-import { requireKnown } from '../replay/replay.js';
 import type { ReplayRules } from '../replay/rules.js';
+import { limitOf } from '../replay/tally.js';
 import { isConversation, type Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { removeRediscovery } from '../workload/remove-rediscovery.js';
@@ -15,21 +16,24 @@ import { type Calibration, calibrate } from './calibrate.js';
 import { fixedRange } from './rediscovery.js';
 
 export interface ReplayChoices {
-  /** Replay on this model, in place of the recorded ones. */
-  model?: string;
-  prices: Prices;
   profile: Profile;
+  prices: Prices;
+  /** Replay on this model, in place of the recorded ones, under this limit. */
+  model?: string;
+  limitTokens?: number;
   /** In place of the measured range. */
   rediscovery?: Rediscovery;
-  /** The main thread's, in place of the recorded one. */
-  ttl?: Ttl;
 }
 
-/** A history made ready to replay: its work, and what its compactions were measured to cost. */
+/** A history made ready to replay: its work with the recorded policy taken out, and rules that hold no policy yet. */
 export interface CalibratedWork {
   workload: Workload;
   calibration: Calibration;
   rules: ReplayRules;
+  /** The day on which each recorded session began. */
+  startDays?: ReadonlyMap<number, number>;
+  /** The model that it was moved to. */
+  model?: string;
 }
 
 /** The model of the thread with the most calls. */
@@ -42,7 +46,7 @@ export function busiestModel({ calls, models, threads }: Trace): string {
   return models[greatest(totals, ([, count]) => count)?.[0] ?? 0] ?? '';
 }
 
-function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
+export function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
   if (!calls.unloggedOutput.some((tokens) => tokens > 0)) return recorded;
   const workload = withCopies(recorded, 'output');
   for (let row = 0; row < calls.output.length; row++) workload.steps.output[row] += calls.unloggedOutput[row];
@@ -50,39 +54,59 @@ function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
 }
 
 /** Work that moves to another provider takes on that provider's cache. */
-function cacheAfterMove(recorded: Workload, profile: Profile, model: string | undefined): ReplayRules['cache'] {
-  const movesProvider = model !== undefined && recorded.models.every((one) => isClaude(one.model) !== isClaude(model));
-  const isKnown = model !== undefined && /^(claude-|gpt|o\d|gemini)/.test(model);
-  const rule = movesProvider && isKnown ? providerCache(model, profile.usualCache) : undefined;
+function cacheAfterMove({ models }: Workload, profile: Profile, model: string | undefined): ReplayRules['cache'] {
+  if (model === undefined || !cacheMakerOf(model) || models.some((one) => isClaude(one.model) === isClaude(model)))
+    return {};
+  const rule = providerCache(model, profile.usualCache);
   return { main: rule, subagent: rule };
 }
 
-export function withTtl(rules: ReplayRules, ttl: Ttl | undefined): ReplayRules {
-  return ttl ? { ...rules, cache: { ...rules.cache, main: ttlCache(TTL_SECONDS[ttl]) } } : rules;
-}
-
-export function study(trace: Trace, options: ReplayChoices, recorded = recordedWorkload(trace)): CalibratedWork {
-  const { prices, profile, ttl } = options;
-  requireWithin('rediscovery.tokens', options.rediscovery?.tokens ?? 0, 1e8);
-  requireWithin('rediscovery.calls', options.rediscovery?.calls ?? 0, 1e7);
-  if (ttl !== undefined && !TTLS.includes(ttl)) throw new InputError(`The TTL ${ttl} is not known. Use 5m or 1h.`);
-
+export function calibrateWork(
+  trace: Trace,
+  choices: ReplayChoices,
+  recorded = recordedWorkload(trace),
+): CalibratedWork {
+  const { prices, profile, rediscovery: given } = choices;
+  requireWithin('rediscovery.tokens', given?.tokens ?? 0, 1e8);
+  requireWithin('rediscovery.calls', given?.calls ?? 0, 1e7);
+  const model = choices.model && canonicalModel(choices.model);
   const complete = withEstimatedOutput(recorded, trace);
-  const moved = options.model ? retarget(complete, options.model, prices) : complete;
-  const measured = calibrate(moved, profile, trace.calls.tools);
+  const moved = choices.model ? retarget(complete, choices.model, choices, choices.limitTokens) : complete;
+  const measured = calibrate(moved, profile, trace.calls);
   const { likely } = measured.range;
-  const { rediscovery = likely } = options;
+  const rediscovery = given ?? likely;
   // Only what the history shows can be taken out of it, however much is assumed from here on.
   const shown = {
     tokens: Math.min(likely.tokens, rediscovery.tokens),
     calls: Math.min(likely.calls, rediscovery.calls),
   };
   const assumptions = { ...measured.assumptions, rediscovery };
-  const calibration = options.rediscovery
-    ? { ...measured, assumptions, range: fixedRange(rediscovery), given: true }
-    : measured;
-  if (options.ttl) requireKnown(recorded, 'gaps', 'Changing the TTL');
-  const cache = cacheAfterMove(recorded, profile, options.model && canonicalModel(options.model));
-  const rules = { profile, prices, assumptions, policies: [], cache };
-  return { workload: removeRediscovery(moved, shown), calibration, rules: withTtl(rules, options.ttl) };
+  return {
+    workload: removeRediscovery(moved, shown),
+    calibration: given ? { ...measured, assumptions, range: fixedRange(given), given: true } : measured,
+    rules: { profile, prices, assumptions, policies: [], cache: cacheAfterMove(recorded, profile, model) },
+    model,
+    startDays: rollup(
+      recorded.threads,
+      (own) => min(own, ({ start }) => dayOf(trace.calls.time[start])) ?? 0,
+      ({ session }) => session,
+    ),
+  };
+}
+
+/** The limit that the latest session had on the work's model, or for work on several, the roomiest. */
+export function mainLimit({ workload, rules, model, startDays }: Omit<CalibratedWork, 'calibration'>): number {
+  const { steps, threads, models } = workload;
+  const onModel = threads.filter(
+    ({ subagent, end }) => !subagent && (model === undefined || models[steps.model[end - 1]].model === model),
+  );
+  const latest =
+    startDays && model !== undefined ? greatest(onModel, ({ session }) => startDays.get(session)) : undefined;
+  const used = new Set(
+    (latest ? [latest] : onModel.length > 0 ? onModel : threads).map(({ end }) => models[steps.model[end - 1]]),
+  );
+  return (
+    max(used, (one) => limitOf(one, rules.prices, rules.profile)) ??
+    limitOf({ model: model ?? '' }, rules.prices, rules.profile)
+  );
 }

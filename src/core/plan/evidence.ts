@@ -1,48 +1,94 @@
-import { recordedAndReplayed } from '../audit/timeline.js';
-import { type CalibratedWork, withTtl } from '../calibrate/work.js';
-import type { Trace } from '../trace/trace.js';
-import { bestAtLevel } from './choose.js';
-import { LEVELS } from './curves.js';
-import type { Decision, Setting } from './decide.js';
-import { backtest, people, type Survey } from './groups.js';
-import type { Evidence } from './recommendation.js';
-import { mainLimit, type WindowRow, windowRows } from './sweep.js';
+import { sum } from 'd3-array';
+import { canonicalModel, tokenMultiple } from '../../pricing/model-id.js';
+import { recordOf } from '../../support/collections.js';
+import { fixedRange, LEVELS, PUBLISHED_REDISCOVERY, type RediscoveryRange } from '../calibrate/rediscovery.js';
+import type { Config } from '../config.js';
+import { type Profile, triggerOf } from '../replay/profile.js';
+import { contextAt, isConversation, type Trace } from '../trace/trace.js';
+import { lowest, nearCheapest } from './choice/choose.js';
+import { type Costs, sumOfCurves } from './choice/costs.js';
+import { curveOf, percentSaved, smoothed } from './choice/curve.js';
+import { differingSessions, type SessionCosts, savingInterval, sessionCostsAt } from './choice/interval.js';
+import type { Plan, Search } from './choice/search.js';
+import { totalAt } from './price-plan.js';
+import type { Effects, Evidence } from './recommendation.js';
 
-/** The figures behind a decision, for the setting that it led to. */
-export function evidenceFor(
-  trace: Trace,
-  prepared: CalibratedWork & { largestTokens: number },
-  model: string,
-  current: Setting,
-  chosen: Setting,
-  decision: Decision,
-): Evidence {
-  const { workload, rules, calibration } = prepared;
-  const { now, after: advised, choice } = decision;
-  const rowsOf = ({ windows, bills }: Survey): WindowRow[] =>
-    windowRows(windows, bills, rules.profile, prepared.largestTokens);
-  const rowAt = (own: Survey, window: number): WindowRow => rowsOf(own)[own.windows.indexOf(window)];
+/** A history that compacted at a window stops just short of its trigger. */
+const REACH_SHARE = 1.05;
+
+/** In the tokens of `model`, if the history is to be moved to one. */
+export function largestContext({ calls, models, threads }: Trace, model?: string): number {
+  const multiples = models.map((recorded) => (model ? tokenMultiple(recorded, canonicalModel(model)) : 1));
+  let largest = 0;
+  for (const { start, end } of threads.filter(isConversation)) {
+    for (let row = start; row < end; row++)
+      largest = Math.max(largest, contextAt(calls, row) * multiples[calls.model[row]]);
+  }
+  return Math.round(largest);
+}
+
+export function isExtrapolated(window: number, profile: Profile, largestTokens: number): boolean {
+  return triggerOf(profile, window, Infinity) > largestTokens * REACH_SHARE;
+}
+
+export function effectsOf(people: readonly Costs[], changes: Config, window?: number): Effects {
+  const bills = people.map(
+    (costs) => costs.table(changes).bills[costs.windows.indexOf(window ?? costs.situation.window)],
+  );
+  const total = (counter: 'compactions' | 'waitSeconds' | 'calls' | 'callsAbove200k'): number =>
+    sum(bills, (bill) => bill[counter]);
   return {
-    best: decision.candidate.window,
-    cheapest: choice.cheapest,
-    near: choice.near,
-    bestSavingPercent: decision.savingPercent,
-    interval: decision.interval,
-    differingSessions: decision.differingSessions,
-    before: rowAt(now, current.window),
-    after: rowAt(advised, chosen.window),
-    otherTtl: decision.otherTtl,
-    curve: rowsOf(advised)
-      .map((row, i) => ({ ...row, lowUsd: advised.curves.low[i], highUsd: advised.curves.high[i] }))
-      .filter(({ window }) => window === current.window || advised.candidates.includes(window))
-      .sort((a, b) => a.window - b.window),
-    sensitivity: LEVELS.map((level) => ({
-      ...calibration.range[level],
-      window: bestAtLevel(advised.candidates, advised.curves, level),
-    })),
-    backtest: backtest(now, current.window, rules.profile.defaultWindow(mainLimit(prepared), '')),
-    people: people(advised, chosen.window, current.window),
-    calibration,
-    timelines: recordedAndReplayed(trace, workload, withTtl(rules, chosen.ttl), chosen.window, model),
+    compactions: total('compactions'),
+    waitSeconds: total('waitSeconds'),
+    above200kPercent: (100 * total('callsAbove200k')) / total('calls') || 0,
+  };
+}
+
+export function sessionCostsOf(people: readonly Costs[], changes: Config, window?: number): SessionCosts {
+  const each = people.map((costs) => sessionCostsAt(costs.table(changes), window ?? costs.situation.window));
+  return recordOf(LEVELS, (level) => each.flatMap((own) => own[level]));
+}
+
+/** The figures behind a plan, apart from those that only one person's history or only a team's can give. */
+export function evidenceFor(
+  { people, candidates }: Search,
+  plan: Plan,
+  beforeUsd: number,
+  largestTokens: number,
+): Evidence {
+  const { changes, window } = plan;
+  const { work, window: current } = people[0].situation;
+  const curve = sumOfCurves(people.map((costs) => costs.curve(changes)));
+  const [low, high] = (['low', 'high'] as const).map((level) =>
+    sumOfCurves(people.map((costs) => smoothed(curveOf(costs.table(changes), { level })))),
+  );
+  const [before, after] = [sessionCostsOf(people, {}), sessionCostsOf(people, changes, window)];
+  const changesAnything = window !== undefined || Object.keys(changes).length > 0;
+  const stressed = (): { levels: RediscoveryRange } => ({ levels: fixedRange(PUBLISHED_REDISCOVERY) });
+  return {
+    best: plan.bestWindow,
+    cheapest: lowest(curve, candidates),
+    near: nearCheapest(curve, candidates),
+    interval: savingInterval(before, after),
+    // A new TTL changes every session, which must not vouch for a window that few of them reach.
+    differingSessions: differingSessions(window === undefined ? before : sessionCostsOf(people, changes), after),
+    before: effectsOf(people, {}),
+    after: effectsOf(people, changes, window),
+    curve: curve.windows
+      .map((own, i) => ({
+        window: own,
+        usd: curve.usd[i],
+        changePercent: -percentSaved(beforeUsd, curve.usd[i]) || 0,
+        lowUsd: low.usd[i],
+        highUsd: high.usd[i],
+        compactions: effectsOf(people, changes, own).compactions,
+        thrashes: curve.thrashes[i],
+        extrapolated: isExtrapolated(own, work.rules.profile, largestTokens),
+      }))
+      .filter((row) => row.window === current || candidates.includes(row.window)),
+    stressSavingPercent: changesAnything
+      ? percentSaved(totalAt(people, {}, undefined, stressed), totalAt(people, changes, window, stressed))
+      : undefined,
+    calibration: work.calibration,
   };
 }

@@ -1,186 +1,196 @@
-import { sum } from 'd3-array';
-import type { HistoryOptions } from '../../history/analyse.js';
-import { profileOf } from '../../history/choose-client.js';
+import { max, sort, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
-import { canonicalModel, isClaude } from '../../pricing/model-id.js';
-import { PriceList } from '../../pricing/price-list.js';
-import { InputError } from '../../support/errors.js';
-import { type Activity, activityOf, type RecentUse, recentUse } from '../audit/activity.js';
-import { type HistoryFacts, hasOnlyTotals, historyFacts } from '../audit/history.js';
-import { currentWindow, type SettingsSource } from '../calibrate/window-in-force.js';
-import { type CalibratedWork, study } from '../calibrate/work.js';
-import { checkWindow, triggerOf, type WindowSetting } from '../replay/profile.js';
-import { byClient } from '../trace/select.js';
-import type { Trace } from '../trace/trace.js';
-import { recordedWorkload } from '../workload/from-trace.js';
-import { type Workload, withThreads } from '../workload/workload.js';
-import { leastWorkableWindow, windowGrid } from './curves.js';
-import { decide, MIN_SESSIONS_FOR_INTERVAL } from './decide.js';
-import { evidenceFor } from './evidence.js';
-import { replayErrorPercent } from './fidelity.js';
-import { FIXED_WINDOW, laterSessions } from './groups.js';
-import type { Obstacle, Recommendation } from './recommendation.js';
-import { largestContext, mainLimit } from './sweep.js';
+import { planWeighted } from '../../pricing/derived-prices.js';
+import { monthlyWeights } from '../audit/activity.js';
+import { hasOnlyTotals } from '../audit/history.js';
+import { LEVEL_WEIGHTS, LEVELS, type RediscoveryRange } from '../calibrate/rediscovery.js';
+import { differencesOf } from './baseline.js';
+import { backtest, FIXED_WINDOW, laterSessions } from './choice/backtest.js';
+import { Costs } from './choice/costs.js';
+import { percentSaved } from './choice/curve.js';
+import { findPlan, type Plan, type Search } from './choice/search.js';
+import { windowGrid } from './choice/windows.js';
+import { workableAmong } from './evaluate.js';
+import { evidenceFor, largestContext, sessionCostsOf } from './evidence.js';
+import { OPTION_LEVERS, PLAN_LEVERS, WINDOW_LEVER } from './levers/index.js';
+import type { Proposal } from './levers/lever.js';
+import { testOwnWindow } from './own-window.js';
+import type { Person } from './person.js';
+import { changesOf, optionsOf, totalAt } from './price-plan.js';
+import type { Evidence, Obstacle, Recommendation } from './recommendation.js';
 
-export interface RecommendOptions extends HistoryOptions {
-  /** The setting in force, in place of the one found in the settings or the logs. */
-  current?: WindowSetting;
-  settings?: SettingsSource;
+/** A month of real use has thousands, and fewer than this show no working pattern at all. */
+export const MIN_CALLS = 50;
+const MIN_SESSIONS_TO_BE_FIRM = 8;
+
+export interface PlanChoices {
+  /** By default, all that the client has. */
+  levers?: readonly string[];
+  /** By default, a subscription where the logs look like one's. */
+  billing?: 'api' | 'plan';
+  /** The client's name for its instruction files. */
+  instructionFiles?: string;
 }
 
-/** A model below this share of recent spend gets no row. */
-const MIN_MODEL_SHARE = 0.15;
-const MIN_CALLS = 50;
-const MIN_DAYS_FOR_A_MONTH = 7;
-const MONTH_DAYS = 30;
-
-/** One client's history, and what all of its rows share. */
-interface Subject {
-  trace: Trace;
-  recorded: Workload;
-  activity: Activity;
-  use: RecentUse;
-  history: HistoryFacts;
-  options: RecommendOptions & { prices: Prices };
+/** A plan, with all that went into it. */
+export interface Planned {
+  search: Search;
+  plan: Plan;
+  billing: 'api' | 'plan';
+  beforeUsd: number;
+  afterUsd: number;
 }
 
-/** The threads that the setting governs: those on this model, outside projects with a window of their own. */
-function governed(
-  { options }: Subject,
-  { workload, rules }: CalibratedWork,
-  model: string,
-): { workload: Workload; projects: string[] } {
-  const folders = new Set(options.settings ? workload.threads.flatMap(({ recorded }) => recorded?.project || []) : []);
-  const projects = [...folders]
-    .filter((folder) => options.settings?.overrides(rules.profile.name, model, folder))
-    .sort();
-  const { steps, models } = workload;
-  return {
-    workload: withThreads(
-      workload,
-      ({ start, recorded }) =>
-        models[steps.model[start]].model === model && !projects.includes(recorded?.project ?? ''),
-    ),
-    projects,
-  };
+export function obstacleTo({ trace, choices, activity, obstacle }: Person): Obstacle | undefined {
+  if (obstacle) return obstacle;
+  if (hasOnlyTotals(trace)) return 'only totals';
+  if (!choices.prices.priceOf({ model: choices.model ?? '' })) return 'unpriced';
+  return activity.calls < MIN_CALLS ? 'too little history' : undefined;
 }
 
-function recommendFor(subject: Subject, name: string, share: number, main?: Recommendation): Recommendation {
-  const isMain = main === undefined;
-  const { trace, recorded, activity, history, options } = subject;
-  const model = canonicalModel(name);
-  const whole = study(trace, { ...options, profile: profileOf(trace, options.profile), model: name }, recorded);
-  const { profile } = whole.rules;
-  const { workload, projects } = governed(subject, whole, model);
-  const prepared = { ...whole, workload, largestTokens: largestContext(trace, model) };
-  const limitTokens = mainLimit(whole);
-  if (options.current !== undefined) checkWindow(options.current, profile);
-  const configured = options.settings?.configured(profile.name, model, limitTokens) ?? {};
-  const { window, ...currentSource } = currentWindow(
-    { trace, activity, model, profile, limitTokens },
-    options.current,
-    configured.window,
+/** The windows that some people may choose among, and each person's costs at those and at any `others`. */
+export function costsFor(
+  persons: readonly Person[],
+  others: readonly number[] = [],
+): Pick<Search, 'people' | 'candidates'> {
+  const situations = persons.map(({ situation }) => situation);
+  const grid = windowGrid(situations[0].work.rules.profile, max(situations, ({ limitTokens }) => limitTokens) ?? 0);
+  const candidates = workableAmong(
+    grid,
+    situations.map(({ work }) => work),
   );
-  const judgesTtl =
-    profile.levers.includes('ttl') && isClaude(model) && workload.knows.gaps && subject.use.ttl !== undefined;
-  const current = { window, ttl: judgesTtl ? (main?.ttl ?? configured.ttl ?? subject.use.ttl) : undefined };
-  const keep: Recommendation = {
-    profile: profile.name,
-    profileAssumed: options.profile === undefined && trace.threads[0].log.client === 'api',
-    model,
-    share,
-    action: 'keep',
-    confidence: 'none',
-    window,
-    current: window,
-    currentSource,
-    ttl: current.ttl,
-    currentTtl: current.ttl,
-    savingPercent: 0,
-    savingUsd: 0,
-    range: [window, window],
-    overridingProjects: projects,
-    replayErrorPercent: isMain ? replayErrorPercent(trace, recorded, whole.rules) : undefined,
-    history,
-  };
-  const obstacles: [Obstacle, () => boolean][] = [
-    ['only totals', () => hasOnlyTotals(trace)],
-    ['unpriced', () => options.prices.priceOf({ model }) === undefined],
-    ['all overridden', () => workload.threads.length === 0],
-    [
-      'too little history',
-      () => activity.calls < MIN_CALLS || sum(workload.threads, ({ start, end }) => end - start) < MIN_CALLS,
-    ],
-    [
-      'never large enough',
-      () =>
-        trace.threads.every(({ compactions }) => compactions.length === 0) &&
-        prepared.largestTokens < triggerOf(profile, profile.minWindow, limitTokens),
-    ],
-  ];
-  const obstacle = obstacles.find(([, applies]) => applies())?.[0];
-  if (obstacle) return { ...keep, obstacle };
+  const windows = sort(new Set([...candidates, ...others, FIXED_WINDOW, ...situations.map(({ window }) => window)]));
+  return { candidates, people: situations.map((situation) => new Costs(situation, windows)) };
+}
 
-  const grid = windowGrid(profile, limitTokens);
-  const least = leastWorkableWindow(workload, whole.rules, whole.calibration.range.likely);
-  const decision = decide(workload, whole.rules, current, {
-    candidates: grid.filter((one, i) => one >= least || i === grid.length - 1),
-    // One TTL serves every model, so the main model decides it.
-    searchesTtl: isMain,
-    others: [window, FIXED_WINDOW, profile.defaultWindow(limitTokens, model)],
-    levels: whole.calibration.range,
-    later: laterSessions(trace, workload),
-  });
-  const chosen = decision.isWorthIt ? decision.candidate : current;
-  const evidence = evidenceFor(trace, prepared, model, current, chosen, decision);
-  const savingUsd = (evidence.before.usd - evidence.after.usd) * share;
-  const { near } = decision.choice;
+/** The one plan that is best for some people together, each on their own model and from their own config. */
+export function planFor(persons: readonly Person[], choices: PlanChoices): Planned {
+  const { profile } = persons[0].situation.work.rules;
+  const isWanted = (name: string): boolean => profile.levers.includes(name) && (choices.levers?.includes(name) ?? true);
+  const billing =
+    choices.billing ??
+    (persons.filter((person) => person.seemsSubscribed).length > persons.length / 2 ? 'plan' : 'api');
+  const search = {
+    ...costsFor(persons),
+    levers: PLAN_LEVERS.filter(({ name }) => isWanted(name)),
+    searchesWindow: isWanted(WINDOW_LEVER),
+    secondPrices: billing === 'plan' ? planWeighted : undefined,
+  };
+  const plan = findPlan(search);
+  const { people } = search;
   return {
-    ...keep,
-    ...chosen,
-    action: decision.isWorthIt ? 'set' : 'keep',
-    confidence:
-      decision.interval || (!decision.isWorthIt && activity.sessions >= MIN_SESSIONS_FOR_INTERVAL)
-        ? 'firm'
-        : 'provisional',
-    savingPercent: decision.isWorthIt ? decision.savingPercent : 0,
+    search,
+    plan,
+    billing,
+    beforeUsd: totalAt(people, {}),
+    afterUsd: totalAt(people, plan.changes, plan.window),
+  };
+}
+
+function monthlyShareOf(persons: readonly Person[], { search, beforeUsd }: Planned): number | undefined {
+  const months = persons.map(({ trace, activity }, i) => {
+    const weights = monthlyWeights(trace, activity);
+    const costs = search.people[i];
+    const usd = sessionCostsOf([costs], {});
+    const { sessions } = costs.table({});
+    return (
+      weights &&
+      sum(
+        LEVELS,
+        (level) =>
+          LEVEL_WEIGHTS[level] * sum(sessions, (session, row) => usd[level][row] * (weights.get(session) ?? 0)),
+      )
+    );
+  });
+  return months.includes(undefined) || beforeUsd === 0 ? undefined : sum(months) / beforeUsd;
+}
+
+type Findings = Pick<
+  Recommendation,
+  | 'action'
+  | 'confidence'
+  | 'window'
+  | 'ttl'
+  | 'billing'
+  | 'paidUsd'
+  | 'beforeUsd'
+  | 'afterUsd'
+  | 'savingUsd'
+  | 'savingPercent'
+  | 'monthlyShare'
+  | 'savingUsdPerMonth'
+  | 'changes'
+  | 'range'
+> & { evidence: Evidence };
+
+/** What a plan changes and saves, and how sure that is. */
+export function findingsOf(persons: readonly Person[], planned: Planned): Findings {
+  const { search, plan, billing, beforeUsd, afterUsd } = planned;
+  const { people } = search;
+  const { window: current, config } = persons[0].situation;
+  const largestTokens = max(persons, ({ trace, choices }) => largestContext(trace, choices.model)) ?? 0;
+  const evidence = evidenceFor(search, plan, beforeUsd, largestTokens);
+  const changes = changesOf(people, plan, beforeUsd);
+  const weighted = ({ situation, likelyOnly }: Costs): { prices: Prices; levels: RediscoveryRange } => ({
+    prices: planWeighted(situation.work.rules.prices),
+    levels: likelyOnly,
+  });
+  if (billing === 'plan' && changes.length > 0)
+    evidence.limitsSavingPercent = percentSaved(
+      totalAt(people, {}, undefined, weighted),
+      totalAt(people, plan.changes, plan.window, weighted),
+    );
+  const savingPercent = percentSaved(beforeUsd, afterUsd);
+  const savingUsd = savingPercent && beforeUsd - afterUsd;
+  const monthlyShare = monthlyShareOf(persons, planned);
+  const window = plan.window ?? current;
+  const { near } = evidence;
+  const sessions = changes.length > 0 ? evidence.differingSessions : sum(persons, ({ activity }) => activity.sessions);
+  return {
+    action: changes.length > 0 ? 'set' : 'keep',
+    confidence: sessions >= MIN_SESSIONS_TO_BE_FIRM ? 'firm' : 'provisional',
+    window,
+    ttl: plan.changes.ttl ?? config.ttl,
+    billing,
+    paidUsd: sum(persons, ({ paidUsd }) => paidUsd),
+    beforeUsd,
+    afterUsd,
     savingUsd,
-    savingUsdPerMonth: activity.days >= MIN_DAYS_FOR_A_MONTH ? (savingUsd * MONTH_DAYS) / activity.days : undefined,
-    range: decision.isWorthIt ? [Math.min(near[0], chosen.window), Math.max(near[1], chosen.window)] : near,
+    savingPercent,
+    monthlyShare,
+    savingUsdPerMonth: monthlyShare === undefined ? undefined : savingUsd * monthlyShare,
+    changes,
+    range: plan.window === undefined ? near : [Math.min(near[0], window), Math.max(near[1], window)],
     evidence,
   };
 }
 
-/** The cheapest safe setting for each client in a history, and for each model with a real share of recent use. */
-export function recommend(whole: Trace, given: RecommendOptions = {}): Recommendation[] {
-  const prices = given.prices ?? new PriceList();
-  if (given.model && !prices.priceOf({ model: given.model }))
-    throw new InputError(`${given.model} has no price. Check its name, or give its rates with --prices.`);
-  const traces = byClient(whole);
-  return traces.flatMap((trace) => {
-    // Beside another client's logs, a model or profile applies only to the client that can run it.
-    const { client } = trace.threads[0].log;
-    const fits = (model: string): boolean =>
-      traces.length === 1 || client === 'api' || isClaude(canonicalModel(model)) === (client === 'claude-code');
-    const model = given.model && fits(given.model) ? given.model : undefined;
-    const profile = traces.length === 1 || client === 'api' ? given.profile : undefined;
-    const options = { ...given, prices, profile, current: trace === traces[0] ? given.current : undefined };
-    const activity = activityOf(trace);
-    const use = recentUse(trace, activity, prices);
-    const subject = {
-      trace,
-      recorded: recordedWorkload(trace),
-      activity,
-      use,
-      history: historyFacts(trace, prices, activity),
-      options,
-    };
-    const rows = model
-      ? [{ model, share: 1 }]
-      : use.models.filter(({ share }, i) => i === 0 || share >= MIN_MODEL_SHARE);
-    const covered = sum(rows, ({ share }) => share);
-    const advice: Recommendation[] = [];
-    for (const row of rows) advice.push(recommendFor(subject, row.model, row.share / covered, advice[0]));
-    return advice;
-  });
+/** What only one person's history can say about a plan. */
+export function personalFindings(
+  person: Person,
+  planned: Planned,
+  choices: PlanChoices & { instructionTokens?: number },
+): Pick<Recommendation, 'options' | 'differences'> &
+  Pick<Evidence, 'backtest' | 'ownWindow'> & { proposals: Proposal[] } {
+  const { search, plan, beforeUsd, afterUsd } = planned;
+  const [costs] = search.people;
+  const { work, window: current } = person.situation;
+  const levers = OPTION_LEVERS.filter(
+    ({ name }) => work.rules.profile.levers.includes(name) && (choices.levers?.includes(name) ?? true),
+  );
+  const { instructionTokens, instructionFiles = 'the instructions' } = choices;
+  const priced = optionsOf(costs, plan, levers, { beforeUsd, afterUsd, instructionTokens, instructionFiles });
+  return {
+    options: priced.map(({ option }) => option),
+    proposals: priced.map(({ proposal }) => proposal),
+    differences: differencesOf(person, { costs, fixed: person.fixed, paidUsd: person.paidUsd, beforeUsd }),
+    backtest: search.searchesWindow
+      ? backtest(costs.table({}), laterSessions(work), {
+          score: (curve) => costs.score({}, curve),
+          candidates: search.candidates,
+          current,
+        })
+      : undefined,
+    ownWindow: testOwnWindow(person),
+  };
 }

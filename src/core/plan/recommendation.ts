@@ -1,77 +1,145 @@
 import type { HistoryFacts } from '../audit/history.js';
-import type { Timeline } from '../audit/timeline.js';
 import type { Calibration } from '../calibrate/calibrate.js';
-import type { Current } from '../calibrate/window-in-force.js';
-import type { Ttl } from '../replay/cache.js';
-import type { Backtest, People } from './groups.js';
-import type { WindowRow } from './sweep.js';
+import type { WindowInForce } from '../calibrate/window-in-force.js';
+import type { Config } from '../config.js';
+import type { Difference } from './baseline.js';
+import type { Backtest } from './choice/backtest.js';
+import { PLAN_LEVERS } from './levers/index.js';
+import type { Proposal } from './levers/lever.js';
+import type { OwnWindowTest } from './own-window.js';
 
 /** Why no window can be recommended. */
-export type Obstacle = 'unpriced' | 'only totals' | 'too little history' | 'never large enough' | 'all overridden';
+export type Obstacle = 'unpriced' | 'only totals' | 'too little history' | 'all overridden';
 
-export interface CurveRow extends WindowRow {
-  /** At the ends of the re-discovery range. */
-  lowUsd: number;
-  highUsd: number;
+/** Dollars here are for the whole history. They are absent throughout for a model with no price of its own. */
+export interface Saving {
+  savingUsd?: number;
+  /** Of the baseline. */
+  savingPercent: number;
 }
 
-/** The figures behind a recommendation. Dollars are for the whole history, as if it had all run on this model. */
+/** One row of a plan, priced on top of those before it. `from` is absent where people differ. */
+export interface Change extends Saving {
+  lever: string;
+  from?: string | number;
+  to: string | number;
+}
+
+/** Priced on top of the whole plan, and apart from the other options. */
+export interface PricedOption extends Saving, Omit<Proposal, 'config' | 'share'> {
+  lever: string;
+  text: string;
+}
+
+/** A window under the plan's other changes: its expected cost, smoothed. */
+export interface CurveRow {
+  window: number;
+  usd?: number;
+  /** Against the baseline. */
+  changePercent: number;
+  /** At the ends of the range of re-discovery. */
+  lowUsd?: number;
+  highUsd?: number;
+  compactions: number;
+  thrashes: boolean;
+  /** Its trigger is above any recorded context, so it rests on work that was done under a smaller window. */
+  extrapolated: boolean;
+}
+
+export interface Effects {
+  compactions: number;
+  waitSeconds: number;
+  above200kPercent: number;
+}
+
+export interface PersonRow {
+  person: string;
+  model: string;
+  current: number;
+  paidUsd?: number;
+  beforeUsd?: number;
+  /** Under the plan for all. */
+  afterUsd?: number;
+  savingPercent: number;
+  /** Their own plan. */
+  window: number;
+  ownAfterUsd?: number;
+  ownSavingPercent: number;
+}
+
+export interface People {
+  /** Dearest first. */
+  each: PersonRow[];
+  /** The tenth and ninetieth percentile of people's own windows. */
+  spread: [number, number];
+  /** What a plan for each would save beyond the one for all. It is chosen and scored on the same work. */
+  extraSavingPercent: number;
+}
+
+/** The figures behind a recommendation. */
 export interface Evidence {
-  /** The best window found, even where the advice is to keep the current one. */
+  /** The best window, even where the advice is to keep the current one. */
   best: number;
+  /** The lowest on this history alone, and the windows within 3% of it. */
   cheapest: number;
-  /** The windows within 3% of the cheapest. */
   near: [number, number];
-  bestSavingPercent: number;
-  /** The 95% interval of `bestSavingPercent`. */
+  /** The 95% interval of the plan's saving. */
   interval?: [number, number];
   differingSessions: number;
-  before: WindowRow;
-  after: WindowRow;
-  otherTtl?: { ttl: Ttl; extraPercent: number };
-  /** At the recommended TTL, in ascending order. */
+  before: Effects;
+  after: Effects;
   curve: CurveRow[];
-  /** The cheapest window at each level of re-discovery. */
-  sensitivity: { tokens: number; calls: number; window: number }[];
+  /** What the plan saves if re-discovery is as heavy as the published figure. */
+  stressSavingPercent?: number;
+  /** On a subscription: roughly what it saves of the limits. */
+  limitsSavingPercent?: number;
   backtest?: Backtest;
+  ownWindow?: OwnWindowTest;
   people?: People;
   calibration: Calibration;
-  /** The longest session, as recorded and under the advice. */
-  timelines: Timeline[];
 }
 
-export interface Recommendation {
+export interface Recommendation extends Saving {
   profile: string;
   /** The logs name no client, so the profile was taken from the model. */
   profileAssumed: boolean;
   model: string;
+  /** The model has no price, and has been given the ratios and limit of this one. */
+  pricedLike?: string;
   /** This model's share of recent spend. */
   share: number;
+  billing: 'api' | 'plan';
   action: 'set' | 'keep';
   confidence: 'firm' | 'provisional' | 'none';
   obstacle?: Obstacle;
   window: number;
   current: number;
-  currentSource: Omit<Current, 'window'>;
-  ttl?: Ttl;
-  currentTtl?: Ttl;
-  savingPercent: number;
-  /** Over the history, times `share`. */
-  savingUsd: number;
-  /** Missing for a history of under a week. */
+  currentSource: Omit<WindowInForce, 'window'>;
+  ttl?: Config['ttl'];
+  currentTtl?: Config['ttl'];
+  /** What the logs cost, with what they leave out estimated. */
+  paidUsd?: number;
+  /** The same work today: with nothing changed, and under the plan. */
+  beforeUsd?: number;
+  afterUsd?: number;
+  /** Why the first of those is not what was paid. Empty where it is within 5%. */
+  differences: Difference[];
+  /** What turns the history's dollars into a month's. Missing for a history of under a week. */
+  monthlyShare?: number;
   savingUsdPerMonth?: number;
+  changes: Change[];
+  options: PricedOption[];
   /** The windows within 3% of the cheapest, widened to take in a recommended change. */
   range: [number, number];
   /** Projects that set their own window, and are left out. */
   overridingProjects: string[];
-  /** How far a replay with the recorded compactions is from the recorded dollars. */
-  replayErrorPercent?: number;
   history: HistoryFacts;
   evidence?: Evidence;
 }
 
-export interface PricedOption {
-  lever: string;
-  model?: string;
-  names?: string[];
+/** What a plan sets. */
+export function configOf({ changes }: Pick<Recommendation, 'changes'>): Config {
+  return Object.fromEntries(
+    changes.map(({ lever, to }) => [PLAN_LEVERS.find(({ name }) => name === lever)?.key ?? 'window', to]),
+  );
 }

@@ -1,17 +1,27 @@
-import { least, max } from 'd3-array';
-import { canonicalModel, tokenMultiple } from '../../pricing/model-id.js';
+import { least } from 'd3-array';
+import { withStandIns } from '../../pricing/derived-prices.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../audit/history.js';
 import { recordedAndReplayed, type Timeline } from '../audit/timeline.js';
 import type { Calibration } from '../calibrate/calibrate.js';
-import { type CalibratedWork, type ReplayChoices, study } from '../calibrate/work.js';
-import { checkWindow, type Profile, resolveWindow, type WindowSetting } from '../replay/profile.js';
-import { type Bill, limitOf } from '../replay/tally.js';
-import { replayWindows } from '../replay/windows.js';
-import { contextAt, isConversation, type Trace } from '../trace/trace.js';
-import { windowGrid } from './curves.js';
+import { fixedRange } from '../calibrate/rediscovery.js';
+import { busiestModel, type CalibratedWork, calibrateWork, mainLimit, type ReplayChoices } from '../calibrate/work.js';
+import type { Config } from '../config.js';
+import type { Ttl } from '../replay/cache.js';
+import { checkWindow, resolveWindow, type WindowSetting } from '../replay/profile.js';
+import { replay } from '../replay/replay.js';
+import { withWindow } from '../replay/rules.js';
+import type { Bill } from '../replay/tally.js';
+import type { Trace } from '../trace/trace.js';
+import { percentSaved } from './choice/curve.js';
+import { windowGrid } from './choice/windows.js';
+import { configure } from './configure.js';
+import { evaluate } from './evaluate.js';
+import { isExtrapolated, largestContext } from './evidence.js';
 
 export interface WindowRow extends Bill {
   window: number;
+  /** Against the cheapest of the windows. For a model that is newer than the prices, it is all that is known. */
+  changePercent?: number;
   /** Its trigger is above any recorded context, so it rests on work that was done under a smaller window. */
   extrapolated: boolean;
 }
@@ -19,12 +29,15 @@ export interface WindowRow extends Bill {
 export interface SweepInputs extends ReplayChoices {
   /** By default, about a dozen across the client's range. */
   windows?: readonly WindowSetting[];
+  /** The main thread's, in place of the recorded one. */
+  ttl?: Ttl;
 }
 
 export interface WindowSweep {
   profile: string;
-
   windows: WindowRow[];
+  /** The percentages take a model with no price to have the ratios of this one. */
+  pricedLike?: string;
   calibration: Calibration;
   history: HistoryFacts;
   /** The longest session, as recorded and at the cheapest of the windows. */
@@ -40,64 +53,47 @@ export function roundWindows(windows: readonly number[]): number[] {
   return windows.filter((window, i) => ROUND_WINDOWS.includes(window) || i === windows.length - 1);
 }
 
-/** The limit of the roomiest model that a main thread runs on. */
-export function mainLimit({ workload, rules }: Pick<CalibratedWork, 'workload' | 'rules'>): number {
-  const { steps, threads, models } = workload;
-  const main = threads.filter(({ subagent }) => !subagent);
-  const used = new Set(
-    (main.length > 0 ? main : threads).flatMap(({ start, end }) => [steps.model[start], steps.model[end - 1]]),
+/** `auto` is each session's own default, so it is no one size. */
+function billsAt(work: CalibratedWork, config: Config, settings: readonly WindowSetting[]): Bill[] {
+  const windows = [...new Set(settings.filter((window) => window !== 'auto'))].sort((a, b) => a - b);
+  const levels = fixedRange(work.rules.assumptions.rediscovery);
+  const bills = windows.length > 0 ? evaluate(work, config, { windows, levels, asOne: true }).bills : [];
+  const { workload, rules } = configure(work, config);
+  return settings.map((window) =>
+    window === 'auto' ? replay(workload, withWindow(rules, window)) : bills[windows.indexOf(window)],
   );
-  return (
-    max(used, (index) => limitOf(models[index], rules.prices, rules.profile)) ?? rules.profile.limitOf('', undefined)
-  );
 }
 
-/** In the tokens of `model`, if the history is to be moved to one. */
-export function largestContext({ calls, models, threads }: Trace, model?: string): number {
-  const multiples = models.map((recorded) => (model ? tokenMultiple(recorded, canonicalModel(model)) : 1));
-  let largest = 0;
-  for (const { start, end } of threads.filter(isConversation)) {
-    for (let row = start; row < end; row++)
-      largest = Math.max(largest, contextAt(calls, row) * multiples[calls.model[row]]);
-  }
-  return Math.round(largest);
-}
-
-export function windowRows(
-  windows: readonly number[],
-  bills: Bill[],
-  profile: Profile,
-  largestTokens: number,
-): WindowRow[] {
-  // A history that compacted at this very window stops just short of its trigger.
-  const reach = largestTokens * 1.05 + profile.reserveTokens;
-  return windows.map((window, i) => ({ window, ...bills[i], extrapolated: window > reach }));
-}
-
-/** What a history would have cost at each window. */
-export function sweepOf(trace: Trace, options: SweepInputs): WindowSweep {
+export function sweepOf(trace: Trace, inputs: SweepInputs): WindowSweep {
+  const { profile, prices, model, ttl } = inputs;
   requireReplayable(trace);
-  const prepared = study(trace, options);
-  const { workload, rules, calibration } = prepared;
-  const { profile } = rules;
-  const limitTokens = mainLimit(prepared);
-  for (const window of options.windows ?? []) checkWindow(window, profile);
-  const windows =
-    options.windows?.map((window) => resolveWindow(window, profile, limitTokens, '')) ??
-    roundWindows(windowGrid(profile, limitTokens));
-  const rows = windowRows(
-    windows,
-    replayWindows(workload, rules, windows),
-    profile,
-    largestContext(trace, options.model),
-  );
-  const cheapest = least(rows, ({ usd, thrashes }) => (thrashes > 0 ? Infinity : usd))?.window ?? limitTokens;
+  for (const window of inputs.windows ?? []) checkWindow(window, profile);
+  const work = calibrateWork(trace, inputs);
+  const limitTokens = mainLimit(work);
+  const settings = inputs.windows ?? roundWindows(windowGrid(profile, limitTokens));
+  const bills = billsAt(work, { ttl }, settings);
+  const mainModel = work.model ?? busiestModel(trace);
+  const pricedLike = prices.standInFor?.(mainModel);
+  const compared = pricedLike
+    ? billsAt({ ...work, rules: { ...work.rules, prices: withStandIns(prices) } }, { ttl }, settings)
+    : bills;
+  const cheapest = least(compared, ({ usd, thrashes }) => (thrashes > 0 ? Infinity : usd)) ?? compared[0];
+  const largestTokens = largestContext(trace, model);
+  const rows = settings.map((setting, i) => {
+    const window = resolveWindow(setting, profile, limitTokens, mainModel);
+    const changePercent = cheapest.usd > 0 ? -percentSaved(cheapest.usd, compared[i].usd) || 0 : undefined;
+    return { window, ...bills[i], changePercent, extrapolated: isExtrapolated(window, profile, largestTokens) };
+  });
+  const { workload, rules } = configure(work, { ttl });
   return {
     profile: profile.name,
-
     windows: rows,
-    calibration,
-    history: historyFacts(trace, rules.prices),
-    timelines: recordedAndReplayed(trace, workload, rules, cheapest, options.model && canonicalModel(options.model)),
+    pricedLike,
+    calibration: work.calibration,
+    history: historyFacts(trace, prices),
+    timelines:
+      rows.length > 0
+        ? recordedAndReplayed(trace, workload, rules, rows[compared.indexOf(cheapest)].window, work.model)
+        : [],
   };
 }

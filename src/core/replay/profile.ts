@@ -34,6 +34,10 @@ export interface Profile {
   leastAcceptedWindow: number;
   /** The window when nothing is set. */
   defaultWindow(limitTokens: number, model: string): number;
+  /** The first version known to have that default. */
+  defaultSince?: string;
+  /** Which threads a fast setting reaches. */
+  fastReaches: 'interactive main threads' | 'every thread';
   /** The default's trigger rises to this many landings. */
   defaultLandings?: number;
   /** The limit that the client gives a model, whose maker may list another. */
@@ -59,6 +63,12 @@ export interface Profile {
   thrashRun: number;
   /** Whose cache a model of no known maker is taken to have. */
   usualCache: CacheMaker;
+  /** The listing of skills is cut to this many characters. */
+  mostSkillCharacters?: number;
+  /** The newest model of each family that the client offers, dearest first. */
+  models?: readonly string[];
+  /** On a subscription the main thread gets the one-hour cache unasked. */
+  hasSubscriptions?: boolean;
   /** What a plan may change, by the levers' names. */
   levers: readonly string[];
   typical: {
@@ -90,6 +100,7 @@ export const PLAIN_PROFILE: Profile = {
   leastAcceptedWindow: 30_000,
   defaultWindow: (limit) => limit,
   limitOf: (_, listed) => listed ?? MAX_WINDOW,
+  fastReaches: 'every thread',
   hasWindowPerModel: false,
   keepsLastRound: false,
   summaryWrapperTokens: 0,

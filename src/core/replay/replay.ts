@@ -2,7 +2,7 @@ import { group } from 'd3-array';
 import { identify } from '../../pricing/model-id.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { InputError } from '../../support/errors.js';
-import type { Workload, WorkThread } from '../workload/workload.js';
+import type { FixedCall, Workload, WorkThread } from '../workload/workload.js';
 import { Engine } from './engine.js';
 import type { ReplayRules } from './rules.js';
 import { addTally, type Bill, CAUSE, COUNTER, Ledger, type Tally, tallyTokens } from './tally.js';
@@ -28,7 +28,7 @@ export function prepare(original: Workload, rules: ReplayRules): { workload: Wor
   return { workload, ledger: new Ledger(models, rules.prices, rules.profile) };
 }
 
-export function tallyFixedCalls(calls: Workload['fixedCalls'], ledger: Ledger, tally: Tally): Tally {
+export function tallyFixedCalls(calls: readonly FixedCall[], ledger: Ledger, tally: Tally): Tally {
   for (const { model, tokens, webSearches = 0 } of calls) {
     tally[COUNTER.webSearches] += webSearches;
     tallyTokens(tally, ledger.slot(model, promptTokens(tokens)) + CAUSE.sideCalls, tokens);

@@ -65,6 +65,7 @@ export function recordedEdit(context: Context, event: RecordedCompaction): Edit 
     summary: requestFor(context, summarised, event.summaryOutput ?? context.assumptions.summaryOutput),
     firstStep: context.step + 1,
     rediscoveryShare: 0,
+
     atSeconds: event.idleSeconds,
     waitSeconds: event.durationSeconds ?? context.assumptions.seconds,
   };

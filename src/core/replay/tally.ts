@@ -38,6 +38,8 @@ export const COUNTERS = [
   'overflows',
 ] as const;
 export const COUNTER = recordOf(COUNTERS, (_, index) => index);
+/** Dollars for what tokens don't show, by the counter that counts it. */
+export type CounterPrices = Partial<Record<(typeof COUNTERS)[number], number>>;
 const SLOT_SIZE = CAUSES.length * TOKEN_CLASSES.length;
 
 /** Counters, then tokens by rate, cause and class. Tallies add up, and are priced once at the end. */
@@ -101,6 +103,20 @@ export class Ledger {
   slot(model: number, promptTokens: number): number {
     const { firstSlot, tiers } = this.models[model];
     return firstSlot + tierIndex(tiers, promptTokens) * SLOT_SIZE;
+  }
+
+  /** What each place in a tally is worth, so that a tally's dollars are one sum of products. */
+  usdPerPlace(counterUsd: CounterPrices = {}): Float64Array {
+    const usd = this.newTally();
+    for (const name of COUNTERS)
+      usd[COUNTER[name]] = name === 'webSearches' ? this.webSearchUsd : (counterUsd[name] ?? 0);
+    for (const { price, firstSlot } of this.models) {
+      for (const [tier, { rates }] of price?.tiers.entries() ?? []) {
+        const each = TOKEN_CLASSES.map((name) => usdOf({ ...noTokens(), [name]: 1 }, rates));
+        for (const cause of CAUSES) usd.set(each, firstSlot + tier * SLOT_SIZE + CAUSE[cause]);
+      }
+    }
+    return usd;
   }
 
   lines(tally: Tally): BillLine[] {

@@ -1,67 +1,84 @@
-import { group, range } from 'd3-array';
-import { entryOf } from '../../support/collections.js';
-import type { Workload, WorkThread } from '../workload/workload.js';
+import type { FixedCall, Workload, WorkThread } from '../workload/workload.js';
 import { Engine } from './engine.js';
 import { triggerOf } from './profile.js';
 import { prepare, tallyFixedCalls } from './replay.js';
 import { type ReplayRules, withWindow } from './rules.js';
-import { addTally, type Bill, type Ledger, type Tally } from './tally.js';
+import { addTally, type Bill, type CounterPrices, type Ledger, type Tally } from './tally.js';
+
+/** Empties a tally into another, and gives its dollars. */
+function drain(tally: Tally, total: Tally, usdPerPlace: Float64Array): number {
+  let usd = 0;
+  for (let i = 0; i < tally.length; i++) {
+    const amount = tally[i];
+    if (amount === 0) continue;
+    usd += amount * usdPerPlace[i];
+    total[i] += amount;
+    tally[i] = 0;
+  }
+  return usd;
+}
 
 /**
  * Replays many windows at once. They all agree on a thread until the smallest fires, so it is replayed
  * once at the largest, and each other window branches off only as its trigger comes near.
  */
 export class WindowReplay {
-  private readonly workload: Workload;
+  readonly workload: Workload;
   private readonly rules: ReplayRules;
   private readonly ledger: Ledger;
-  private readonly ascending: number[];
-  private readonly positions: Map<number, number[]>;
-  private readonly engines = new Map<number, Engine>();
+  private readonly usdPerPlace: Float64Array;
+  private readonly windows: readonly number[];
+  private readonly pauses: number[];
+  private readonly engines: Engine[] = [];
+  /** By window: what it alone has, and what it has in common with every larger one. First for the threads in hand, then for all. */
   private readonly own: Tally[];
-  /** What this window and every larger one have in common. */
   private readonly shared: Tally[];
+  private readonly allOwn: Tally[];
+  private readonly allShared: Tally[];
 
-  constructor(original: Workload, rules: ReplayRules, windows: readonly number[]) {
+  /** `windows` ascend. */
+  constructor(original: Workload, rules: ReplayRules, windows: readonly number[], counterUsd?: CounterPrices) {
     const { workload, ledger } = prepare(original, rules);
     this.workload = workload;
     this.rules = rules;
     this.ledger = ledger;
-    this.positions = group(range(windows.length), (position) => windows[position]);
-    this.ascending = [...this.positions.keys()].sort((a, b) => a - b);
-    this.own = ledger.newTallies(this.ascending.length);
-    this.shared = ledger.newTallies(this.ascending.length);
+    this.usdPerPlace = ledger.usdPerPlace(counterUsd);
+    this.windows = windows;
+    this.pauses = windows.map((window, i) =>
+      i < windows.length - 1
+        ? Math.floor(triggerOf(rules.profile, window, Infinity) * rules.assumptions.firesAtShare)
+        : Infinity,
+    );
+    [this.own, this.shared, this.allOwn, this.allShared] = [0, 1, 2, 3].map(() => ledger.newTallies(windows.length));
   }
 
-  /** What `keep` makes of each window's bill for some of the threads, in the order that the windows were given. */
-  map<Kept>(keep: (bill: Bill, position: number) => Kept, threads = this.workload.threads): Kept[] {
-    const { ledger, own, shared } = this;
+  /** Replays some of the work, and writes its dollars at each window into `usd` from `offset` on. */
+  add(threads: readonly WorkThread[], fixedCalls: readonly FixedCall[], usd: Float64Array, offset: number): void {
+    const { own, shared, allOwn, allShared, usdPerPlace } = this;
     let branches = 0;
-    for (const thread of this.ascending.length > 0 ? threads : []) branches = Math.max(branches, this.replay(thread));
-
-    const common = tallyFixedCalls(this.workload.fixedCalls, ledger, ledger.newTally());
-    const kept: Kept[] = [];
-    let bill: Bill | undefined;
-    for (const [i, window] of this.ascending.entries()) {
-      // Past the last window that anything branched off for, the bills are all the same.
-      if (!bill || i <= branches) {
-        bill = ledger.bill(addTally(own[i], addTally(common, shared[i])));
-        own[i].fill(0);
-        shared[i].fill(0);
-      }
-      for (const position of this.positions.get(window) ?? []) kept[position] = keep(bill, position);
+    for (const thread of threads) branches = Math.max(branches, this.replay(thread));
+    tallyFixedCalls(fixedCalls, this.ledger, shared[0]);
+    let common = 0;
+    for (let i = 0; i <= branches; i++) {
+      common += drain(shared[i], allShared[i], usdPerPlace);
+      usd[offset + i] = common + (i < branches ? drain(own[i], allOwn[i], usdPerPlace) : 0);
     }
-    return kept;
+    usd.fill(common, offset + branches + 1, offset + own.length);
+  }
+
+  /** Each window's bill for all that was added. */
+  bills(): Bill[] {
+    const common = this.ledger.newTally();
+    return this.allOwn.map((own, i) => this.ledger.bill(addTally(own.slice(), addTally(common, this.allShared[i]))));
   }
 
   /** Returns how many windows branched off. */
   private replay(thread: WorkThread): number {
-    const { ascending, own, shared } = this;
-    const last = ascending.length - 1;
-    const trunk = this.engineAt(last);
+    const { pauses, own, shared } = this;
+    const trunk = this.engineAt(pauses.length - 1);
     trunk.begin(thread);
     let i = 0;
-    for (; !trunk.advance(shared[i], i < last ? this.firesAt(ascending[i]) : Infinity); i++) {
+    for (; !trunk.advance(shared[i], pauses[i]); i++) {
       const branch = this.engineAt(i);
       branch.follow(trunk);
       branch.advance(own[i], Infinity);
@@ -69,19 +86,8 @@ export class WindowReplay {
     return i;
   }
 
-  private firesAt(window: number): number {
-    return Math.floor(triggerOf(this.rules.profile, window, Infinity) * this.rules.assumptions.firesAtShare);
-  }
-
   private engineAt(i: number): Engine {
-    return entryOf(
-      this.engines,
-      i,
-      () => new Engine(this.workload, withWindow(this.rules, this.ascending[i]), this.ledger),
-    );
+    this.engines[i] ??= new Engine(this.workload, withWindow(this.rules, this.windows[i]), this.ledger);
+    return this.engines[i];
   }
-}
-
-export function replayWindows(workload: Workload, rules: ReplayRules, windows: readonly number[]): Bill[] {
-  return new WindowReplay(workload, rules, windows).map((bill) => bill);
 }

@@ -49,6 +49,13 @@ function placed(info: ThreadInfo, start: number, end: number): Thread {
     exported: info.exported,
     lineage: info.lineage,
     beginsWithCopy: info.beginsWithCopy,
+    version: info.version,
+    agentType: info.agentType,
+    openSeconds: info.openSeconds,
+    loaded: info.loaded,
+    used: info.used,
+    inputs: info.inputs,
+    headless: info.headless,
     limitTokens: info.limitTokens,
   };
 }

@@ -1,6 +1,6 @@
 import { STANDARD_TERMS } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
-import type { Call, LogKind, ThreadInfo, ThreadKind } from './trace.js';
+import { type Call, type LogKind, PART_OF, type ThreadInfo, type ThreadKind } from './trace.js';
 
 /** The model of a call that names none. It has no price, so its tokens are counted and its dollars are not. */
 export const UNKNOWN_MODEL = 'unknown';
@@ -40,4 +40,24 @@ export function newThread(kind: ThreadKind, log: LogKind, session = 0): ThreadIn
 export function threadBeside(conversation: ThreadInfo, kind: ThreadKind): ThreadInfo {
   const { log, session, sessionName, project, person, exported, lineage, limitTokens } = conversation;
   return { ...newThread(kind, log, session), sessionName, project, person, exported, lineage, limitTokens };
+}
+
+/** Notes that text from a source was first seen by the call at a position. */
+export function addInput(info: ThreadInfo, position: number, source: string, characters: number): void {
+  if (characters <= 0) return;
+  info.inputs ??= { sources: [], entries: [] };
+  const { sources, entries } = info.inputs;
+  const known = sources.indexOf(source);
+  const index = known < 0 ? sources.push(source) - 1 : known;
+  // Each tool result stands alone, so that the dearest can be named. Anything else is summed.
+  if (entries.at(-3) === position && entries.at(-2) === index && !source.includes(':'))
+    entries[entries.length - 1] += characters;
+  else entries.push(position, index, characters);
+}
+
+/** A tool's results as a source. Only a plain name is kept, so that no other text can reach a report this way. */
+export function sourceOfTool(name: string): string {
+  if (!/^[\w.-]{1,200}$/.test(name)) return 'other';
+  const server = /^mcp__(.+?)__/.exec(name)?.[1];
+  return server ? PART_OF.server(server) : PART_OF.tool(name);
 }

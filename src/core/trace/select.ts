@@ -1,3 +1,4 @@
+import { group, range } from 'd3-array';
 import { hasBilledCall, type Trace, UNBILLED } from './trace.js';
 
 export interface Selection {
@@ -10,19 +11,34 @@ export interface Selection {
   /** A folder that the work was done in or below. */
   folder?: string;
   client?: string;
+  person?: string;
+  session?: number;
 }
 
 const comparable = (path: string): string => path.toLowerCase().replaceAll('\\', '/');
 
+/** A client may name a project's folder of logs by its path, with a dash for anything but letters and digits. */
+function isInProject(path: string, text: string): boolean {
+  return (
+    comparable(path).includes(comparable(text)) ||
+    path
+      .toLowerCase()
+      .replace(/[^a-z0-9]/g, '-')
+      .includes(text.toLowerCase())
+  );
+}
+
 /** Part of a history. Earlier calls of a thread stay, unbilled, since they made its context. */
 export function select(trace: Trace, selection: Selection): Trace {
-  const { sinceSeconds = 0, untilSeconds = Infinity, project, folder, client } = selection;
+  const { sinceSeconds = 0, untilSeconds = Infinity, project, folder, client, person, session } = selection;
   const inside = (path: string): string => comparable(path).replace(/\/?$/, '/');
   const threads = trace.threads.filter(
     (thread) =>
+      (session === undefined || thread.session === session) &&
       (client === undefined || thread.log.client === client) &&
       (folder === undefined || inside(thread.project ?? '?').startsWith(inside(folder))) &&
-      (project === undefined || comparable(thread.project ?? '').includes(comparable(project))),
+      (person === undefined || thread.person?.toLowerCase() === person.toLowerCase()) &&
+      (project === undefined || isInProject(thread.project ?? '', project)),
   );
   if (sinceSeconds === 0 && untilSeconds === Infinity) return withThreads(trace, threads);
 
@@ -48,4 +64,37 @@ function withThreads(trace: Trace, threads: Trace['threads']): Trace {
 export function byClient(trace: Trace): Trace[] {
   const clients = new Set(trace.threads.toSorted((a, b) => a.log.rank - b.log.rank).map(({ log }) => log.client));
   return Array.from(clients, (client) => select(trace, { client }));
+}
+
+/** One history for each person. Work that names nobody is one more person's. */
+export function byPerson(trace: Trace): Trace[] {
+  const people = group(trace.threads, ({ person }) => person);
+  return people.size > 1 ? Array.from(people.values(), (threads) => compacted(withThreads(trace, threads))) : [trace];
+}
+
+/** The same history in columns of its own, so that work on it takes memory for its calls and not for everyone's. */
+function compacted(trace: Trace): Trace {
+  const rows = trace.threads.flatMap(({ start, end }) => range(start, end));
+  const columns = Object.entries(trace.calls).map(([name, column]) => [
+    name,
+    column.slice(0, rows.length).map((_: number, i: number) => column[rows[i]]),
+  ]);
+  const summaryRows = new Map(
+    trace.threads.flatMap(({ compactions }) =>
+      compactions.map(({ summaryCall }) => [summaryCall, summaryCall] as const),
+    ),
+  );
+  for (const [i, row] of rows.entries()) if (summaryRows.has(row)) summaryRows.set(row, i);
+  let length = 0;
+  const threads = trace.threads.map((thread) => {
+    const start = length;
+    length += thread.end - thread.start;
+    return {
+      ...thread,
+      start,
+      end: length,
+      compactions: thread.compactions.map((one) => ({ ...one, summaryCall: summaryRows.get(one.summaryCall) })),
+    };
+  });
+  return { ...trace, calls: Object.fromEntries(columns), threads };
 }

@@ -3,7 +3,14 @@ import { newThread, threadBeside } from './draft.js';
 import { hashId } from './hash.js';
 import type { Call, LogKind } from './trace.js';
 
-export const TABLE: LogKind = { client: 'api', name: 'table', rank: 9, isCut: true, isFreeForm: true };
+export const TABLE: LogKind = {
+  client: 'api',
+  name: 'table',
+  rank: 9,
+  isCut: true,
+  isFreeForm: true,
+  isUsuallyHeadless: true,
+};
 
 export interface TableCall {
   kind: 'main' | 'summary' | 'side';
@@ -28,7 +35,7 @@ export function addTableSession(
   rows: TableCall[],
   seen = new Map<number, number>(),
 ): void {
-  const main = { ...newThread('main', TABLE, hashId(name)), sessionName: name, person };
+  const main = { ...newThread('main', TABLE, hashId(name)), sessionName: name, person, headless: true };
   if (rows[0].call.time > rows[rows.length - 1].call.time) rows.reverse();
   if (rows.every(({ call }) => call.time > 0)) rows.sort((a, b) => a.call.time - b.call.time);
   identify(name, rows, seen);

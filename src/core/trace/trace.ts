@@ -15,6 +15,7 @@ export interface LogKind {
   copiesWithoutIds?: boolean;
   /** A person's own table: it marks no turns, may mark no compactions, and names its sessions freely. */
   isFreeForm?: boolean;
+  isUsuallyHeadless?: boolean;
 }
 
 /** `summary` holds summary requests, and `side` other billed calls that are part of no conversation. */
@@ -44,6 +45,9 @@ export const UNBILLED = 16;
 export const PART = 32;
 /** Worked out from the client's own totals. */
 export const DERIVED = 64;
+
+/** The call changed a file. */
+export const EDITS = 128;
 
 /** One API call, as a reader produces it. Ids are hashes, and 0 means unknown, as it does for `time`. */
 export interface Call extends Tokens {
@@ -103,6 +107,30 @@ export interface Compaction {
   summaryCall?: number;
 }
 
+/** `entries` are triples: the position of the call that first saw it, its index in `sources`, and its characters. */
+export interface ThreadInputs {
+  sources: string[];
+  entries: number[];
+}
+
+/** Names for the parts of a fixed context, and for the sources of tokens. */
+export const PART_OF = {
+  system: 'system',
+  instructions: 'instructions',
+  skill: (name: string): string => `skill:${name}`,
+  /** What a server adds to the conversation, and what its tools return. */
+  server: (name: string): string => `mcp:${name}`,
+  /** A server's tool definitions, where they are sent in full. */
+  serverTools: (name: string): string => `tools:${name}`,
+  tool: (name: string): string => `tool:${name}`,
+};
+
+/** The kind of a part, and its own name if it has one. */
+export function splitPart(part: string): [kind: string, name: string | undefined] {
+  const colon = part.indexOf(':');
+  return colon < 0 ? [part, undefined] : [part.slice(0, colon), part.slice(colon + 1)];
+}
+
 export interface ThreadInfo {
   session: number;
   kind: ThreadKind;
@@ -121,6 +149,18 @@ export interface ThreadInfo {
   lineage?: number[];
   /** A summary or side thread whose file starts with a copy of the conversation that it branched from. */
   beginsWithCopy?: boolean;
+  /** The client's version. */
+  version?: string;
+  /** A subagent's type, if it is one of the client's own. */
+  agentType?: string;
+  /** How long the session stayed open after its last call, where the log shows it. */
+  openSeconds?: number;
+  /** Characters of each part of the fixed context. See `PART_OF`. */
+  loaded?: Record<string, number>;
+  /** The skills and MCP servers that the model called, named as in `loaded`. */
+  used?: string[];
+  /** What came into the context between calls. It is read only when asked for. */
+  inputs?: ThreadInputs;
   /** Nobody sat at it. */
   headless?: boolean;
   /** The model's context limit, where the client logs it. */

@@ -3,9 +3,11 @@ import { isClaude } from '../../pricing/model-id.js';
 import { tokensIn } from '../../pricing/text-size.js';
 import { noTokens, promptTokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
+import { DAY_SECONDS } from '../../support/time.js';
 import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
 import { MAX_WINDOW, PLAIN_PROFILE, TYPICAL_WORK } from '../replay/profile.js';
 import { BLOCK_TOKENS } from '../replay/prompt-split.js';
+import { firedWhenIdle } from '../trace/idle.js';
 import {
   BILLING_KEYS,
   billingAt,
@@ -33,6 +35,7 @@ import {
   type RecordedCompaction,
   STARTS_TURN,
   type Workload,
+  type WorkThread,
   WRITES_1H,
   WRITES_5M,
 } from './workload.js';
@@ -122,19 +125,37 @@ class Converter {
       } else {
         if (calls.flags[previous] & ENDS_TURN) steps.flags[row] |= STARTS_TURN;
         if (calls.model[previous] !== calls.model[row]) steps.flags[row] |= MISSED;
-        if (compaction) this.addCompaction(compaction, previous, row);
+        if (compaction) this.addCompaction(compaction, previous, row, firedWhenIdle(calls, thread, compaction));
         else this.addStep(previous, row, prefixTokens, everCached);
       }
       previous = row;
     }
     const { end, session, kind } = thread;
-    this.workload.threads.push({ start, end, session, subagent: kind === 'subagent', prefixTokens, recorded: thread });
+    const afterEnd = kind === 'main' ? this.afterEndOf(thread) : undefined;
+    this.workload.threads.push({
+      start,
+      end,
+      session,
+      subagent: kind === 'subagent',
+      prefixTokens,
+      afterEnd,
+      recorded: thread,
+    });
   }
 
-  addFixedCall(thread: Thread, row: number): void {
+  /** The person's own last compaction stays as a fixed call, and leaves nothing for a policy to do. */
+  private afterEndOf(thread: Thread): WorkThread['afterEnd'] {
+    const { calls } = this.trace;
+    const last = thread.compactions.findLast(({ position }) => thread.start + position === thread.end);
+    if (!isBilled(calls, thread.end - 1) || last?.manual) return undefined;
+    const openSeconds = last && firedWhenIdle(calls, thread, last) ? DAY_SECONDS : (thread.openSeconds ?? 0);
+    return { endsTurn: (calls.flags[thread.end - 1] & ENDS_TURN) !== 0, openSeconds };
+  }
+
+  addFixedCall(thread: Thread, row: number, list = this.workload.fixedCalls): void {
     if (!isBilled(this.trace.calls, row)) return;
     const model = this.modelIndex(thread, row);
-    this.workload.fixedCalls.push({ session: thread.session, model, tokens: tokensAt(this.trace.calls, row) });
+    list.push({ session: thread.session, model, tokens: tokensAt(this.trace.calls, row) });
   }
 
   private addStep(previous: number, row: number, prefixTokens: number, everCached: boolean): void {
@@ -167,7 +188,7 @@ class Converter {
     if (!expired || CHANGED_PROMPT[calls.missReason[row]]) steps.flags[row] |= MISSED;
   }
 
-  private addCompaction(compaction: Compaction, previous: number, row: number): void {
+  private addCompaction(compaction: Compaction, previous: number, row: number, isIdle: boolean): void {
     const { calls, models } = this.trace;
     const { steps, events } = this.workload;
     const before = contextAt(calls, previous);
@@ -190,14 +211,36 @@ class Converter {
     };
     events.set(row, event);
     steps.growth[row] = Math.max(0, (compaction.preTokens ?? before) - before);
+    steps.flags[row] |= HAS_EVENT;
+    if (isIdle) {
+      this.restorePause(event, compaction, previous, row);
+      return;
+    }
     // The wait for the summary belongs to the recorded policy, and so does anything after a manual one.
     const end = compaction.manual && compaction.time > 0 ? compaction.time : calls.time[row];
     const gap = Math.max(0, end - calls.time[previous] - (compaction.durationSeconds ?? PLAIN_PROFILE.typical.seconds));
     const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
     const wasWarm = request !== undefined && request.cacheRead > promptTokens(request) / 2;
     steps.gapSeconds[row] = wasWarm ? Math.min(gap, lifetime) : gap;
-    steps.flags[row] |= HAS_EVENT;
     if (steps.gapSeconds[row] > lifetime) steps.flags[row] |= EXPIRED;
+  }
+
+  /** Nobody waited for an idle compaction, and without it the cache would have run its course. */
+  private restorePause(
+    event: RecordedCompaction,
+    { time, durationSeconds = 0 }: Compaction,
+    previous: number,
+    row: number,
+  ): void {
+    const { calls } = this.trace;
+    const { steps } = this.workload;
+    const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
+    const gap = Math.max(0, calls.time[row] - calls.time[previous]);
+    event.idleSeconds = Math.min(gap, lifetime, Math.max(0, time - durationSeconds - calls.time[previous]));
+    event.landedCold = gap - event.idleSeconds > lifetime;
+    steps.gapSeconds[row] = gap;
+    if (gap > lifetime) steps.flags[row] |= EXPIRED;
+    if (event.landedCold) steps.cacheMark[row] = calls.cacheRead[row];
   }
 
   private modelIndex(thread: Thread, row: number): number {
@@ -238,12 +281,19 @@ export function recordedWorkload(trace: Trace): Workload {
   for (const thread of conversations) converter.addConversation(thread, prefixOf(thread));
 
   const replayed = new Set<number | undefined>();
-  for (const { start, compactions } of conversations) {
-    for (const one of compactions) if (workload.events.has(start + one.position)) replayed.add(one.summaryCall);
+  const afterLastCall = new Set<number | undefined>();
+  for (const thread of conversations) {
+    for (const one of thread.compactions) {
+      if (thread.start + one.position < thread.end && workload.events.has(thread.start + one.position))
+        replayed.add(one.summaryCall);
+      else if (firedWhenIdle(trace.calls, thread, one)) afterLastCall.add(one.summaryCall);
+    }
   }
   const converted = new Set(conversations);
   for (const thread of trace.threads.filter((one) => !converted.has(one))) {
-    for (let row = thread.start; row < thread.end; row++) if (!replayed.has(row)) converter.addFixedCall(thread, row);
+    for (let row = thread.start; row < thread.end; row++)
+      if (!replayed.has(row))
+        converter.addFixedCall(thread, row, afterLastCall.has(row) ? workload.recordedOnly : workload.fixedCalls);
   }
 
   for (const { session, start, end } of trace.threads) {

@@ -1,8 +1,27 @@
+import { greatest } from 'd3-array';
 import { type Prices, type Terms, termsIn } from '../../pricing/billing.js';
-import { canonicalModel, identify, isClaude, REGIONAL_BEDROCK, tokenMultiple } from '../../pricing/model-id.js';
+import {
+  canonicalModel,
+  familyOf,
+  identify,
+  isClaude,
+  makerOf,
+  REGIONAL_BEDROCK,
+  tokenMultiple,
+} from '../../pricing/model-id.js';
 import { addTokens, noTokens } from '../../pricing/tokens.js';
-import { entryOf } from '../../support/collections.js';
-import { compactionAt, type RecordedCompaction, type Workload, withCopies } from './workload.js';
+import { addTo, entryOf } from '../../support/collections.js';
+import { MAX_WINDOW, type Profile } from '../replay/profile.js';
+import {
+  compactionAt,
+  type FixedCall,
+  REMOVED,
+  type RecordedCompaction,
+  type Workload,
+  type WorkModel,
+  type WorkThread,
+  withCopies,
+} from './workload.js';
 
 /** A call that moves to another model keeps its region and service, where that model has them. */
 export function termsAfterMove({ provider, service, usOnly }: Terms, name: string, prices: Prices): Terms {
@@ -11,61 +30,8 @@ export function termsAfterMove({ provider, service, usOnly }: Terms, name: strin
   return termsIn({ provider: named, usOnly, service: prices.priceOf({ model, service }) && service });
 }
 
-/** The models that main threads ran on. A subagent on one of these inherited it, and follows a change. */
-function followers({ steps, threads, models }: Workload): (thread: Workload['threads'][number]) => boolean {
-  const mainModels = new Map<number, Set<string>>();
-  for (const { start, end, session, subagent } of threads) {
-    if (subagent) continue;
-    const names = entryOf(mainModels, session, () => new Set());
-    for (let step = start; step < end; step++) {
-      if (step === start || steps.model[step] !== steps.model[step - 1]) names.add(models[steps.model[step]].model);
-    }
-  }
-  return (thread) =>
-    !thread.subagent || (mainModels.get(thread.session)?.has(models[steps.model[thread.start]].model) ?? true);
-}
-
-/**
- * The same work on another model, with its tokens rescaled where the tokenizer differs. Subagents that
- * were given a model of their own keep it.
- */
-export function retarget(original: Workload, name: string, prices: Prices): Workload {
-  const target = canonicalModel(name);
-  const limitTokens = /\[1m\]$/i.test(name)
-    ? 1_000_000
-    : original.models.find((one) => one.model === target)?.limitTokens;
-  const models = [...original.models];
-  const indexes = original.models.map((own) => {
-    const terms = own.model === target && !identify(name).provider ? termsIn(own) : termsAfterMove(own, name, prices);
-    const moved = { model: target, ...terms, limitTokens };
-    const known = models.findIndex((one) => JSON.stringify(one) === JSON.stringify(moved));
-    return known >= 0 ? known : models.push(moved) - 1;
-  });
-  if (indexes.every((index, i) => index === i)) return original;
-  const multiples = original.models.map(({ model }) => tokenMultiple(model, target));
-  const rescales = multiples.some((multiple) => multiple !== 1);
-  const sizes = ['growth', 'output', 'uncached', 'cacheMark'] as const;
-  const { steps } = withCopies(original, 'model', ...(rescales ? sizes : []));
-  const events = new Map(original.events);
-  const follows = followers(original);
-
-  const threads = original.threads.map((thread) => {
-    if (!follows(thread)) return thread;
-    const multipleAt = (step: number): number => multiples[original.steps.model[step]];
-    for (let step = thread.start; step < thread.end; step++) steps.model[step] = indexes[original.steps.model[step]];
-    for (const name of rescales ? sizes : []) {
-      const column = steps[name];
-      for (let step = thread.start; step < thread.end; step++)
-        column[step] = Math.round(column[step] * multipleAt(step));
-    }
-    for (let step = thread.start; rescales && step < thread.end; step++) {
-      const event = compactionAt(original, step);
-      if (event) events.set(step, scaledCompaction(event, multipleAt(step)));
-    }
-    return { ...thread, prefixTokens: Math.round(thread.prefixTokens * multipleAt(thread.start)) };
-  });
-  return { ...original, steps, threads, models, events };
-}
+/** Where a call goes, given its thread and its model. A fixed call has only a session. */
+export type Mover = (place: WorkThread | FixedCall, model: WorkModel) => WorkModel;
 
 function scaledCompaction(event: RecordedCompaction, multiple: number): RecordedCompaction {
   return {
@@ -76,4 +42,138 @@ function scaledCompaction(event: RecordedCompaction, multiple: number): Recorded
     summaryOutput: event.summaryOutput && event.summaryOutput * multiple,
     request: event.request && addTokens(noTokens(), event.request, multiple),
   };
+}
+
+/** The same work on other models, with its tokens rescaled where the tokenizer differs. Models that fall out of use are dropped. */
+export function moveWork(original: Workload, move: Mover): Workload {
+  const models: WorkModel[] = [];
+  const indexes = new Map<string, number>();
+  const destination = (place: WorkThread | FixedCall, from: number): { index: number; multiple: number } => {
+    const to = move(place, original.models[from]);
+    const key = `${to.model} ${to.provider} ${to.service} ${to.usOnly} ${to.periodSeconds} ${to.limitTokens}`;
+    return {
+      index: entryOf(indexes, key, () => models.push(to) - 1),
+      multiple: tokenMultiple(original.models[from].model, to.model),
+    };
+  };
+  let { steps } = withCopies(original, 'model');
+  const events = new Map(original.events);
+  const rescale = (step: number, multiple: number): void => {
+    if (steps.growth === original.steps.growth)
+      steps = withCopies({ ...original, steps }, 'growth', 'output', 'uncached', 'cacheMark').steps;
+    steps.growth[step] = Math.round(steps.growth[step] * multiple);
+    steps.output[step] = Math.round(steps.output[step] * multiple);
+    steps.uncached[step] = Math.round(steps.uncached[step] * multiple);
+    steps.cacheMark[step] = Math.round(steps.cacheMark[step] * multiple);
+    const event = compactionAt(original, step);
+    if (event) events.set(step, scaledCompaction(event, multiple));
+  };
+  const threads = original.threads.map((thread) => {
+    let from = original.steps.model[thread.start];
+    let to = destination(thread, from);
+    const prefixTokens = Math.round(thread.prefixTokens * to.multiple);
+    for (let step = thread.start; step < thread.end; step++) {
+      if (original.steps.model[step] !== from && !(steps.flags[step] & REMOVED)) {
+        from = original.steps.model[step];
+        to = destination(thread, from);
+      }
+      steps.model[step] = to.index;
+      if (to.multiple !== 1) rescale(step, to.multiple);
+    }
+    return prefixTokens === thread.prefixTokens ? thread : { ...thread, prefixTokens };
+  });
+  const moveCall = (call: FixedCall): FixedCall => {
+    if (call.webSearches) return call;
+    const { index, multiple } = destination(call, call.model);
+    return { ...call, model: index, tokens: addTokens(noTokens(), call.tokens, multiple) };
+  };
+  const [fixedCalls, recordedOnly] = [original.fixedCalls, original.recordedOnly].map((calls) => calls.map(moveCall));
+  return { ...original, steps, threads, models, events, fixedCalls, recordedOnly };
+}
+
+/** The family that each session's main thread mostly ran on, and the one that most main calls did. */
+function mainFamilies({ steps, threads, models }: Workload): (session: number) => string | undefined {
+  const families = models.map(({ model }) => familyOf(model));
+  const bySession = new Map<number, Map<string, number>>();
+  const overall = new Map<string, number>();
+  const main = threads.filter(({ subagent }) => !subagent);
+  for (const { start, end, session } of main.length > 0 ? main : threads) {
+    for (let from = start, step = start + 1; step <= end; step++) {
+      if (step < end && (steps.model[step] === steps.model[from] || steps.flags[step] & REMOVED)) continue;
+      for (const calls of [overall, entryOf(bySession, session, () => new Map())])
+        addTo(calls, families[steps.model[from]], step - from);
+      from = step;
+    }
+  }
+  const busiest = (calls: Map<string, number>): string | undefined => greatest(calls, ([, count]) => count)?.[0];
+  const known = new Map(Array.from(bySession, ([session, calls]) => [session, busiest(calls)]));
+  const usual = busiest(overall);
+  return (session) => known.get(session) ?? usual;
+}
+
+interface Around {
+  profile: Profile;
+  prices: Prices;
+}
+
+/** Makes each recorded model into the named one, once. */
+function moverTo(
+  name: string,
+  original: Workload,
+  { profile, prices }: Around,
+  limit?: number,
+): (from: WorkModel) => WorkModel {
+  const { model, provider } = identify(name);
+  const proven = /\[1m\]$/i.test(name)
+    ? MAX_WINDOW
+    : original.models.find((one) => one.model === model && isClaude(model))?.limitTokens;
+  const moved = new Map<WorkModel, WorkModel>();
+  return (from) =>
+    entryOf(moved, from, () => {
+      // A session's own limit, where the client logged one that is not its model's, was set by the person.
+      const wasSet = !isClaude(from.model) && from.limitTokens !== profile.limitOf(from.model, undefined);
+      const terms = from.model === model && !provider ? termsIn(from) : termsAfterMove(from, name, prices);
+      return {
+        model,
+        ...terms,
+        limitTokens: limit ?? proven ?? (wasSet && !isClaude(model) ? from.limitTokens : undefined),
+      };
+    });
+}
+
+function isSelfContained(place: WorkThread | FixedCall, { selfContainedAgents }: Profile): boolean {
+  return 'recorded' in place && selfContainedAgents?.types.includes(place.recorded?.agentType ?? '') === true;
+}
+
+/** The same work with another main model. Calls on another family than their session's own, such as Haiku within Sonnet work, stay. */
+export function retarget(original: Workload, name: string, around: Around, limitTokens?: number): Workload {
+  const familyIn = mainFamilies(original);
+  const target = canonicalModel(name);
+  const toMain = moverTo(name, original, around, limitTokens);
+  const agentsModel = around.profile.selfContainedAgents?.modelUnder(target) ?? target;
+  const toAgents = agentsModel === target ? toMain : moverTo(agentsModel, original, around);
+  const families = new Map(original.models.map((one) => [one, familyOf(one.model)]));
+  return moveWork(original, (place, from) => {
+    const isMain = 'start' in place && !place.subagent;
+    const follows =
+      families.get(from) === familyIn(place.session) ||
+      from.model === target ||
+      (isMain && makerOf(from.model) !== makerOf(target));
+    return follows ? (isSelfContained(place, around.profile) ? toAgents : toMain)(from) : from;
+  });
+}
+
+export function withSubagentModel(original: Workload, name: string, around: Around, forced: boolean): Workload {
+  const to = moverTo(name, original, around);
+  return moveWork(original, (place, from) =>
+    'start' in place && place.subagent && (forced || !isSelfContained(place, around.profile)) ? to(from) : from,
+  );
+}
+
+/** The threads that `applies` to on fast rates, where their model has them. */
+export function withFastRates(original: Workload, prices: Prices, applies: (thread: WorkThread) => boolean): Workload {
+  return moveWork(original, (place, from) => {
+    const fast = { ...from, service: 'fast' as const };
+    return 'start' in place && applies(place) && prices.priceOf(fast) ? fast : from;
+  });
 }

@@ -41,6 +41,8 @@ export interface RecordedCompaction {
   manual: boolean;
   /** How far into a pause it came, if the pause is what set it off. */
   idleSeconds?: number;
+  /** The pause went on until its landing had expired too. */
+  landedCold?: boolean;
   /** Its summary request is billed elsewhere or not at all. */
   contextOnly: boolean;
   /** The context of the call before it, in the recorded model's tokens. */
@@ -137,7 +139,7 @@ export function withMoreSteps(workload: Workload, count: number): Workload {
 }
 
 export function withThreads(workload: Workload, keep: (thread: WorkThread) => boolean): Workload {
-  return { ...workload, threads: workload.threads.filter(keep), fixedCalls: [] };
+  return { ...workload, threads: workload.threads.filter(keep), fixedCalls: [], recordedOnly: [] };
 }
 
 /** Within a turn, whatever a step adds beyond the previous output is tool results. */

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import { hashId, shortHash } from '../../core/trace/hash.js';
-import type { Thread } from '../../core/trace/trace.js';
+import { splitPart, type Thread } from '../../core/trace/trace.js';
 import { isPrivateModel } from '../../pricing/model-id.js';
 import { entryOf } from '../../support/collections.js';
 import { TRACE_VERSION } from './format.js';
@@ -29,6 +29,12 @@ export class Pseudonyms {
     return isPrivateModel(model) ? this.of('model', model) : model;
   }
 
+  /** A client's own tools keep their names. Skills and servers are many, so their stand-ins are short. */
+  private part(part: string): string {
+    const [kind, name] = splitPart(part);
+    return name === undefined || kind === 'tool' ? part : `${kind}:${this.of('name', name).slice(-8)}`;
+  }
+
   /** The thread as it may be stored. `label` stands for the person where the logs name none. */
   thread(thread: Thread, label: string | undefined): Thread {
     const { exported, person, project, session, log } = thread;
@@ -41,6 +47,11 @@ export class Pseudonyms {
       session: log.isFreeForm ? hashId(this.of('session', String(session))) : session,
       person: unsalted && UNSALTED_PERSON.test(unsalted) ? this.of('person', unsalted) : (unsalted ?? label),
       project: project && this.of('project', project),
+      loaded:
+        thread.loaded &&
+        Object.fromEntries(Object.entries(thread.loaded).map(([part, size]) => [this.part(part), size])),
+      used: thread.used?.map((part) => this.part(part)),
+      inputs: thread.inputs && { ...thread.inputs, sources: thread.inputs.sources.map((part) => this.part(part)) },
     };
   }
 }

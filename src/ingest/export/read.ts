@@ -1,12 +1,12 @@
 import type { TraceBuilder } from '../../core/trace/builder.js';
 import { newCall } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
-import { type Call, type Compaction, type LogKind, THREAD_KINDS } from '../../core/trace/trace.js';
+import { type Call, type Compaction, type LogKind, THREAD_KINDS, type ThreadInputs } from '../../core/trace/trace.js';
 import { SERVICES, STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
 import { noTokens, TOKEN_CLASSES } from '../../pricing/tokens.js';
 import { recordOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
-import { arrayOf, type JsonObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
+import { arrayOf, isObject, type JsonObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import {
   BadRecord,
@@ -85,12 +85,24 @@ function callsOf(record: JsonObject, version: number): Call[] {
   });
 }
 
+const namesOf = (list: unknown): string[] => arrayOf(list).map((name) => required(stringOf(name)));
+
+function inputsOf(record: JsonObject): ThreadInputs {
+  const sources = namesOf(record.sources);
+  const entries = arrayOf(record.inputs).map((value, i) =>
+    tokenCount(value, i % 3 === 1 ? sources.length - 1 : MAX_UINT32),
+  );
+  if (entries.length % 3 !== 0) throw new BadRecord();
+  return { sources, entries };
+}
+
 function compactionOf(record: JsonObject, calls: number): Compaction {
   return {
     id: hashOf(record.id),
     position: tokenCount(record.position, calls),
     time: tokenCount(record.time, MAX_UINT32),
     manual: record.manual === true,
+    idle: record.idle === true || undefined,
     preTokens: sizeHint(record.preTokens),
     durationSeconds: record.durationSeconds === undefined ? undefined : tokenCount(record.durationSeconds),
     summaryCharacters: sizeHint(record.summaryCharacters),
@@ -132,6 +144,16 @@ function addRecord(
     lineage: record.lineage === undefined ? undefined : arrayOf(record.lineage).map((id) => hashOf(id)),
     person: stringOf(record.person),
     limitTokens: sizeHint(record.limitTokens),
+    version: versionOf(record.version),
+    agentType: stringOf(record.agentType),
+    // Version 1 didn't say, and only a transcript or a rollout is likely to have had a person at it.
+    headless: (exported.version === 1 ? log.isUsuallyHeadless : record.headless === true) || undefined,
+    openSeconds: sizeHint(record.openSeconds),
+    loaded: isObject(record.loaded)
+      ? Object.fromEntries(Object.entries(record.loaded).map(([part, size]) => [part, tokenCount(size, MAX_UINT32)]))
+      : undefined,
+    used: record.used === undefined ? undefined : namesOf(record.used),
+    inputs: record.inputs === undefined ? undefined : inputsOf(record),
     reads: arrayOf(record.reads).map((value, i) => tokenCount(value, i % 2 === 0 ? calls.length - 1 : MAX_UINT32)),
     compactions: arrayOf(record.compactions).map((one) => compactionOf(objectOf(one), calls.length)),
   };

@@ -21,8 +21,17 @@ function paragraphsOf(block: Block): string[] {
         ...heading(block.title),
         block.lines.map((line) => `${block.lines.length > 1 ? '- ' : ''}${literal(line)}`).join('\n'),
       ];
+    case 'lead':
+      return [`**${literal(block.text)}**`, ...(block.aside ? [literal(block.aside)] : [])];
     case 'code':
-      return [`\`\`\`json\n${block.text}\n\`\`\``];
+      // Indented, since no text can close that as it could a fence.
+      return [
+        ...heading(block.title),
+        `<!-- -->\n\n${block.text
+          .split('\n')
+          .map((line) => `    ${printable(line)}`)
+          .join('\n')}`,
+      ];
     case 'table': {
       const columns = shownColumns(block);
       const lines = [

@@ -1,94 +1,93 @@
-import CliTable from 'cli-table3';
-import { max } from 'd3-array';
+import { max, range, sort, sum } from 'd3-array';
 import picocolors from 'picocolors';
-import wrap from 'word-wrap';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
 import { printable } from '../../support/format.js';
-import { type Block, cellText, type Report, shownColumns, type Table } from '../model.js';
-import type { WriteOptions } from '../write.js';
+import { type Block, cellText, type Report, shownColumns, type Table, type WriteOptions } from '../model.js';
 
 const WIDTH = 80;
-const GAP = 2;
-const MAX_TEXT_WIDTH = 32;
-const MAX_BAR_WIDTH = 20;
-/** The table library slows down with the square of a table's length, so long ones are drawn in parts. */
-const ROWS_AT_ONCE = 50;
-const BORDERS =
-  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle';
+const GAP = '  ';
+/** Text is wrapped no narrower than this to make a table fit. */
+const LEAST_TEXT_WIDTH = 20;
+const BAR_WIDTH = { least: 5, most: 20 };
 
 type Colours = ReturnType<typeof picocolors.createColors>;
 
 interface Laid {
+  key: string;
   cells: string[];
   width: number;
   right: boolean;
 }
 
-/** An upper bound: any character past the alphabets may take two columns. */
-const widthOf = (text: string): number => text.length + (text.match(/[^\u0020-\u10ff\u2010-\u2027]/g)?.length ?? 0);
-
 function wrapped(text: string, width = WIDTH): string {
-  if (widthOf(text) <= width) return text;
-  const characters = widthOf(text) > text.length ? width >> 1 : width;
-  const byWord = wrap(text, { width: characters, indent: '', trim: true }).split('\n');
-  // A word longer than the line has to be cut.
-  return byWord.flatMap((line) => line.match(new RegExp(`.{1,${characters}}`, 'gu')) ?? []).join('\n');
+  return stringWidth(text) <= width ? text : wrapAnsi(text, width, { hard: true });
 }
 
-function layOut(table: Table): Laid[] {
-  const columns = shownColumns(table).map(({ key, label, format }): Laid => {
-    const cells = [label, ...table.rows.map((row) => cellText(row[key], format))];
-    const widest = max(cells, widthOf) ?? 0;
-    const width = Math.min(widest, MAX_TEXT_WIDTH);
-    return { cells: cells.map((cell) => wrapped(cell, width)), width, right: format !== undefined };
-  });
-  const { bar } = table;
-  const room = Math.min(MAX_BAR_WIDTH, WIDTH - columns.reduce((used, { width }) => used + width + GAP, 0));
-  if (!bar || room < 5) return columns.filter(({ width }) => width > 0);
-  const values = table.rows.map((row) => Math.max(0, Number(row[bar]) || 0));
+const widthOf = (columns: readonly Laid[]): number => sum(columns, ({ width }) => width + GAP.length) - GAP.length;
+
+function barsOf({ rows, bar = '' }: Table, width: number): Laid {
+  const values = rows.map((row) => Math.max(0, Number(row[bar]) || 0));
   const longest = max(values) || 1;
-  const bars = {
-    cells: ['', ...values.map((value) => '█'.repeat(Math.round((room * value) / longest)))],
-    width: room,
+  return {
+    key: '',
+    cells: ['', ...values.map((value) => '█'.repeat(Math.round((width * value) / longest)))],
+    width,
     right: false,
   };
-  return columns
-    .toSpliced(shownColumns(table).findIndex(({ key }) => key === bar) + 1, 0, bars)
+}
+
+function layOut(table: Table, room: number): Laid[] {
+  const columns = shownColumns(table)
+    .map(({ key, label, format }): Laid => {
+      const cells = [table.isList ? '' : label, ...table.rows.map((row) => cellText(row[key], format))];
+      return { key, cells, width: max(cells, (cell) => stringWidth(cell)) ?? 0, right: format !== undefined };
+    })
     .filter(({ width }) => width > 0);
+  for (const column of sort(columns, ({ width }) => -width).filter(({ right }) => !right))
+    column.width = Math.min(column.width, Math.max(LEAST_TEXT_WIDTH, column.width + room - widthOf(columns)));
+  const barWidth = Math.min(BAR_WIDTH.most, room - widthOf(columns) - GAP.length);
+  if (!table.bar || barWidth < BAR_WIDTH.least) return columns;
+  const measured = columns.findIndex(({ key }) => key === table.bar);
+  return columns.toSpliced(
+    measured < 0 ? columns.findLastIndex(({ right }) => right) : measured + 1,
+    0,
+    barsOf(table, barWidth),
+  );
 }
 
 /** A table too wide for the screen continues below, under its first column again. */
-function screenfuls([first, ...others]: Laid[]): Laid[][] {
+function screenfuls([first, ...others]: Laid[], room: number): Laid[][] {
   const parts = [[first]];
-  let used = first.width;
   for (const column of others) {
-    used += GAP + column.width;
-    if (used > WIDTH) {
-      parts.push([first]);
-      used = first.width + GAP + column.width;
-    }
+    if (widthOf([...parts[parts.length - 1], column]) > room) parts.push([first]);
     parts[parts.length - 1].push(column);
   }
   return parts;
 }
 
-function drawn(columns: Laid[], colours: Colours): string {
-  const parts: string[] = [];
-  for (let start = 0; start < columns[0].cells.length; start += ROWS_AT_ONCE) {
-    const table = new CliTable({
-      chars: Object.fromEntries(BORDERS.split(' ').map((name) => [name, ''])),
-      style: { head: [], border: [], 'padding-left': 0, 'padding-right': GAP },
-      colWidths: columns.map(({ width }) => width + GAP),
-      colAligns: columns.map(({ right }) => (right ? 'right' : 'left')),
+function rowLines(columns: readonly Laid[], row: number): string[] {
+  const cells = columns.map(({ cells: own, width }) => wrapped(own[row], width).split('\n'));
+  return range(max(cells, (lines) => lines.length) ?? 0).map((line) => {
+    const padded = columns.map(({ width, right }, i) => {
+      const text = cells[i][line] ?? '';
+      const padding = ' '.repeat(Math.max(0, width - stringWidth(text)));
+      return right ? padding + text : text + padding;
     });
-    for (let i = start; i < Math.min(start + ROWS_AT_ONCE, columns[0].cells.length); i++)
-      table.push(columns.map(({ cells }) => cells[i]));
-    parts.push(table.toString());
-  }
-  const [head, ...body] = parts
-    .join('\n')
-    .split('\n')
-    .map((line) => line.trimEnd());
-  return [colours.dim(head), ...body.map((line) => line.replace(/█+/, colours.cyan))].join('\n');
+    return padded.join(GAP).trimEnd();
+  });
+}
+
+function tableParagraphs(table: Table, colours: Colours): string[] {
+  const indent = table.isList ? GAP : '';
+  const room = WIDTH - indent.length;
+  return screenfuls(layOut(table, room), room).map((columns) => {
+    const head = table.isList ? [] : rowLines(columns, 0).map(colours.dim);
+    const body = table.rows
+      .flatMap((_, row) => rowLines(columns, row + 1))
+      .map((line) => indent + line.replace(/█+/, colours.cyan));
+    return [...head, ...body].join('\n');
+  });
 }
 
 function paragraphsOf(block: Block, colours: Colours): string[] {
@@ -98,19 +97,22 @@ function paragraphsOf(block: Block, colours: Colours): string[] {
     case 'headline': {
       const [text, aside] = [printable(block.text), printable(block.aside ?? '')];
       const paint = block.tone === 'bad' ? colours.red : block.tone === 'good' ? colours.green : String;
-      const between = text.length + aside.length + 6 <= WIDTH ? ' '.repeat(6) : '\n';
+      const between = stringWidth(text + aside) + 4 <= WIDTH ? ' '.repeat(4) : '\n';
       return [colours.bold(paint(wrapped(text))) + (aside && between + colours.dim(wrapped(aside)))];
     }
+    case 'lead':
+      return [
+        colours.bold(wrapped(printable(block.text))) +
+          (block.aside ? `\n${colours.dim(wrapped(printable(block.aside)))}` : ''),
+      ];
     case 'text': {
       const body = block.lines.map((line) => wrapped(printable(line))).join('\n');
       return [titled(block.title, block.quiet ? colours.dim(body) : body)];
     }
     case 'code':
-      return [block.text];
+      return [titled(block.title, block.text.split('\n').map(printable).join('\n'))];
     case 'table':
-      return screenfuls(layOut(block)).map((columns, i) =>
-        titled(i === 0 ? block.title : undefined, drawn(columns, colours)),
-      );
+      return tableParagraphs(block, colours).map((text, i) => titled(i === 0 ? block.title : undefined, text));
     default:
       return [];
   }

@@ -92,7 +92,7 @@ function namesIn(tree: MathNode): string[] {
 }
 
 /** A number, a quantity such as `200k`, or arithmetic over such values and the file's variables. */
-export function evaluate(
+export function evaluateExpression(
   raw: unknown,
   unit: Unit,
   variables: Variables,
@@ -117,7 +117,7 @@ export function evaluate(
     }
     if (known.has(name) && known.get(name) === undefined) throw new ValueError(`"${name}" is defined by itself`);
     // Each variable is worked out once, or a chain of doublings would take for ever.
-    const value = known.get(name) ?? evaluate(variables[name], unit, variables, known.set(name, undefined));
+    const value = known.get(name) ?? evaluateExpression(variables[name], unit, variables, known.set(name, undefined));
     known.set(name, value);
     scope.set(name, value);
   }

@@ -28,6 +28,7 @@ export interface Scenario {
   folder: string;
   base: Layer;
   variants: VariantSource[];
+  hasMatrix: boolean;
   breakEven?: Outline['breakEven'];
 }
 
@@ -36,6 +37,8 @@ export interface LoadOptions {
   set?: readonly string[];
   /** A price file, whose rates go on top of the scenario's. */
   pricesFile?: string;
+  /** Gives the text of the scenario and the price file, in place of the disk. */
+  read?(path: string): string;
 }
 
 function shippedFolder(): string {
@@ -58,7 +61,7 @@ function locate(pathOrName: string): string {
   throw new InputError(`${pathOrName} is neither a file nor a shipped scenario. ${suggest(name, shippedScenarios())}`);
 }
 
-function commandLineLayers({ set = [], pricesFile }: LoadOptions, variables: unknown): Layer[] {
+function commandLineLayers({ set = [], pricesFile, read }: LoadOptions, variables: unknown): Layer[] {
   const layers = set.map((assignment) => {
     const [, key, text] = /^([^=]+)=(.*)$/s.exec(assignment) ?? [];
     if (!key)
@@ -68,7 +71,7 @@ function commandLineLayers({ set = [], pricesFile }: LoadOptions, variables: unk
     return dottedLayer(key.trim(), parseYaml(text, `--set ${key}`).value, () => `--set ${assignment}`, variables);
   });
   if (pricesFile === undefined) return layers;
-  const file = loadYaml(pricesFile);
+  const file = loadYaml(pricesFile, read?.(pricesFile));
   return [{ values: { prices: file.value }, placeOf: (path) => file.placeOf(path.slice(1)) }, ...layers];
 }
 
@@ -76,8 +79,9 @@ const shown = (value: unknown): string => (typeof value === 'object' ? JSON.stri
 
 /** Reads a scenario from a path, a shipped one by its name, or an object, whose paths are relative to the working folder. */
 export function loadScenario(source: string | object, options: LoadOptions = {}): Scenario {
-  const path = typeof source === 'string' ? locate(source) : 'scenario';
-  const { value, placeOf } = typeof source === 'string' ? loadYaml(path) : fromObject(source, path);
+  const path = typeof source !== 'string' ? 'scenario' : options.read ? source : locate(source);
+  const { value, placeOf } =
+    typeof source === 'string' ? loadYaml(path, options.read?.(path)) : fromObject(source, path);
   if (!isObject(value)) throw mistakeAt(placeOf, [], 'a scenario is keys and values, starting with "version: 1"');
   if (Number(value.version) > SCENARIO_VERSION) {
     throw mistakeAt(
@@ -136,6 +140,7 @@ export function loadScenario(source: string | object, options: LoadOptions = {})
     folder: resolve(dirname(path)),
     base: { values, placeOf },
     variants: variants.map(({ name, layers }) => ({ name, layers: [...layers, ...overrides] })),
+    hasMatrix: axes.length > 0,
     breakEven: outline.breakEven,
   };
 }

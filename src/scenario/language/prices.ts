@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { modelNamed } from '../../clients/index.js';
 import type { PriceOverrides } from '../../pricing/overrides.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { validate } from './validate.js';
@@ -28,9 +29,10 @@ export const pricesSchema = ratesSchema
 
 /** Rates at the top are for `model`. With none named, they are for every model. */
 export function overridesOf(
-  { discount, models, ...rates }: z.output<typeof pricesSchema> = {},
+  { discount, models: byName, ...rates }: z.output<typeof pricesSchema> = {},
   model?: string,
 ): PriceOverrides {
+  const models = byName && Object.fromEntries(Object.entries(byName).map(([name, own]) => [modelNamed(name), own]));
   if (Object.keys(rates).length === 0) return { discount, models };
   return model === undefined
     ? { discount, models, everyModel: rates }

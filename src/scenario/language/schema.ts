@@ -4,7 +4,20 @@ import { POLICY_KINDS } from '../../core/replay/policies/index.js';
 import type { OptionUnit, PolicyKind } from '../../core/replay/policies/kind.js';
 import type { Unit } from '../../support/quantity.js';
 import { pricesSchema } from './prices.js';
-import { count, increase, lifetime, name, paths, quantityOr, seconds, share, size, tokens, usd } from './values.js';
+import {
+  count,
+  increase,
+  lifetime,
+  model,
+  paths,
+  quantityOr,
+  seconds,
+  share,
+  size,
+  tokenChange,
+  tokens,
+  usd,
+} from './values.js';
 
 export const SCENARIO_VERSION = 1;
 
@@ -30,7 +43,7 @@ function distribution(unit: Unit, description: string): z.ZodOptional<z.ZodType<
   return z.union([value, shape]).describe(description).optional();
 }
 
-const OPTION_SCHEMAS: Record<OptionUnit, z.ZodType> = { tokens, count, seconds, share, size, model: name };
+const OPTION_SCHEMAS: Record<OptionUnit, z.ZodType> = { tokens, count, seconds, share, size, model };
 
 /** A policy's options, or `true` for its defaults and `false` for none of it. */
 function schemaOf({ options, isScalar, description }: PolicyKind): z.ZodType {
@@ -59,7 +72,7 @@ const workload = z
     turnGap: distribution('seconds', 'Time between turns'),
     sessions: count.describe('How many sessions'),
     subagents: z
-      .strictObject({ ...threadShape, perSession: distribution('count', 'Subagents in one session'), model: name })
+      .strictObject({ ...threadShape, perSession: distribution('count', 'Subagents in one session'), model })
       .partial(),
     missRate: share.describe('The share of calls, drawn at random, that lose the cache inside its TTL'),
     seed: count,
@@ -86,12 +99,24 @@ export const keysSchema = z
       .record(z.string().regex(/^[A-Za-z]\w*$/), z.union([z.number(), z.string()]))
       .describe('Names for use in arithmetic'),
     profile: z.enum(PROFILE_NAMES).describe('The client whose rules and defaults apply'),
-    model: name.describe('The model to run on. Traces keep their recorded models without it'),
+    model: model.describe('The model to run on. Traces keep their recorded models without it'),
+    subagentModel: model.describe('The model of subagents'),
+    repository: z
+      .string()
+      .describe('A folder to take the config, instruction files and skills from, as the client would there'),
     prices: pricesSchema,
-    settings: z.string().describe('A Claude Code settings file to take the model, window and TTL from'),
+    settings: z.string().describe("One of the client's settings files, to take the config from"),
     context: z
-      .strictObject({ files: paths, recordedBytes: tokens.optional() })
-      .describe('Files in the fixed context, and their size when the traces were recorded'),
+      .strictObject({
+        files: paths.describe('Files in every context'),
+        recordedBytes: tokens.describe('The size of the instruction files when the traces were recorded'),
+        recordedSkillBytes: tokens.describe("The size of the repository's skill listing then"),
+        instructionTokens: tokenChange.describe('Tokens added to, or taken from, the instruction files'),
+        skillTokens: tokenChange.describe('The same for the skill listing'),
+        toolTokens: tokenChange.describe('The same for tool definitions'),
+      })
+      .partial()
+      .describe('Changes to the fixed context'),
     workload,
     policy: z.union([z.enum(['keep', 'recorded']), policy]),
     cache: z
@@ -109,7 +134,7 @@ export const keysSchema = z
         cachedPrefix: tokens.describe('The part of the landing that is still cached'),
         instruction: tokens.describe('What the summary request adds to the history'),
         keep: size.describe('The newest part of the context, kept as it is'),
-        model: name.describe('Another model to write the summary'),
+        model: model.describe('Another model to write the summary'),
         duration: seconds,
         rediscovery: z.union([z.literal('none'), z.strictObject({ tokens, calls: count.optional() })]),
       })
@@ -119,7 +144,14 @@ export const keysSchema = z
       .partial()
       .describe("Prices for what tokens don't show"),
     budget: z
-      .strictObject({ usd, usdPerSession: usd, increase, overspend: increase, compactionsPerSession: count })
+      .strictObject({
+        usd,
+        usdPerSession: usd,
+        increase,
+        overspend: increase,
+        compactionsPerSession: count,
+        unpriced: z.enum(['show', 'fail']),
+      })
       .partial()
       .describe('The limits that compactsim check enforces'),
   })

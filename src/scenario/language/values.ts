@@ -1,9 +1,10 @@
 import { z } from 'zod';
+import { modelNamed } from '../../clients/index.js';
 import type { RateOverride } from '../../pricing/overrides.js';
 import { formatNumber } from '../../support/format.js';
 import { isObject } from '../../support/json.js';
 import { EXAMPLES, parseQuantity, type Unit } from '../../support/quantity.js';
-import { evaluate, ValueError, type Variables } from './expression.js';
+import { evaluateExpression, ValueError, type Variables } from './expression.js';
 
 type Raw = number | string;
 type Reader<Value> = z.ZodType<Value, Raw>;
@@ -26,7 +27,7 @@ function quantityOf(raw: Raw, unit: Unit, most = MOST[unit]): number {
   if ((unit === 'tokens' || unit === 'count') && /^[1-9]\d{0,2}\.\d{3}$/.test(String(raw)) && typeof raw === 'string') {
     throw new ValueError('the point could mark decimals or thousands');
   }
-  const value = evaluate(raw, unit, variables);
+  const value = evaluateExpression(raw, unit, variables);
   if (value >= 0 && value <= most) return value;
   throw new ValueError(
     unit === 'share' ? `it must be from 0% to ${most * 100}%` : `it must be from 0 to ${formatNumber(most)}`,
@@ -87,9 +88,19 @@ export const rate: Reader<RateOverride> = scalar('5, $0.25 or 0.1x', (raw) => {
   return timesInput === undefined ? quantityOf(raw, 'usd') : { timesInput };
 });
 
-export const name: Reader<string> = scalar('a name', (raw) => {
+export const model: Reader<string> = scalar('a name', (raw) => {
   if (String(raw).trim() === '') throw new ValueError('it is empty');
-  return String(raw).trim();
+  return modelNamed(String(raw).trim());
+});
+
+/** Tokens that are added, or with a minus sign taken away. */
+export const tokenChange: Reader<number> = scalar('5k or -5k', (raw) => {
+  const text = String(raw).trim().replace('−', '-');
+  const plain = parseQuantity(text.replace(/^[+-]/, ''), 'tokens');
+  const value =
+    plain === undefined ? evaluateExpression(raw, 'tokens', variables) : text.startsWith('-') ? -plain : plain;
+  if (Math.abs(value) <= MOST.tokens) return Math.round(value);
+  throw new ValueError(`it must be within ${formatNumber(MOST.tokens)} of 0`);
 });
 
 export const paths: z.ZodType<string[], string | string[]> = z

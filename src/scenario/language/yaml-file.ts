@@ -109,9 +109,12 @@ export function parseYaml(text: string, name: string): YamlFile {
   return { value, placeOf: (path) => place(offsetOf(document, path)) };
 }
 
-export function loadYaml(path: string): YamlFile {
+/** `content` stands in for the file on disk. */
+export function loadYaml(path: string, content = readText(path, MAX_MEGABYTES)): YamlFile {
+  if (content.length > MAX_MEGABYTES * 1e6)
+    throw new InputError(`${path} is over the limit of ${MAX_MEGABYTES} MB. Check that it is the right file.`);
   // Text from a web page has no-break spaces, and the library doesn't end a line at a lone CR.
-  const text = readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
+  const text = content.replace(/\r\n?/g, '\n').replaceAll('\u00a0', ' ');
   return parseYaml(text, path);
 }
 

@@ -90,10 +90,12 @@ export function matchAssistant(line: string): AssistantLine | undefined {
   if (!id || found[AT.model] === '' || found[AT.model] === SYNTHETIC_MODEL) return undefined;
   const isToolUse = found[AT.blockType] === 'tool_use';
   const tool = isToolUse ? found[AT.tool] : undefined;
+  if (tool === 'Skill') return undefined;
   const path = tool === 'Read' && found[AT.file] ? decoded(found[AT.file]) : '';
   const block = {
     tool: isToolUse ? (tool ?? '') : undefined,
     id: isToolUse && found[AT.toolId] ? hashId(found[AT.toolId]) : 0,
+    skill: undefined,
     fileRead: path ? hashId(path) : 0,
     bytes: found[AT.block].length,
   };

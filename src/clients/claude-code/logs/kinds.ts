@@ -4,4 +4,4 @@ const client = 'claude-code';
 
 export const TRANSCRIPT: LogKind = { client, name: 'transcript', rank: 0 };
 export const TELEMETRY: LogKind = { client, name: 'otel', rank: 1, isCut: true };
-export const STREAM: LogKind = { client, name: 'stream-json', rank: 2 };
+export const STREAM: LogKind = { client, name: 'stream-json', rank: 2, isUsuallyHeadless: true };

@@ -14,6 +14,8 @@ export interface Block {
   tool: string | undefined;
   id: number;
   fileRead: number;
+  /** The skill that it invokes. */
+  skill: string | undefined;
   /** Its size as JSON. */
   bytes: number;
 }
@@ -52,11 +54,13 @@ function blockOf(block: JsonObject): Block {
   const id = isToolUse ? hashId(stringOf(block.id)) : 0;
   const fileRead = isToolUse && block.name === 'Read' ? hashId(stringOf(objectOf(block.input).file_path)) : 0;
   const tool = isToolUse ? (stringOf(block.name) ?? '') : undefined;
+  const skill =
+    tool === 'Skill' ? (stringOf(objectOf(block.input).skill) ?? stringOf(objectOf(block.input).command)) : undefined;
   try {
-    return { tool, id, fileRead, bytes: Buffer.byteLength(JSON.stringify(block)) };
+    return { tool, skill, id, fileRead, bytes: Buffer.byteLength(JSON.stringify(block)) };
   } catch {
     // It is nested too deeply to write.
-    return { tool, id, fileRead, bytes: 0 };
+    return { tool, skill, id, fileRead, bytes: 0 };
   }
 }
 
@@ -86,4 +90,9 @@ export function messageRecordOf(record: JsonObject, requestId: string | undefine
     usageWithParts,
     blocks: arrayOf(message.content).map(objectOf).map(blockOf),
   };
+}
+
+/** A person's own agent could have any name, so only the client's are kept. */
+export function builtInAgent(type: unknown): string | undefined {
+  return ['Explore', 'Plan', 'general-purpose'].find((name) => name === type);
 }

@@ -1,16 +1,24 @@
 import type { TraceBuilder } from '../../../core/trace/builder.js';
-import { newCall, threadBeside } from '../../../core/trace/draft.js';
+import { newCall, sourceOfTool, threadBeside } from '../../../core/trace/draft.js';
 import { hashId } from '../../../core/trace/hash.js';
-import { type Call, ENDS_TURN, PLACEHOLDER_OUTPUT, type ThreadInfo } from '../../../core/trace/trace.js';
+import {
+  type Call,
+  EDITS,
+  ENDS_TURN,
+  PART_OF,
+  PLACEHOLDER_OUTPUT,
+  type ThreadInfo,
+} from '../../../core/trace/trace.js';
 import { timeOf } from '../../../ingest/source.js';
 import { splitParts } from '../../../ingest/usage/iterations.js';
 import { tokensIn } from '../../../pricing/text-size.js';
 import { promptTokens } from '../../../pricing/tokens.js';
-import { entryOf } from '../../../support/collections.js';
+import { detached, entryOf } from '../../../support/collections.js';
 import type { JsonObject } from '../../../support/json.js';
 import type { Block, MessageRecord } from './message-record.js';
 
 const MAX_TOOLS_PER_CALL = 255;
+const EDIT_TOOLS = ['Edit', 'Write', 'MultiEdit', 'NotebookEdit'];
 
 interface Message {
   call: Call;
@@ -37,6 +45,7 @@ export class MessageThread {
   private readonly messages: Message[] = [];
   private readonly latestById = new Map<number, Message>();
   private readonly files = new Map<number, number>();
+  private readonly used = new Set<string>();
   private model = '';
 
   constructor(info: ThreadInfo) {
@@ -84,6 +93,7 @@ export class MessageThread {
       if (usageWithParts) for (const part of splitParts(call, usageWithParts)) parts[part.kind].push(part.call);
       calls.push(call);
     }
+    if (this.used.size > 0) this.info.used = [...this.used];
     builder.addThread(this.info, calls);
     for (const kind of ['summary', 'side'] as const) {
       if (parts[kind].length > 0) builder.addThread(threadBeside(this.info, kind), parts[kind]);
@@ -107,9 +117,12 @@ export class MessageThread {
     return message;
   }
 
-  private addBlock(message: Message, { tool, id, fileRead, bytes }: Block): void {
+  private addBlock(message: Message, { tool, skill, id, fileRead, bytes }: Block): void {
     if (id !== 0 && message.toolIds.includes(id)) return;
     if (tool !== undefined && message.toolIds.length < MAX_TOOLS_PER_CALL) message.toolIds.push(id);
+    if (tool && EDIT_TOOLS.includes(tool)) message.call.flags |= EDITS;
+    if (tool?.startsWith('mcp__')) this.used.add(detached(sourceOfTool(tool)));
+    if (skill) this.used.add(PART_OF.skill(skill));
     if (fileRead !== 0)
       this.info.reads.push(
         message.position,

@@ -135,7 +135,12 @@ function open({ builder }: FileContext): RecordReader {
     finish() {
       for (const session of sessions.values()) {
         for (const thread of session.threads.values()) {
-          Object.assign(thread.info, { project: session.project, sessionName: session.name });
+          Object.assign(thread.info, {
+            project: session.project,
+            sessionName: session.name,
+            version: session.version,
+            headless: true,
+          });
           thread.finish(builder);
         }
         for (const run of [...session.finishedRuns, ...session.openRuns.values()]) builder.totals.push(run);

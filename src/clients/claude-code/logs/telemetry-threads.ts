@@ -3,6 +3,7 @@ import { type Draft, newThread } from '../../../core/trace/draft.js';
 import { type Call, type Compaction, ENDS_TURN, type ThreadKind } from '../../../core/trace/trace.js';
 import { promptTokens } from '../../../pricing/tokens.js';
 import { TELEMETRY } from './kinds.js';
+import { builtInAgent } from './message-record.js';
 
 interface CallEvent {
   call: Call;
@@ -74,6 +75,8 @@ export function threadsOfEvents(events: TelemetryEvent[]): Draft[] {
     const last = chain.calls.at(-1);
     if (last && event.prompt !== chain.prompt) last.flags |= ENDS_TURN;
     chain.prompt = event.prompt;
+    if (event.source === 'sdk') chain.info.headless = true;
+    if (kind === 'subagent') chain.info.agentType = builtInAgent(event.source?.replace('agent:builtin:', ''));
     chain.calls.push(event.call);
   }
   // Older clients name no source, and then the busiest chain is the main thread.

@@ -16,6 +16,7 @@ import {
 import { entryOf } from '../../../support/collections.js';
 import { isObject, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { matchAssistant } from './assistant-line.js';
+import { FIXED_ATTACHMENTS } from './fixed-context.js';
 import { type MessageRecord, messageRecordOf } from './message-record.js';
 import type { MessageThread } from './messages.js';
 import { DensitySample, textLength } from './text-density.js';
@@ -23,17 +24,14 @@ import { MAIN, TranscriptSession } from './transcript-session.js';
 
 /** Large or frequent records that hold nothing of use. Any other type joins them once a file has shown it. */
 const UNUSED_TYPES = ['progress', 'file-history-snapshot', 'queue-operation', 'last-prompt', 'api-request-blob'];
-const USED_TYPES = ['assistant', 'system', 'attachment', 'user'];
+const USED_TYPES = ['assistant', 'system', 'attachment', 'user', 'cost-state'];
 const CHAIN_START = '{"parentUuid":null';
-// Attachments and system records are many, and only one kind of each matters.
-const OTHER_SYSTEM = new RegExp(leadingMembers(String.raw`"type":"system","subtype":"(?!compact_boundary")\w+"`));
-const OTHER_ATTACHMENT = new RegExp(leadingMembers(String.raw`"attachment":\{"type":"(?!model_call")\w+"`));
+// Attachments and system records are many, and few kinds of each matter.
+const OTHER_SYSTEM = new RegExp(
+  leadingMembers(String.raw`"type":"system","subtype":"(?!compact_boundary"|informational")\w+"`),
+);
+const ATTACHMENT = new RegExp(leadingMembers(String.raw`"attachment":\{"type":"(\w+)"`));
 const ENDS_AS_ATTACHMENT = new RegExp(`^${trailingMembers('"type":"attachment"')}`);
-
-function isOfNoUse(line: string): boolean {
-  if (!OTHER_ATTACHMENT.test(line)) return OTHER_SYSTEM.test(line);
-  return ENDS_AS_ATTACHMENT.test(line.slice(line.lastIndexOf('},"type":"attachment"')));
-}
 
 class TranscriptReader implements RecordReader {
   private readonly context: FileContext;
@@ -68,13 +66,15 @@ class TranscriptReader implements RecordReader {
   skips(type: string, line: Line): boolean {
     if (this.followsParents) return false;
     if (type !== 'user') return this.unusedTypes.has(type);
-    return !this.searching && !this.sample?.density.isOpen && !line.startsWith(CHAIN_START);
+    return (
+      !this.context.options.sources && !this.searching && !this.sample?.density.isOpen && !line.startsWith(CHAIN_START)
+    );
   }
 
   take(text: string, line: Line): boolean {
     if (this.followsParents) return false;
     const found = matchAssistant(text);
-    if (!found) return !line.startsWith(CHAIN_START) && isOfNoUse(text);
+    if (!found) return !line.startsWith(CHAIN_START) && this.isOfNoUse(text);
     const key = this.knownKey(found.isSidechain, found.agentId);
     if (key !== undefined) this.addMessage(key, found.message, found.sessionId, line);
     return key !== undefined;
@@ -90,15 +90,22 @@ class TranscriptReader implements RecordReader {
     if (typeof record.type === 'string' && !USED_TYPES.includes(record.type) && session)
       this.unusedTypes.add(record.type);
     if (record.type === 'user') this.countSearches(record);
+    if (record.type === 'user' || record.type === 'attachment') this.addContext(record, key, session);
     if (record.type === 'assistant') {
       if (!isObject(objectOf(record.message).usage)) this.answers.without++;
       const message = messageRecordOf(record, stringOf(record.requestId));
       if (message) this.addMessage(key, message, session, line);
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
-      this.awaitingSummary = this.addCompaction(this.sessionFor(session, key).threadFor(key, line), record);
+      const thread = this.sessionFor(session, key).threadFor(key);
+      if (thread.length === 0) this.session.describe(thread, record);
+      this.awaitingSummary = this.addCompaction(thread, record);
       this.sample = { threadKey: key, density: new DensitySample(this.awaitingSummary) };
-    } else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
-      this.addModelCall(record, line);
+    } else if (record.type === 'system' && record.tag === 'compacted_while_away') {
+      const compaction = this.session.threadFor(key).info.compactions.at(-1);
+      if (compaction) Object.assign(compaction, { idle: true, manual: false });
+    } else if (record.type === 'cost-state') this.session.noteExit(record);
+    else if (record.type === 'attachment' && objectOf(record.attachment).type === 'model_call') {
+      this.addModelCall(record);
     } else if (record.type === 'user' && record.isCompactSummary === true && this.awaitingSummary) {
       this.awaitingSummary.summaryCharacters = textLength(record);
       this.awaitingSummary = undefined;
@@ -109,6 +116,23 @@ class TranscriptReader implements RecordReader {
     // Other clients have borrowed this layout, and keep their usage elsewhere in it.
     if (this.answers.without > 0 && this.answers.withUsage === 0) throw new NotALog();
     for (const session of new Set(this.sessions.values())) session.finish(this.context.builder, this.fileName);
+  }
+
+  private isOfNoUse(line: string): boolean {
+    const type = ATTACHMENT.exec(line)?.[1];
+    if (type === undefined) return OTHER_SYSTEM.test(line);
+    if (this.context.options.sources || type === 'model_call' || FIXED_ATTACHMENTS.includes(type)) return false;
+    return ENDS_AS_ATTACHMENT.test(line.slice(line.lastIndexOf('},"type":"attachment"')));
+  }
+
+  private addContext(record: JsonObject, key: string, name: string | undefined): void {
+    // Only a call, or the start of a chain, can show that a record under another id begins a new session.
+    const isSettled = this.beganChain || this.sessions.size === 0;
+    const { fixed, inputs } = (isSettled ? this.sessionFor(name, key) : this.session).threadFor(key);
+    if (record.type === 'attachment') fixed.add(objectOf(record.attachment));
+    if (!this.context.options.sources) return;
+    if (record.type === 'attachment') inputs.addAttachment(record);
+    else inputs.addUser(record);
   }
 
   /** Following chains of parents takes every record whole. */
@@ -148,7 +172,9 @@ class TranscriptReader implements RecordReader {
   }
 
   private addMessage(key: string, message: MessageRecord, session: string | undefined, line: Line): void {
-    const thread = this.sessionFor(session, key, message).threadFor(key, line);
+    const thread = this.sessionFor(session, key, message).threadFor(key);
+    if (thread.length === 0) this.session.describe(thread, line.whole());
+    if (this.context.options.sources) thread.inputs.noteToolUses(message.blocks);
     const call = thread.add(message);
     if (call) this.densityOf(key)?.addCall(call);
     if (call) this.searching = undefined;
@@ -185,7 +211,7 @@ class TranscriptReader implements RecordReader {
   }
 
   /** The client logs its own requests as a record of what it sent, then a descendant with what came back. */
-  private addModelCall(record: JsonObject, line: Line): void {
+  private addModelCall(record: JsonObject): void {
     const { sent, came, source } = objectOf(record.attachment);
     if (sent) {
       this.lastSentModel = stringOf(objectOf(sent).model);
@@ -196,8 +222,9 @@ class TranscriptReader implements RecordReader {
     const kind = source === 'compact' ? 'summary' : 'side';
     const model = this.sentModels.get(record.uuid) ?? this.lastSentModel;
     const message = messageRecordOf({ ...record, message: { model, usage } }, stringOf(requestId));
-    const call =
-      message && this.sessionFor(stringOf(record.sessionId), MAIN).threadFor(`own ${kind}`, line, kind).add(message);
+    const thread = this.sessionFor(stringOf(record.sessionId), MAIN).threadFor(`own ${kind}`, kind);
+    this.session.describe(thread, record);
+    const call = message && thread.add(message);
     // Without a message id, a call is matched to other sources by its request.
     if (call?.requestId) call.id = 0;
   }

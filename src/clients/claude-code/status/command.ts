@@ -1,5 +1,6 @@
+import { thisMachine } from '../../../settings/surroundings.js';
 import { stringOf, valueAt } from '../../../support/json.js';
-import { allLayers, type Layer } from '../settings.js';
+import { layersOf, type SettingsLayer } from '../settings/layers.js';
 
 export const COMMAND_KEY = ['statusLine', 'command'];
 const OUR_COMMAND = /^(?:node '.*cli\.js'|(?:.*\s)?compactsim) statusline(?: --inherit| --beside ([\w-]+))?$/s;
@@ -10,13 +11,13 @@ export function theirsIn(command: string | undefined): string | undefined {
   return ours ? ours[1] && Buffer.from(ours[1], 'base64url').toString() : command;
 }
 
-export function commandIn(layer: Layer): string | undefined {
+export function commandIn(layer: SettingsLayer): string | undefined {
   return stringOf(valueAt(layer.values, COMMAND_KEY));
 }
 
 /** The status line that ours hides, from a weaker file. It is looked up on each run, so that it is never copied. */
 export function inheritedCommand(project: string | undefined): string | undefined {
-  return allLayers(project)
-    .map((layer) => theirsIn(commandIn(layer)))
+  return layersOf(thisMachine(project))
+    .layers.map((layer) => theirsIn(commandIn(layer)))
     .find(Boolean);
 }

@@ -14,6 +14,8 @@ export interface StatusInput {
   outputTokens: number;
   warm?: boolean;
   ttl?: Ttl;
+  /** When the cache expires, in seconds since 1970. */
+  expiresSeconds?: number;
   /** The window that the client's own percentage implies. */
   impliedWindow?: number;
 }
@@ -52,6 +54,7 @@ export function readStatusInput(input: JsonObject): StatusInput {
     outputTokens: positiveOf(usage.output_tokens) ?? 0,
     warm: isObserved ? cache.warm === true : undefined,
     ttl: TTLS.find((ttl) => ttl === cache.ttl),
+    expiresSeconds: positiveOf(cache.expires_at),
     impliedWindow:
       promptTokens && percent && limitTokens && limitTokens <= 1e7
         ? windowFromPercent(promptTokens, percent, limitTokens)

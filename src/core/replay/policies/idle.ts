@@ -30,5 +30,4 @@ export const idle = policyKind({
     above: { unit: 'tokens', usual: 200_000 },
   },
   create: ({ after, above }) => ({ ...compactWhenIdle(after, above, () => true), needs: ['gaps'] }),
-  builtInto: (profile) => clientIdle(profile),
 });

@@ -1,6 +1,7 @@
 import { group, range } from 'd3-array';
 import type { TraceBuilder } from '../builder.js';
-import { type Call, type Compaction, callAt, isBilled, type Thread } from '../trace.js';
+import { addInput } from '../draft.js';
+import { type Call, type Compaction, callAt, isBilled, type Thread, type ThreadInfo } from '../trace.js';
 
 function join(builder: TraceBuilder, fragments: Thread[]): void {
   const { time } = builder.calls;
@@ -10,6 +11,7 @@ function join(builder: TraceBuilder, fragments: Thread[]): void {
   };
   const calls: Call[] = [];
   const compactions: Compaction[] = [];
+  const info: ThreadInfo = { ...fragments[0], compactions, inputs: undefined };
 
   const ordered = fragments.toSorted((a, b) => startOf(a) - startOf(b));
   for (const thread of ordered) {
@@ -20,9 +22,15 @@ function join(builder: TraceBuilder, fragments: Thread[]): void {
       const before = rows.filter((row) => row < thread.start + compaction.position).length;
       compactions.push({ ...compaction, position: calls.length + before });
     }
+    const { sources = [], entries = [] } = thread.inputs ?? {};
+    const positions = new Map(entries.length > 0 ? rows.map((row, i) => [row - thread.start, calls.length + i]) : []);
+    for (let i = 0; i < entries.length; i += 3) {
+      const position = positions.get(entries[i]);
+      if (position !== undefined) addInput(info, position, sources[entries[i + 1]], entries[i + 2]);
+    }
     for (const row of rows) calls.push(callAt(builder, row));
   }
-  builder.addThread({ ...fragments[0], compactions }, calls);
+  builder.addThread(info, calls);
 }
 
 /** Some logs are cut into files by size, by date or at a resume, in the middle of a conversation. This mends those. */

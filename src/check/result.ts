@@ -1,0 +1,74 @@
+import type { Measurement } from '../scenario/measure.js';
+import type { VariantResult } from '../scenario/run.js';
+import { changedInputs, type InputChange } from './inputs.js';
+
+export interface Comparison {
+  /** What the same work costs as the baseline or the base has the agent set up, at this release's prices. */
+  usd: number;
+  increasePercent: number;
+  /** Missing for synthetic work, and for traces of under a week. */
+  increaseUsdPerMonth?: number;
+  changeByCause: Measurement['byCause'];
+  /** How far a newer price list moved a baseline. It doesn't count as an increase. */
+  priceChangeUsd: number;
+  changedInputs: InputChange[];
+  /** Changes that can move the bill, and that no replay can price. */
+  unpriced: string[];
+  /** The increase by the file that caused it, each on top of those before. */
+  byFile: { path: string; usd: number }[];
+  /** The least that brings it back within the budget. */
+  remedy?: string;
+}
+
+export interface CheckedVariant extends VariantResult {
+  passed: boolean;
+  failures: string[];
+  baseline?: Comparison;
+}
+
+export interface CheckedScenario {
+  name: string;
+  variants: CheckedVariant[];
+  removedVariants: string[];
+  /** Settings in the repository that the client skips. */
+  ignored: string[];
+}
+
+export interface CheckResult {
+  passed: boolean;
+  updated: boolean;
+  /** The git ref that the gate was taken from. */
+  base?: string;
+  /** Files of the gate itself that differ from the base's, and take effect once merged. */
+  gateChanges: { path: string; change: 'added' | 'changed' | 'deleted' }[];
+  scenarios: CheckedScenario[];
+}
+
+/** A baseline stores dollars to six places. */
+export const ROUNDING_USD = 1e-6;
+
+export function increaseOf(
+  before: Pick<Measurement, 'usd' | 'byCause'>,
+  after: Pick<Measurement, 'usd' | 'byCause'>,
+): Pick<Comparison, 'usd' | 'increasePercent' | 'changeByCause'> {
+  const changes = Object.entries(after.byCause).map(([cause, usd]) => [
+    cause,
+    usd - Reflect.get(before.byCause, cause),
+  ]);
+  return {
+    usd: before.usd,
+    increasePercent: after.usd === before.usd ? 0 : 100 * (after.usd / Math.max(before.usd, ROUNDING_USD) - 1),
+    changeByCause: Object.fromEntries(changes),
+  };
+}
+
+export function perMonth({ usd, usdPerMonth }: Measurement, increasePercent: number): number | undefined {
+  return usdPerMonth === undefined || usd === 0 ? undefined : usdPerMonth * (1 - 1 / (1 + increasePercent / 100));
+}
+
+export function changedUnpriced(before: Record<string, string>, after: Record<string, string>): string[] {
+  return changedInputs(before, after).map(
+    ({ input, before: old, after: now }) =>
+      `${input} (${old === undefined ? 'added' : now === undefined ? 'removed' : 'changed'})`,
+  );
+}

@@ -1,0 +1,35 @@
+import type { Config } from '../../../core/config.js';
+import { canonicalModel } from '../../../pricing/model-id.js';
+import type { ClientSettings, KeyValue } from '../../../settings/in-force.js';
+import { jsonEditor } from '../../../settings/json-editor.js';
+import { claudeFolder } from '../folders.js';
+import { instructionFiles, listedSkills } from './instructions.js';
+import { settingsPath } from './layers.js';
+import { IDLE_VARIABLE, resolveSettings, windowKey } from './resolve.js';
+import { unpricedSettings } from './unpriced.js';
+
+function keysWith(windowPath: string[], { window, ttl, subagentTtl, idle }: Config, idleIsOff = false): KeyValue[] {
+  const keys = [
+    { key: windowPath, value: window },
+    { key: ['promptCacheTtl'], value: ttl },
+    { key: ['subagentPromptCacheTtl'], value: subagentTtl },
+    { key: ['idleCompaction'], value: idle === 'off' ? false : idle !== undefined && idleIsOff ? true : undefined },
+    { key: ['env', IDLE_VARIABLE], value: typeof idle === 'number' ? String(idle) : undefined },
+  ];
+  return keys.filter(({ value }) => value !== undefined);
+}
+
+export const claudeSettings: ClientSettings = {
+  resolve: resolveSettings,
+  instructionFiles,
+  skills: listedSkills,
+  unpriced: unpricedSettings,
+  folder: claudeFolder,
+  file: (scope, where) => ({ path: settingsPath(scope, where), editor: jsonEditor }),
+  keysFor: (changes, now) => keysWith(windowKey(canonicalModel(now.model)), changes, now.config.idle === 'off'),
+  forTeam: (changes) => ({
+    file: 'managed-settings.json',
+    editor: jsonEditor,
+    keys: keysWith(['autoCompactWindow'], changes),
+  }),
+};

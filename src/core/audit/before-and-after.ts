@@ -1,0 +1,44 @@
+import { calibrateWork } from '../calibrate/work.js';
+import { percentSaved } from '../plan/choice/curve.js';
+import { asItWasSet } from '../plan/configure.js';
+import type { Rediscovery } from '../replay/profile.js';
+import { replay } from '../replay/replay.js';
+import { withWindow } from '../replay/rules.js';
+import { select } from '../trace/select.js';
+import { recordedWorkload } from '../workload/from-trace.js';
+import { type DriftInputs, latestChange, type TriggerChange } from './drift.js';
+import { paidFor } from './paid.js';
+
+export interface BeforeAndAfter extends TriggerChange {
+  profile: string;
+  person?: string;
+  /** The later period as it ran, estimates included, and as it replays under the old window. */
+  actualUsd: number;
+  oldSettingUsd: number;
+  savingPercent: number;
+}
+
+/** What the latest change of window did. Both sides are priced from one list, so that only the setting differs. */
+export function beforeAndAfter(inputs: DriftInputs, rediscovery: Rediscovery | undefined): BeforeAndAfter[] {
+  const { profile, prices, trace } = inputs;
+  const change = latestChange(inputs);
+  const later = change && select(trace, { sinceSeconds: change.epochSeconds });
+  if (!change || !later || later.threads.length === 0) return [];
+  const recorded = recordedWorkload(later);
+  const { recordedUsd, estimated } = paidFor(later, recorded, inputs, true);
+  const actualUsd = recordedUsd + estimated.usd;
+  if (actualUsd === 0) return [];
+  const { workload, rules } = asItWasSet(calibrateWork(later, { profile, prices, rediscovery }, recorded), later);
+  const oldSettingUsd = replay(workload, withWindow(rules, change.oldWindow)).usd;
+  const { person } = trace.threads[0];
+  return [
+    {
+      ...change,
+      profile: profile.name,
+      person,
+      actualUsd,
+      oldSettingUsd,
+      savingPercent: percentSaved(oldSettingUsd, actualUsd),
+    },
+  ];
+}

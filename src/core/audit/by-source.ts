@@ -1,0 +1,74 @@
+import { noTokens, usdOf } from '../../pricing/tokens.js';
+import { entryOf } from '../../support/collections.js';
+import { isBilled, isConversation, PART_OF, sessionNameOf, type Trace, tokensAt } from '../trace/trace.js';
+import { dearestFirst } from './breakdown.js';
+import { followPieces, OTHER, type Piece } from './sources.js';
+import type { RateFinder } from './spend.js';
+
+export interface SourceSpend {
+  source: string;
+  /** As they came in, once each. */
+  tokens: number;
+  usd: number;
+}
+
+/** One result of a tool, with all the calls that carried it. */
+export interface DearResult extends Omit<Piece, 'row'> {
+  session: string;
+  epochSeconds: number;
+}
+
+export interface SourceBreakdown {
+  bySource: SourceSpend[];
+  dearestResults: DearResult[];
+  /** Spent in sessions whose logs record no sources. It is all under `other`. */
+  unsourcedUsd: number;
+}
+
+const DEAREST_RESULTS = 5;
+
+/** Every recorded dollar, by what brought its tokens into the context. */
+export function breakDownBySource(trace: Trace, ratesOf: RateFinder, usdPerSearch: number): SourceBreakdown {
+  const { calls, threads } = trace;
+  const sourced = new Set(threads.flatMap(({ inputs, session }) => (inputs ? session : [])));
+  const totals = new Map<string, SourceSpend>();
+  let dearestResults: DearResult[] = [];
+  let unsourcedUsd = 0;
+  for (const thread of threads) {
+    const isSourced = sourced.has(thread.session);
+    const add = (named: string, tokens: number, usd: number): void => {
+      const source = isSourced ? named : OTHER;
+      const spend = entryOf(totals, source, () => ({ source, tokens: 0, usd: 0 }));
+      spend.tokens += tokens;
+      spend.usd += usd;
+      if (!isSourced) unsourcedUsd += usd;
+    };
+    for (let row = thread.start; row < thread.end; row++) {
+      if (!isBilled(calls, row)) continue;
+      const output = calls.output[row];
+      const tokens = isConversation(thread) ? { ...noTokens(), output } : tokensAt(calls, row);
+      const rates = ratesOf(row);
+      add(
+        isConversation(thread) ? 'output' : thread.kind === 'summary' ? 'summaries' : OTHER,
+        thread.kind === 'summary' ? 0 : output,
+        rates ? usdOf(tokens, rates) : 0,
+      );
+      if (calls.webSearches[row] > 0) add(PART_OF.tool('WebSearch'), 0, calls.webSearches[row] * usdPerSearch);
+    }
+    if (!isConversation(thread)) continue;
+    followPieces(trace, thread, ratesOf, ({ row, ...piece }) => {
+      const { source, tokens, usd } = piece;
+      add(source, source !== 'output' && isBilled(calls, row) ? tokens : 0, usd);
+      if (usd <= (dearestResults[DEAREST_RESULTS - 1]?.usd ?? 0) || !source.includes(':')) return;
+      const result = {
+        ...piece,
+        tokens: Math.round(tokens),
+        session: sessionNameOf(thread),
+        epochSeconds: calls.time[row],
+      };
+      dearestResults = dearestFirst([...dearestResults, result]).slice(0, DEAREST_RESULTS);
+    });
+  }
+  const bySource = dearestFirst(totals.values()).map((spend) => ({ ...spend, tokens: Math.round(spend.tokens) }));
+  return { bySource: bySource.filter(({ usd, tokens }) => usd > 1e-9 || tokens > 0), dearestResults, unsourcedUsd };
+}

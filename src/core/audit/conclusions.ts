@@ -1,0 +1,34 @@
+import { type Breakdown, dearestFirst } from './breakdown.js';
+
+/** A part of the bill that a setting can change. */
+export interface Conclusion {
+  what: 'conversation' | 'fixed context' | 'pauses' | 'subagents' | 'compactions';
+  usd: number;
+  /** Those that change it, of the ones that the client has. */
+  levers: string[];
+}
+
+const MOST_CONCLUSIONS = 3;
+
+/** The dearest parts of a bill that can be changed. They don't overlap: all but subagents are of main threads. */
+export function conclusionsOf(
+  { inMain, byKind }: Breakdown,
+  unloggedSummaryUsd: number,
+  levers: readonly string[],
+): Conclusion[] {
+  const all: Conclusion[] = [
+    { what: 'conversation', usd: inMain.conversationUsd, levers: ['window'] },
+    { what: 'fixed context', usd: inMain.prefixUsd, levers: ['skills', 'tools', 'instructions'] },
+    { what: 'pauses', usd: inMain.expiry, levers: levers.includes('ttl') ? ['ttl', 'idle'] : ['window'] },
+    { what: 'subagents', usd: byKind.get('subagent')?.usd ?? 0, levers: ['subagent-model', 'subagent-ttl'] },
+    {
+      what: 'compactions',
+      usd: inMain.rewrites + (byKind.get('summary')?.usd ?? 0) + unloggedSummaryUsd,
+      levers: ['window'],
+    },
+  ];
+  return dearestFirst(all)
+    .map((one) => ({ ...one, levers: one.levers.filter((name) => levers.includes(name)) }))
+    .filter((one) => one.usd > 0 && one.levers.length > 0)
+    .slice(0, MOST_CONCLUSIONS);
+}

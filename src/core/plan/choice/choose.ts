@@ -1,0 +1,45 @@
+import { type Curve, percentSaved, usdAt } from './curve.js';
+
+/** How hard the choice is drawn toward the typical window. A short history lacks the long sessions that are still to come. */
+const PENALTY = 0.2;
+/** A change has to beat what is in force by this much. */
+export const KEEP_SHARE = 0.002;
+const NEAR_SHARE = 0.03;
+
+/** A smoothed curve as the choice sees it: dearer with distance from the typical window. */
+export function scored(curve: Curve, typicalWindow: number, largestWindow = Infinity): Curve {
+  const penalty = (window: number): number => PENALTY * Math.log(Math.min(window, largestWindow) / typicalWindow) ** 2;
+  return { ...curve, usd: curve.usd.map((usd, i) => usd * (1 + penalty(curve.windows[i]))) };
+}
+
+/** The first of the lowest candidates that don't thrash, or the largest if all do. */
+export function lowest(curve: Curve, candidates: readonly number[]): number {
+  const calm = candidates.filter((window) => !curve.thrashes[curve.windows.indexOf(window)]);
+  if (calm.length === 0) return candidates[candidates.length - 1];
+  return calm.reduce((best, window) => (percentSaved(usdAt(curve, best), usdAt(curve, window)) > 0 ? window : best));
+}
+
+export function isWorthChanging(currentScore: number, otherScore: number): boolean {
+  return currentScore > otherScore * (1 + KEEP_SHARE);
+}
+
+/** The best window by a score, unless the current one is as good. */
+export function chooseWindow(scores: Curve, candidates: readonly number[], current?: number): number {
+  const best = lowest(scores, candidates);
+  if (current === undefined || scores.thrashes[scores.windows.indexOf(current)]) return best;
+  return isWorthChanging(usdAt(scores, current), usdAt(scores, best)) ? best : current;
+}
+
+/** The windows around the cheapest that are within 3% of it. */
+export function nearCheapest(curve: Curve, candidates: readonly number[]): [number, number] {
+  const cheapest = lowest(curve, candidates);
+  const isNear = (window: number | undefined): boolean =>
+    window !== undefined &&
+    !curve.thrashes[curve.windows.indexOf(window)] &&
+    usdAt(curve, window) <= usdAt(curve, cheapest) * (1 + NEAR_SHARE);
+  let first = candidates.indexOf(cheapest);
+  let last = first;
+  while (isNear(candidates[first - 1])) first--;
+  while (isNear(candidates[last + 1])) last++;
+  return [candidates[first], candidates[last]];
+}

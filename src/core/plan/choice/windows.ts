@@ -1,0 +1,62 @@
+import { greatest, median, range } from 'd3-array';
+import { ratesAt } from '../../../pricing/model-price.js';
+import { noTokens, TOKEN_CLASSES, usdOf } from '../../../pricing/tokens.js';
+import type { CalibratedWork } from '../../calibrate/work.js';
+import { NO_CACHE, recordedRule } from '../../replay/cache.js';
+import { priceCompaction } from '../../replay/one-compaction.js';
+import { MAX_WINDOW, maxWindow, type Profile, TYPICAL_WORK } from '../../replay/profile.js';
+import { type CounterPrices, WRITE_CLASS } from '../../replay/tally.js';
+
+export const STEP_TOKENS = 10_000;
+/** Sessions end before a late compaction pays back, which puts the best window this much above that of an endless one. */
+const FINITE_SESSIONS_FACTOR = 1.4;
+/** The share of calls that miss the cache, and write the whole context. */
+const MISS_SHARE = 0.01;
+/** The conversation that a typical compaction summarises. */
+const SUMMARISED_TOKENS = 100_000;
+
+export function largestWindow(profile: Profile, limitTokens: number): number {
+  return Math.min(maxWindow(profile, limitTokens), MAX_WINDOW);
+}
+
+/** The client's whole range of windows. Steps widen with the window, since the curve is smoothed by ratio. */
+export function windowGrid(profile: Profile, limitTokens: number): number[] {
+  const largest = largestWindow(profile, limitTokens);
+  const all = [
+    ...range(profile.minWindow, 300_000, STEP_TOKENS),
+    ...range(300_000, 500_000, 20_000),
+    ...range(500_000, MAX_WINDOW, 50_000),
+  ];
+  return [...all.filter((window) => window < largest), largest];
+}
+
+/** The best window for work that grows at the typical rate, from this work's own landing and price of a compaction. */
+export function typicalWindow({ workload, rules }: CalibratedWork, counterUsd: CounterPrices = {}): number {
+  const { steps, models, threads } = workload;
+  const main = threads.filter(({ subagent }) => !subagent);
+  const sample = main.length > 0 ? main : threads;
+  const longest = greatest(sample, ({ start, end }) => end - start) ?? sample[0];
+  const prefixTokens = median(sample, (thread) => thread.prefixTokens) ?? 0;
+  const billing = models[steps.model[longest.end - 1]];
+  const cache = rules.cache?.main ?? recordedRule(steps.flags[longest.end - 1]);
+  const { growth } = TYPICAL_WORK.main;
+  const moment = {
+    billing,
+    contextTokens: prefixTokens + SUMMARISED_TOKENS,
+    roundTokens: growth,
+    prefixTokens,
+    writes: cache.writes,
+    warm: true,
+  };
+  const { kept, compacted, landingTokens } = priceCompaction(moment, rules);
+  const price = rules.prices.priceOf(billing);
+  const extrasUsd = (counterUsd.compactions ?? 0) + (counterUsd.waitSeconds ?? 0) * compacted.waitSeconds;
+  const carried = { ...noTokens(), [cache === NO_CACHE ? 'input' : 'cacheRead']: 1 };
+  carried[TOKEN_CLASSES[WRITE_CLASS[cache.writes]]] += MISS_SHARE;
+  const carryUsd = price ? usdOf(carried, ratesAt(price, landingTokens)) : 0;
+  const compactionUsd = compacted.usd - compacted.byCause.reads + extrasUsd - kept.byCause.newTokens;
+  const room = FINITE_SESSIONS_FACTOR * Math.sqrt((2 * growth * compactionUsd) / carryUsd);
+  const { reserveTokens, triggerCap: cap } = rules.profile;
+  const trigger = landingTokens + (room >= 0 ? room : Infinity);
+  return Math.min(MAX_WINDOW, Math.max(trigger + reserveTokens, cap ? trigger / cap.share + cap.outputTokens : 0));
+}

@@ -1,0 +1,12 @@
+import { TTLS } from '../../replay/cache.js';
+import type { PlanLever } from './lever.js';
+
+export const ttl: PlanLever = {
+  name: 'ttl',
+  key: 'ttl',
+  threads: 'main',
+  values: () => TTLS,
+  dependsOnBilling: true,
+  describe: (value) => `${value} cache`,
+  show: String,
+};

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { sum } from 'd3-array';
+import { CLIENTS, clientWith, modelNamed } from '../clients/index.js';
+import type { Config } from '../core/config.js';
+import { canonicalModel } from '../pricing/model-id.js';
+import { tokensIn } from '../pricing/text-size.js';
+import type { InForce } from '../settings/in-force.js';
+import { thisMachine } from '../settings/surroundings.js';
+import { InputError } from '../support/errors.js';
+
+/** What one client would do in this folder. */
+export interface ClientInForce
+  extends Pick<InForce, 'model' | 'window' | 'trigger' | 'limitTokens' | 'origins' | 'ignored' | 'overridden'> {
+  client: string;
+  title: string;
+  /** Null where the client has no such setting. */
+  ttl: Config['ttl'] | null;
+  subagentModel: string;
+  subagentTtl: Config['ttl'] | null;
+  idle: Config['idle'] | null;
+  fast: boolean;
+  /** On a subscription an unset TTL is another. */
+  hasSubscriptions: boolean;
+  instructionFiles: { path: string; tokens: number }[];
+  skills: { count: number; tokens: number };
+}
+
+/** The named client, or else those that have a folder on this machine. With none, the first. */
+export async function settingsHere(profileName?: string, inUse?: string): Promise<ClientInForce[]> {
+  const where = thisMachine(process.cwd());
+  if (profileName !== undefined && !clientWith(profileName).settings)
+    throw new InputError(
+      `${profileName} has no settings files. Use one of: ${CLIENTS.flatMap(({ name, settings }) => (settings ? name : [])).join(', ')}.`,
+    );
+  const found: (ClientInForce & { isInUse: boolean })[] = [];
+  for (const client of profileName === undefined ? CLIENTS : [clientWith(profileName)]) {
+    const settings = await client.settings?.();
+    if (!settings) continue;
+    const [profile] = client.profiles;
+    const { config, ...inForce } = settings.resolve(
+      where,
+      inUse && client.runs(canonicalModel(modelNamed(inUse))) ? inUse : undefined,
+    );
+    const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(inForce.model));
+    const usualTtl = (lever: string): '5m' | null => (profile.levers.includes(lever) ? '5m' : null);
+    const skills = settings.skills(where);
+    found.push({
+      client: client.name,
+      title: profile.title,
+      ...inForce,
+      ttl: config.ttl ?? usualTtl('ttl'),
+      subagentModel: config.subagentModel?.replace(/\[1m\]$/i, '') ?? inForce.model,
+      subagentTtl: config.subagentTtl ?? usualTtl('subagent-ttl'),
+      idle: profile.idle ? (config.window === 'none' ? 'off' : (config.idle ?? profile.idle.aboveTokens)) : null,
+      fast: config.fast === true,
+      hasSubscriptions: profile.hasSubscriptions === true,
+      instructionFiles: settings.instructionFiles(where).map(({ path, bytes }) => ({ path, tokens: tokensOf(bytes) })),
+      skills: { count: skills.length, tokens: tokensOf(sum(skills, ({ bytes }) => bytes)) },
+      isInUse:
+        existsSync(settings.folder(where)) ||
+        client.logPaths().some(existsSync) ||
+        Object.keys(inForce.origins).length + inForce.ignored.length > 0,
+    });
+  }
+  return found
+    .filter(({ isInUse }, i) => isInUse || (i === 0 && !found.some((one) => one.isInUse)))
+    .map(({ isInUse: _, ...one }) => one);
+}

@@ -1,0 +1,165 @@
+import { rollup } from 'd3-array';
+import type { Audit, BreakdownName } from '../../core/audit/audit.js';
+import type { SessionSpend } from '../../core/audit/breakdown.js';
+import { OTHER } from '../../core/audit/sources.js';
+import { splitPart } from '../../core/trace/trace.js';
+import { formatPercent, formatUsd } from '../../support/format.js';
+import { type Block, type Column, type Table, tableBlock, textBlock } from '../model.js';
+
+export const CALLS: Column = { key: 'calls', label: 'Calls', format: 'count' };
+export const COST: Column = { key: 'usd', label: 'Cost', format: 'usd' };
+export const SHARE: Column = { key: 'sharePercent', label: 'Share', format: 'percent' };
+const SESSIONS: Column = { key: 'sessions', label: 'Sessions', format: 'count' };
+const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
+const UNNAMED = '(not logged)';
+
+export const SOURCE_LABELS = new Map([
+  ['output', "The model's output"],
+  ['prompts', 'Your prompts'],
+  ['hooks', 'Hooks'],
+  ['instructions', 'Instructions'],
+  ['skills', 'Skills'],
+  ['summaries', 'Summaries'],
+  [OTHER, 'System prompt and other'],
+]);
+
+export function sourceLabel(source: string): string {
+  const [kind, name] = splitPart(source);
+  return SOURCE_LABELS.get(source) ?? (kind === 'mcp' ? `MCP: ${name}` : `${name} results`);
+}
+
+/** Enough of an id to give to `--session`. */
+export function shortSession(session: string): string {
+  return /^[\da-f]{8}-[\da-f]{4}-7/i.test(session)
+    ? session.slice(0, 13)
+    : /^[\da-f]{8}-/i.test(session)
+      ? session.slice(0, 8)
+      : session;
+}
+
+/** Gives a project the end of its path that tells it from the others. */
+function projectLabeller({ byProject }: Audit): (project: string | null | undefined) => string {
+  const endOf = (path: string, parts: number): string =>
+    path
+      .split(/[\\/]+/)
+      .filter(Boolean)
+      .slice(-parts)
+      .join('/');
+  const counts = [1, 2].map((parts) =>
+    rollup(
+      byProject,
+      (same) => same.length,
+      ({ project }) => endOf(project ?? '', parts),
+    ),
+  );
+  return (project) =>
+    project
+      ? endOf(project, [1, 2].find((parts, i) => counts[i].get(endOf(project, parts)) === 1) ?? 0) || project
+      : UNNAMED;
+}
+
+export function withShares<Row extends { usd: number }>(
+  { recorded }: Audit,
+  rows: readonly Row[],
+): (Row & { sharePercent: number })[] {
+  return rows.map((row) => ({ ...row, sharePercent: (100 * row.usd) / recorded.usd || 0 }));
+}
+
+export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], title: string): Omit<Table, 'kind'> {
+  const labelOf = projectLabeller(audit);
+  return {
+    title,
+    columns: [
+      { key: 'session' },
+      { key: 'project' },
+      { key: 'id', label: 'Session' },
+      ...(audit.byProject.some(({ project }) => project) ? [{ key: 'where', label: 'Project' }] : []),
+      { key: 'startSeconds', label: 'Began', format: 'day' },
+      COST,
+      CALLS,
+      { key: 'peakTokens', label: 'Peak', format: 'tokens' },
+      { key: 'compactions' },
+    ],
+    rows: sessions.map(({ tokens: _, ...row }) => ({
+      ...row,
+      id: shortSession(row.session),
+      where: labelOf(row.project),
+    })),
+  };
+}
+
+/** One table for each value of `--by`. */
+export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kind'>> = {
+  source: (audit) => ({
+    title: 'By what brought the tokens in, with the cost of carrying them',
+    bar: 'usd',
+    columns: [
+      { key: 'source' },
+      { key: 'label', label: 'Source' },
+      COST,
+      SHARE,
+      { key: 'tokens', label: 'Tokens', format: 'tokens' },
+    ],
+    rows: withShares(audit, audit.bySource ?? []).map((row) => ({ ...row, label: sourceLabel(row.source) })),
+  }),
+  day(audit) {
+    const labelOf = projectLabeller(audit);
+    return {
+      title: 'By day, in UTC',
+      bar: 'usd',
+      columns: [
+        { key: 'day' },
+        { key: 'label', label: 'Day' },
+        COST,
+        CALLS,
+        { key: 'sessions' },
+        { key: 'dearest', label: 'Dearest session' },
+      ],
+      rows: audit.byDay.map(({ dearest: { session, project, usd }, ...row }) => ({
+        ...row,
+        label: `${row.day} ${WEEKDAYS[new Date(row.day).getUTCDay()] ?? ''}`,
+        dearest: `${shortSession(session)}${project && audit.byProject.length > 1 ? ` in ${labelOf(project)}` : ''}, ${formatPercent((100 * usd) / row.usd || 0)}`,
+      })),
+    };
+  },
+  project(audit) {
+    const labelOf = projectLabeller(audit);
+    return {
+      title: 'By project',
+      bar: 'usd',
+      columns: [{ key: 'project' }, { key: 'label', label: 'Project' }, COST, SHARE, SESSIONS, CALLS],
+      rows: withShares(audit, audit.byProject).map((row) => ({ ...row, label: labelOf(row.project) })),
+    };
+  },
+  session: (audit) => sessionTable(audit, audit.bySession ?? [], 'By session'),
+  person: (audit) => ({
+    title: 'By person',
+    bar: 'usd',
+    columns: [{ key: 'person', label: 'Person' }, COST, SHARE, SESSIONS, CALLS],
+    rows: withShares(audit, audit.byPerson).map((row) => ({ ...row, person: row.person ?? UNNAMED })),
+  }),
+};
+
+export function sourceNotes({ dearestResults = [], unsourcedUsd = 0 }: Audit): Block[] {
+  return [
+    ...tableBlock({
+      title: 'The single results that cost most',
+      columns: [
+        { key: 'label', label: 'From' },
+        { key: 'tokens', label: 'Tokens', format: 'tokens' },
+        { ...CALLS, label: 'Calls carried' },
+        COST,
+        { key: 'id', label: 'Session' },
+        { key: 'epochSeconds', label: 'Day', format: 'day' },
+      ],
+      rows: dearestResults.map((row) => ({
+        ...row,
+        label: sourceLabel(row.source).replace(/ results$/, ''),
+        id: shortSession(row.session),
+      })),
+    }),
+    ...textBlock([
+      unsourcedUsd > 0 && `${formatUsd(unsourcedUsd)} is from logs that record no sources, and is all under other.`,
+    ]),
+  ];
+}

@@ -1,0 +1,85 @@
+import { greatest, rollups, sort, sum } from 'd3-array';
+import type { Audit } from '../../core/audit/audit.js';
+import type { SessionCourse } from '../../core/audit/session.js';
+import { OTHER } from '../../core/audit/sources.js';
+import { formatDay, formatPercent, formatUsd } from '../../support/format.js';
+import type { Block, Chart, Series } from '../model.js';
+import { shortSession, sourceLabel, sourceNotes } from './breakdowns.js';
+
+const MOST_DAYS = 400;
+const MOST_BARS = 12;
+const MOST_LAYERS = 8;
+const REST = 'The rest';
+
+export function dayChart({ byDay }: Audit): Chart {
+  const points = byDay.map(({ day, usd }) => ({ x: Date.parse(day) / 1000, y: usd })).filter(({ x }) => x > 0);
+  const dearest = greatest(points, ({ y }) => y);
+  return {
+    kind: 'chart',
+    title: 'Spend by day',
+    caption: dearest && `The dearest was ${formatDay(dearest.x)}, at ${formatUsd(dearest.y)}. Days are in UTC.`,
+    type: 'days',
+    x: { label: 'Day', format: 'day' },
+    y: { label: 'Cost', format: 'usd' },
+    series: [{ name: 'Cost', points: points.slice(-MOST_DAYS) }],
+  };
+}
+
+export function sourceChart({ bySource = [], recorded }: Audit): Chart {
+  const rest = bySource.slice(MOST_BARS);
+  const bars = [
+    ...bySource.slice(0, MOST_BARS).map(({ source, usd }) => ({ name: sourceLabel(source), usd })),
+    ...(rest.length > 0 ? [{ name: REST, usd: sum(rest, ({ usd }) => usd) }] : []),
+  ];
+  return {
+    kind: 'chart',
+    title: 'Cost by source',
+    caption:
+      bars[0] &&
+      `The largest share is ${formatPercent((100 * bars[0].usd) / recorded.usd || 0)}. A token is paid for when it is written, and again on every call until a compaction drops it.`,
+    type: 'stackedBars',
+    x: { label: 'Source', format: 'count' },
+    y: { label: 'Cost', format: 'usd' },
+    categories: bars.map(({ name }) => name),
+    series: [{ name: 'Cost', points: bars.map(({ usd }, x) => ({ x, y: usd })) }],
+  };
+}
+
+export function courseChart({ session, points }: SessionCourse, title: string): Chart {
+  const areas = rollups(
+    points.flatMap(({ sources }) => sources),
+    (own) => sum(own, ({ tokens }) => tokens),
+    ({ source }) => source,
+  );
+  const layers = sort(areas, ([source, area]) => (source === OTHER ? -Infinity : -area))
+    .map(([source]) => source)
+    .slice(0, MOST_LAYERS);
+  const layer = (name: string, has: (source: string) => boolean): Series => ({
+    name,
+    points: points.map(({ call, sources }) => ({
+      x: call,
+      y: sum(sources, ({ source, tokens }) => (has(source) ? tokens : 0)),
+    })),
+  });
+  return {
+    kind: 'chart',
+    title,
+    caption: `The main thread of ${shortSession(session)}. Every call pays to read its whole context, so the area is most of its cost.`,
+    type: 'stackedAreas',
+    x: { label: 'Call', format: 'count' },
+    y: { label: 'Context', format: 'tokens' },
+    series: [
+      ...layers.map((own) => layer(sourceLabel(own), (source) => source === own)),
+      ...(areas.length > layers.length ? [layer(REST, (source) => !layers.includes(source))] : []),
+    ],
+  };
+}
+
+export function spendPictures(audit: Audit): Block[] {
+  return [
+    dayChart(audit),
+    sourceChart(audit),
+    { kind: 'htmlOnly', blocks: sourceNotes(audit) },
+    ...(audit.course ? [courseChart(audit.course, "The dearest session's context")] : []),
+  ];
+}

@@ -1,0 +1,64 @@
+import { rollups, sort, sum } from 'd3-array';
+import type { SessionCourse, SessionEvent } from '../../core/audit/session.js';
+import { OTHER } from '../../core/audit/sources.js';
+import { formatSeconds, formatTokens, formatUsd, plural } from '../../support/format.js';
+import { type Block, type Table, tableBlock, textBlock } from '../model.js';
+import { csvOnly } from '../parts.js';
+import { COST } from './breakdowns.js';
+import { courseChart } from './pictures.js';
+
+const MOST_EVENTS = 40;
+const QUIET_ROWS = 8;
+
+function eventText({ kind, tokens, source = OTHER, reason, gapSeconds = 0 }: SessionEvent): string {
+  const size = formatTokens(Math.max(0, tokens));
+  if (kind === 'jump') return `Jump: ${size}${source === OTHER ? '' : ` from ${source}`}`;
+  if (kind === 'compaction') return `Compaction (${reason}): ${size} dropped`;
+  return kind === 'expiry'
+    ? `Cache expired in ${formatSeconds(gapSeconds)} pause`
+    : `Cache miss: ${reason?.replaceAll('_', ' ')}`;
+}
+
+/** The dearest events, among enough quiet calls to show the context's shape. */
+export function courseTable({ points, events }: SessionCourse, most = MOST_EVENTS): Omit<Table, 'kind'> {
+  const shown = sort(events, ({ usd = 0 }) => -usd).slice(0, most);
+  const calls = new Set(shown.map(({ call }) => call));
+  const quiet = points.filter(
+    ({ call }, i) => !calls.has(call) && (i % Math.ceil(points.length / QUIET_ROWS) === 0 || i === points.length - 1),
+  );
+  return {
+    title: `The main thread, in UTC${shown.length < events.length ? `, with the dearest ${most} of ${events.length} events` : ''}`,
+    bar: 'contextTokens',
+    columns: [
+      { key: 'epochSeconds', label: 'Time', format: 'time' },
+      { key: 'call', label: 'Call', format: 'count' },
+      { key: 'contextTokens', label: 'Context', format: 'tokens' },
+      { key: 'text', label: 'What happened' },
+      COST,
+      ...csvOnly('kind', 'tokens', 'source'),
+    ],
+    rows: sort(
+      [
+        ...shown.map((event) => ({ ...event, text: eventText(event) })),
+        ...quiet.map(({ sources: _, ...point }) => point),
+      ],
+      ({ call }) => call,
+    ),
+  };
+}
+
+export function courseBlocks(course: SessionCourse): Block[] {
+  const totals = rollups(
+    course.events,
+    (own) =>
+      `${plural(own.length, own[0].kind === 'expiry' ? 'expired cache' : own[0].kind === 'miss' ? 'missed cache' : own[0].kind)} ${formatUsd(sum(own, ({ usd }) => usd))}`,
+    ({ kind }) => kind,
+  );
+  return [
+    courseChart(course, 'Its context, by source'),
+    ...tableBlock(courseTable(course)),
+    ...textBlock([
+      totals.length > 0 && `In all: ${totals.map(([, text]) => text).join(', ')}. A jump's cost includes carrying it.`,
+    ]),
+  ];
+}

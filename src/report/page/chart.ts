@@ -1,0 +1,139 @@
+import {
+  areaY,
+  barX,
+  dot,
+  gridX,
+  gridY,
+  lineY,
+  type Markish,
+  plot,
+  rectX,
+  rectY,
+  ruleX,
+  ruleY,
+  text,
+} from '@observablehq/plot';
+import { extent, max } from 'd3-array';
+import { parseHTML } from 'linkedom';
+import { formatNumber, printable } from '../../support/format.js';
+import { type Chart, cellText } from '../model.js';
+
+const LOG_TICKS = [40, 60, 100, 150, 200, 300, 400, 600, 1000].map((thousands) => thousands * 1000);
+const BAR_HEIGHT = 26;
+
+export const seriesColour = (index: number): string => `var(--series-${index % 11})`;
+const tick =
+  (format: Chart['x' | 'y']['format']) =>
+  (value: number): string =>
+    format === 'usd' && Number.isInteger(value) ? `$${formatNumber(value)}` : cellText(value, format);
+
+function lineOptions({ series, markers = [], band, x, y }: Chart, width: number): Parameters<typeof plot>[0] {
+  const all = series.flatMap(({ points }) => points);
+  const [from = 0, to = 0] = extent(all, (point) => point.x);
+  const bandCeiling = 1.3 * (max(all, (point) => point.y) ?? 0);
+  const top = (max(all, (point) => Math.min(point.high ?? point.y, bandCeiling)) ?? 1) * 1.12;
+  const logTicks = LOG_TICKS.filter((value, i) => value >= from && value <= to && (width > 500 || i % 2 === 0));
+  const marks: Markish[] = [
+    band && rectX([band], { x1: ([start]) => start, x2: ([, end]) => end, fill: 'var(--band)' }),
+    gridY({ ticks: 5 }),
+    ruleY([0]),
+    ...series.flatMap(({ points }, i) => [
+      points[0]?.low === undefined
+        ? null
+        : areaY(points, {
+            x: 'x',
+            y1: 'low',
+            y2: (point) => Math.min(point.high, top),
+            fill: seriesColour(i),
+            fillOpacity: 0.2,
+          }),
+      lineY(points, { x: 'x', y: 'y', stroke: seriesColour(i), strokeWidth: 2 }),
+      points.length <= 20 ? dot(points, { x: 'x', y: 'y', fill: seriesColour(i) }) : null,
+    ]),
+    ...markers
+      .filter((marker) => marker.x >= from && marker.x <= to)
+      .flatMap((marker, i) => {
+        const leftward = marker.x > Math.sqrt(from * to);
+        const place = {
+          x: 'x',
+          frameAnchor: 'top',
+          dy: 2 + 14 * i,
+          dx: leftward ? -5 : 5,
+          textAnchor: leftward ? 'end' : 'start',
+        } as const;
+        return [
+          ruleX([marker.x], { strokeDasharray: '4 3' }),
+          text([marker], { ...place, text: 'label', stroke: 'var(--paper)', fill: 'currentColor' }),
+        ];
+      }),
+  ];
+  return {
+    height: width > 500 ? 300 : 240,
+    marginLeft: 52,
+    marginBottom: 40,
+    marginTop: 28,
+    x: {
+      label: x.label,
+      type: x.log ? 'log' : 'linear',
+      ticks: x.log && logTicks.length > 1 ? logTicks : 5,
+      tickFormat: tick(x.format),
+    },
+    y: { label: y.label, domain: [0, top], ticks: 5, tickFormat: tick(y.format) },
+    marks,
+  };
+}
+
+function barOptions({ series, categories = [], y }: Chart, width: number): Parameters<typeof plot>[0] {
+  const longest = width > 500 ? 32 : 23;
+  const names = categories
+    .map(printable)
+    .map((name) => (name.length > longest ? `${name.slice(0, longest - 1)}…` : name));
+  const parts = series.flatMap(({ points }, i) => points.map((point) => ({ ...point, colour: seriesColour(i) })));
+  return {
+    height: 50 + BAR_HEIGHT * categories.length,
+    marginLeft: 16 + 6.5 * (max(names, (name) => name.length) ?? 0),
+    marginTop: 4,
+    marginBottom: 40,
+    color: { type: 'identity' },
+    x: { label: y.label, ticks: width > 500 ? 6 : 3, tickFormat: tick(y.format) },
+    y: { label: null, type: 'band', tickFormat: (position: number) => names[position] },
+    marks: [gridX({ ticks: width > 500 ? 6 : 3 }), barX(parts, { y: 'x', x: 'y', fill: 'colour' }), ruleX([0])],
+  };
+}
+
+function stackOptions({ type, series, x, y }: Chart, width: number): Parameters<typeof plot>[0] {
+  const parts = series.flatMap(({ points }, i) => points.map((point) => ({ ...point, colour: seriesColour(i) })));
+  const days = rectY(parts, {
+    x: (point) => new Date(point.x * 1000),
+    interval: 'day',
+    y: 'y',
+    fill: 'colour',
+    inset: 0,
+  });
+  return {
+    height: width > 500 ? 260 : 220,
+    marginLeft: 52,
+    marginBottom: 40,
+    marginTop: 28,
+    color: { type: 'identity' },
+    x:
+      type === 'days'
+        ? { label: null, type: 'utc', ticks: width > 500 ? 8 : 4 }
+        : { label: x.label, ticks: 5, tickFormat: tick(x.format) },
+    y: { label: y.label, ticks: 5, tickFormat: tick(y.format) },
+    marks: [
+      gridY({ ticks: 5 }),
+      type === 'days' ? days : areaY(parts, { x: 'x', y: 'y', fill: 'colour', z: 'colour' }),
+      ruleY([0]),
+    ],
+  };
+}
+
+const OPTIONS_BY_TYPE = { lines: lineOptions, stackedBars: barOptions, stackedAreas: stackOptions, days: stackOptions };
+
+export function drawChart(chart: Chart, width: number): string {
+  const { document } = parseHTML('<!doctype html><html><body></body></html>');
+  const options = OPTIONS_BY_TYPE[chart.type](chart, width);
+  return plot({ ...options, document, width, marginRight: 24, className: 'plot', style: { fontSize: '12px' } })
+    .outerHTML;
+}

@@ -1,0 +1,36 @@
+import type { Recommendation } from '../../core/plan/recommendation.js';
+import type { Choices } from '../../history/page-data.js';
+import { formatWindow } from '../../support/format.js';
+import type { Controls } from '../model.js';
+import { describeRediscovery } from '../parts.js';
+import { marksOf } from './evidence.js';
+import { moneyOf } from './money.js';
+
+/** Five figures are more than a page shows. */
+const trimmed = (value: number): number => Number(value.toPrecision(7));
+
+export function controlsOf(advice: Recommendation, { windows, switches, levels }: Choices): Controls {
+  const money = moneyOf(advice);
+  const { curve = [], calibration } = advice.evidence ?? {};
+  // A model with no price gets no dollars, not even within the page's script.
+  const scale = money?.scale ?? 100 / levels[0].beforeUsd;
+  const likely = calibration ? `about ${describeRediscovery(calibration.range.likely)}` : '';
+  return {
+    kind: 'controls',
+    windows: curve.map((row) => ({ label: formatWindow(row.window), note: marksOf(row, advice) })),
+    window: windows.indexOf(advice.window),
+    switches: switches.map(({ text, isAdvised }) => ({ text, isOn: isAdvised })),
+    options: advice.options.map(({ text }) => text),
+    levels: levels.map(({ rediscovery, beforeUsd, usd, compactions }) => ({
+      text: rediscovery
+        ? rediscovery.tokens > 0
+          ? describeRediscovery(rediscovery)
+          : 'None'
+        : `As in the plan: ${likely}`,
+      beforeUsd: trimmed(beforeUsd * scale),
+      usd: usd.map((byOption) => byOption.map((byWindow) => byWindow.map((own) => trimmed(own * scale)))),
+      compactions: compactions.map((byWindow) => byWindow.map(Math.round)),
+    })),
+    unit: money?.period,
+  };
+}

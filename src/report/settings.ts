@@ -1,0 +1,76 @@
+import { sum } from 'd3-array';
+import type { ClientInForce } from '../history/settings-here.js';
+import { formatTokens, formatWindow, plural } from '../support/format.js';
+import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
+
+const COLUMNS: Column[] = [
+  { key: 'client' },
+  { key: 'setting', label: 'Setting' },
+  { key: 'value', label: 'In force' },
+  { key: 'origin', label: 'Set by' },
+];
+
+function rowsOf(own: ClientInForce): Table['rows'] {
+  const { client, origins, trigger, ttl, subagentTtl, idle } = own;
+  const row = (setting: string, value: string | null, origin = 'default'): Table['rows'] =>
+    value === null ? [] : [{ client, setting, value, origin }];
+  const usualTtl = own.hasSubscriptions ? 'default; 1h on a subscription' : undefined;
+  const triggerOrigins = [origins.triggerCap, origins.reserveTokens, origins.limitTokens].filter(Boolean).join('; ');
+  return [
+    ...row('Model', own.model, origins.model),
+    ...row('Window', trigger === null ? 'none' : formatWindow(own.window), origins.window),
+    ...row(
+      'Compacts at',
+      trigger === null ? 'only when the API refuses' : formatWindow(trigger),
+      triggerOrigins || 'the window',
+    ),
+    ...row('Cache', ttl ?? null, origins.ttl ?? usualTtl),
+    ...row(
+      'Idle compaction',
+      typeof idle === 'number' ? `from ${formatWindow(idle)}, on the 1h cache` : (idle ?? null),
+      origins.idle ?? (idle === 'off' ? origins.window : undefined),
+    ),
+    ...row('Subagent model', subagentTtl ? own.subagentModel : null, origins.subagentModel),
+    ...row('Subagent cache', subagentTtl ?? null, origins.subagentTtl),
+    ...row('Fast', own.fast ? 'yes' : 'no', origins.fast),
+  ];
+}
+
+function clientBlocks(own: ClientInForce): Block[] {
+  const { instructionFiles, skills } = own;
+  return [
+    { kind: 'headline', text: own.title, aside: 'in this folder' },
+    ...tableBlock({ columns: COLUMNS, rows: rowsOf(own) }),
+    ...tableBlock({
+      title: `Instruction files: about ${formatTokens(sum(instructionFiles, ({ tokens }) => tokens))} tokens in every context`,
+      columns: [
+        { key: 'path', label: 'File' },
+        { key: 'tokens', label: 'Tokens', format: 'tokens' },
+      ],
+      rows: instructionFiles,
+    }),
+    ...textBlock([
+      instructionFiles.length === 0 && 'No instruction files load here.',
+      skills.count > 0 &&
+        `${plural(skills.count, 'skill')} from your folders and the project's add about ${formatTokens(skills.tokens)} tokens.`,
+    ]),
+    ...textBlock(
+      [...own.ignored, ...own.overridden].map((text) => `${text}.`),
+      { title: 'Set, but not in force' },
+    ),
+  ];
+}
+
+export function settingsReport(clients: ClientInForce[]): Report {
+  return {
+    title: 'compactsim: settings',
+    data: { clients },
+    csv: { columns: COLUMNS, rows: clients.flatMap(rowsOf) },
+    blocks: [
+      ...clients.flatMap(clientBlocks),
+      ...textBlock(["Flags on a client's command line, and settings from MDM or a server, can't be seen from here."], {
+        quiet: true,
+      }),
+    ],
+  };
+}

@@ -1,0 +1,43 @@
+import { basename, dirname, join } from 'node:path';
+import { parse } from 'yaml';
+import { type JsonObject, objectOf } from '../support/json.js';
+import { type LoadedFile, sentBytes } from './in-force.js';
+import type { Surroundings } from './surroundings.js';
+
+const FRONT_MATTER = /^---\s*\n([\s\S]*?)\n---\s*(?:\n|$)/;
+
+/** Clients take front matter that is not quite YAML, such as a bare `**`, so plain values are quoted first. */
+export function frontMatterOf(text: string): JsonObject {
+  const block = FRONT_MATTER.exec(text.replaceAll('\r\n', '\n'))?.[1] ?? '';
+  const quoted = block.replace(
+    /^(\s*(?:[\w-]+:|-) +)([^\s"'[|>].*)$/gm,
+    (_, key, value) => key + JSON.stringify(value.trim()),
+  );
+  try {
+    return objectOf(parse(quoted, { logLevel: 'error' }));
+  } catch {
+    return {};
+  }
+}
+
+export function skillFilesIn(folders: readonly string[], { files }: Surroundings): string[] {
+  return [...new Set(folders)].flatMap((folder) => files.list(folder).map((name) => join(folder, name, 'SKILL.md')));
+}
+
+/** Each skill that the model may invoke, with the size of its line "- name: description". */
+export function skillEntries(paths: readonly string[], { files }: Surroundings): (LoadedFile & { name: string })[] {
+  return paths.flatMap((path) => {
+    const text = files.read(path);
+    if (text === undefined) return [];
+    const front = frontMatterOf(text);
+    if (String(front['disable-model-invocation']) === 'true') return [];
+    const name = basename(path) === 'SKILL.md' ? basename(dirname(path)) : basename(path, '.md');
+    const description = [
+      front.description ?? text.replace(FRONT_MATTER, '').trim().split('\n')[0].slice(0, 100),
+      front.when_to_use,
+    ]
+      .filter(Boolean)
+      .join(' - ');
+    return [{ path, name, bytes: sentBytes(`- ${name}: ${description}\n`) }];
+  });
+}
