@@ -10,7 +10,7 @@ import { greatest } from 'd3-array';
 import type { Billing, Service } from './billing.js';
 import { canonicalModel, familyOf, isClaude, makerOf, modelVersion, REGIONAL_BEDROCK } from './model-id.js';
 import { completeRates, type ModelPrice, scalePrice, type Tier } from './model-price.js';
-import { EXTRA_MODELS, REGIONAL_MULTIPLE, serviceMultiple } from './supplement.js';
+import { EXTRA_MODELS, PRICE_DATE_SECONDS, REGIONAL_MULTIPLE, serviceMultiple } from './supplement.js';
 
 const PRICE_CONTEXTS: Record<Service, PriceContext> = {
   fast: { service_tier: 'priority' },
@@ -81,7 +81,13 @@ export function publishedPrice(billing: Billing, epochSeconds: number): ModelPri
   // Where the library has no price for a service, it answers with the standard one.
   const own = listedPrice(billing, { timestamp, priceContext: PRICE_CONTEXTS[service] });
   if (own && own.tiers[0].rates.input !== standard.tiers[0].rates.input) return own;
-  const multiple = serviceMultiple(model, service);
+  // It dates a service's price from the day that it checked it, so earlier calls take today's proportion.
+  const [served, plain] =
+    epochSeconds < PRICE_DATE_SECONDS
+      ? [service, undefined].map((own) => publishedPrice({ ...billing, service: own }, PRICE_DATE_SECONDS))
+      : [];
+  const multiple =
+    served && plain ? served.tiers[0].rates.input / plain.tiers[0].rates.input : serviceMultiple(model, service);
   return multiple === undefined ? undefined : scalePrice(standard, multiple);
 }
 

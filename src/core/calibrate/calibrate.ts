@@ -3,7 +3,7 @@ import { TEXT_DENSITY } from '../../pricing/text-size.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { MOST_ESTIMATE_MULTIPLE } from '../replay/coast.js';
 import type { Assumptions } from '../replay/policy.js';
-import { type Profile, triggerOf } from '../replay/profile.js';
+import type { Profile } from '../replay/profile.js';
 import type { CallColumns } from '../trace/trace.js';
 import {
   CONTEXT_ONLY,
@@ -12,11 +12,10 @@ import {
   HAS_EVENT,
   MAX_ROUND_TOKENS,
   MISSED,
-  type RecordedCompaction,
   stepMeans,
   type Workload,
-  type WorkThread,
 } from '../workload/workload.js';
+import { earlyFiring, type Sample } from './early-firing.js';
 import { measureRediscovery, type RediscoveryRange } from './rediscovery.js';
 import { stretchesOf } from './stretches.js';
 
@@ -34,11 +33,6 @@ export interface Calibration {
 /** After an expiry 35% of calls still read a shared prefix of about 16k. */
 const TYPICAL_EXPIRED_READ_TOKENS = 5600;
 
-interface Sample extends RecordedCompaction {
-  step: number;
-  thread: WorkThread;
-}
-
 function samplesOf(workload: Workload): { samples: Sample[]; expiredReads: number[] } {
   const { flags, cacheMark } = workload.steps;
   const samples: Sample[] = [];
@@ -52,19 +46,6 @@ function samplesOf(workload: Workload): { samples: Sample[]; expiredReads: numbe
     }
   }
   return { samples, expiredReads };
-}
-
-/** How far below its trigger a client fires, judged where the trigger is known: at the cap of a session's own window. */
-function firesAtShare(samples: readonly Sample[], workload: Workload, profile: Profile): number {
-  if (profile.mostEarlyShare === 0) return 1;
-  const shares = samples.flatMap(({ manual, beforeTokens, step, thread }) => {
-    const limitTokens = thread.recorded?.limitTokens;
-    // The trigger lay somewhere within the round that crossed it.
-    const share =
-      (beforeTokens + workload.steps.growth[step] / 2) / triggerOf(profile, Infinity, limitTokens ?? Infinity);
-    return !manual && share >= 1 - 2 * profile.mostEarlyShare ? [share] : [];
-  });
-  return Math.min(1, mean(shares) ?? 1);
 }
 
 /** Measures what a compaction costs from the workload's own, and falls back on the profile's figures. */
@@ -107,7 +88,7 @@ export function calibrate(workload: Workload, profile: Profile, calls?: CallColu
               MOST_ESTIMATE_MULTIPLE,
             )
           : 1,
-      firesAtShare: firesAtShare(samples, workload, profile),
+      firesEarly: earlyFiring(samples, workload, profile),
       summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
       tail: profile.tail,
       seconds: median(durations) ?? typical.seconds,

@@ -16,8 +16,8 @@ export interface Assumptions {
   instructionTokens: number;
   /** The client counts new content by its length, and makes it this many times its real size. See `MOST_ESTIMATE_MULTIPLE`. */
   estimateMultiple: number;
-  /** The share of its trigger at which the client really fires. */
-  firesAtShare: number;
+  /** The client fires early by this share of what its trigger has above `fromTokens`. */
+  firesEarly: { share: number; fromTokens: number };
   /** The share of summary requests that find a live cache and use it. */
   summaryHitShare: number;
   /** Another model writes the summary, which can't use this one's cache. */

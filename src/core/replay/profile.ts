@@ -127,7 +127,7 @@ export function resolveWindow(window: WindowSetting, profile: Profile, limitToke
 export function triggerOf(profile: Profile, window: number, limitTokens: number): number {
   const { reserveTokens, triggerCap: cap } = profile;
   const whole = Math.min(window, maxWindow(profile, limitTokens));
-  return Math.min(whole - reserveTokens, cap ? Math.floor((whole - cap.outputTokens) * cap.share) : Infinity);
+  return Math.min(whole - reserveTokens, cap ? Math.floor((whole - cap.outputTokens) * cap.share + 1e-6) : Infinity);
 }
 
 export function checkWindow(window: WindowSetting, { leastAcceptedWindow: least, title }: Profile): void {

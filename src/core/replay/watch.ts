@@ -1,4 +1,4 @@
-import type { Thresholds } from './policy.js';
+import type { Assumptions, Thresholds } from './policy.js';
 import type { ReplayRules } from './rules.js';
 
 /** The thresholds of all policies for one model, and the lowest of each kind. */
@@ -10,11 +10,16 @@ export interface Watch {
   pauseSeconds: number;
 }
 
+/** The context at which a client really fires, for a trigger. */
+export function firingPoint(trigger: number, { firesEarly: { share, fromTokens } }: Assumptions): number {
+  return Math.min(trigger, trigger * (1 - share) + share * fromTokens);
+}
+
 export function watchFor({ policies, profile, assumptions }: ReplayRules, limitTokens: number, model: string): Watch {
   const each = policies.map((policy): Thresholds => {
     const { tokens, turnEndTokens, idle, recorded, pauseSeconds } =
       policy.thresholds?.(limitTokens, profile, model) ?? {};
-    return { tokens: tokens && tokens * assumptions.firesAtShare, turnEndTokens, idle, recorded, pauseSeconds };
+    return { tokens: tokens && firingPoint(tokens, assumptions), turnEndTokens, idle, recorded, pauseSeconds };
   });
   const lowest = (pick: (own: Thresholds) => number | undefined): number =>
     each.reduce((least, own) => Math.min(least, pick(own) ?? Infinity), Infinity);

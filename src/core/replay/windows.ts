@@ -4,6 +4,7 @@ import { triggerOf } from './profile.js';
 import { prepare, tallyFixedCalls } from './replay.js';
 import { type ReplayRules, withWindow } from './rules.js';
 import { addTally, type Bill, type CounterPrices, type Ledger, type Tally } from './tally.js';
+import { firingPoint } from './watch.js';
 
 /** Empties a tally into another, and gives its dollars. */
 function drain(tally: Tally, total: Tally, usdPerPlace: Float64Array): number {
@@ -46,7 +47,7 @@ export class WindowReplay {
     this.windows = windows;
     this.pauses = windows.map((window, i) =>
       i < windows.length - 1
-        ? Math.floor(triggerOf(rules.profile, window, Infinity) * rules.assumptions.firesAtShare)
+        ? Math.floor(firingPoint(triggerOf(rules.profile, window, Infinity), rules.assumptions))
         : Infinity,
     );
     [this.own, this.shared, this.allOwn, this.allShared] = [0, 1, 2, 3].map(() => ledger.newTallies(windows.length));

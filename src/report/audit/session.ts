@@ -7,7 +7,7 @@ import { csvOnly } from '../parts.js';
 import { COST } from './breakdowns.js';
 import { courseChart } from './pictures.js';
 
-const MOST_EVENTS = 40;
+const MOST_EVENTS = 20;
 const QUIET_ROWS = 8;
 
 function eventText({ kind, tokens, source = OTHER, reason, gapSeconds = 0 }: SessionEvent): string {
@@ -51,7 +51,7 @@ export function courseBlocks(course: SessionCourse): Block[] {
   const totals = rollups(
     course.events,
     (own) =>
-      `${plural(own.length, own[0].kind === 'expiry' ? 'expired cache' : own[0].kind === 'miss' ? 'missed cache' : own[0].kind)} ${formatUsd(sum(own, ({ usd }) => usd))}`,
+      `${plural(own.length, own[0].kind === 'expiry' ? 'expired cache' : own[0].kind === 'miss' ? 'missed cache' : own[0].kind)} for ${formatUsd(sum(own, ({ usd }) => usd))}`,
     ({ kind }) => kind,
   );
   return [

@@ -130,7 +130,7 @@ export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[
     limitsSavingPercent !== undefined &&
       `On a subscription it ${outcome(limitsSavingPercent)} of your limits, roughly, by one unofficial fit (claude-usage-tracker).`,
     ownWindow &&
-      `Simulated again at its own window, the work comes within ${formatPercent(Math.max(0.1, Math.abs(ownWindow.errorPercent)))} of what it cost.`,
+      `Simulated again at its own window, the work is ${formatPercent(Math.abs(ownWindow.errorPercent))} off what it cost.`,
     backtest &&
       backtest.window !== advice.current &&
       `Chosen on the earlier half alone, ${formatWindow(backtest.window)} ${outcome(backtest.savingPercent)} on the later half.`,
