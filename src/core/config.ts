@@ -6,8 +6,6 @@ export interface ContextChange {
   instructionTokens?: number;
   skillTokens?: number;
   toolTokens?: number;
-  /** Parts to take out of each thread that loaded them, by their names in `Thread.loaded`. */
-  without?: readonly string[];
 }
 
 /** How an agent is set up, as plain data. What is left out stays as it was recorded, or at the client's default. */

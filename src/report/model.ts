@@ -21,7 +21,8 @@ const NUMBER_FORMATS = {
   percent: formatPercent,
   change: formatChange,
   seconds: formatSeconds,
-  dollars: (usd: number) => `${usd < 0 ? '-' : ''}$${formatNumber(Math.abs(usd))}`,
+  dollars: (usd: number) => formatUsd(usd, 0),
+  cents: (usd: number) => formatUsd(usd, 2),
   time: (epochSeconds: number) => (epochSeconds > 0 ? formatMinute(epochSeconds) : ''),
   day: (epochSeconds: number) => (epochSeconds > 0 ? formatDay(epochSeconds) : ''),
 };

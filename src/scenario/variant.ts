@@ -123,7 +123,9 @@ function search(
   const candidates = goal === 'cheapest' || bounds ? windows : workableAmong(windows, [searched]);
   const curve = curveOf(evaluate(searched, { idle: 'off' }, { windows: candidates, levels, asOne: true, counterUsd }));
   return lowest(
-    goal === 'cheapest' ? curve : scored(smoothed(curve), Math.min(to, typicalWindow(searched, counterUsd))),
+    goal === 'cheapest'
+      ? curve
+      : scored(smoothed(curve), { window: typicalWindow(searched, counterUsd), pullUp: profile.pullUp, largest: to }),
     candidates,
   );
 }

@@ -13,9 +13,9 @@ export function formatNumber(value: number, digits = 0): string {
   return value.toFixed(digits).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
-export function formatUsd(usd: number): string {
+export function formatUsd(usd: number, places?: number): string {
   const size = Math.abs(usd);
-  const digits = size > 0 && size < 0.095 ? 3 : size < 1000 ? 2 : 0;
+  const digits = places ?? (size > 0 && size < 0.095 ? 3 : size < 1000 ? 2 : 0);
   return `${usd < 0 ? '-' : ''}$${formatNumber(size, digits)}`;
 }
 

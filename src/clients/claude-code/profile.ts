@@ -54,6 +54,7 @@ export const CLAUDE_CODE: ClientProfile = {
   models: [ALIASES.fable, ALIASES.opus, ALIASES.sonnet, ALIASES.haiku],
   hasSubscriptions: true,
   defaultLandings: 2,
+  pullUp: 1,
   limitOf: (model, listed) => (predatesLongContext(model) ? SHORT_LIMIT_TOKENS : (listed ?? MAX_WINDOW)),
   hasWindowPerModel: true,
   keepsLastRound: true,

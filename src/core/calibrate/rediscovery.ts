@@ -23,6 +23,8 @@ export const PRIOR: RediscoveryRange = {
 const TOKENS_PRIOR: Prior = { median: 14_000, shape: 2.5 };
 const OTHER_CALLS_PRIOR: Prior = { median: 2.5, shape: 1.5 };
 const USUAL_REREAD_CALLS = 0.5;
+/** A prior any lower could not be carried to a large figure by evidence. */
+const LEAST_CALLS_SHARE = 0.05;
 /** How much one compaction differs from the next, until a history shows its own spread. */
 const USUAL_SPREAD = { tokens: 12_000, calls: 17 };
 
@@ -56,16 +58,19 @@ function excessOf(
   unit: number,
   usualSpread: number,
 ): Estimate {
-  const rate = sum(placebo, (one) => one[sign]) / sum(placebo, (one) => one.calls);
+  const rate = sum(placebo, (one) => one[sign]) / sum(placebo, (one) => one.calls) || 0;
   const excesses = after.map((one) => (one[sign] - rate * one.calls) / unit);
   const count = sum(after, (one) => one.weight);
   const average = sum(excesses) / count;
-  const variance =
+  const ownVariance =
     (sum(after, ({ weight }, i) => (excesses[i] - average * weight) ** 2) + usualSpread ** 2) / (count + 1);
-  // The placebo's rate is an estimate too.
-  const placebos = sum(placebo, (one) => one.calls) / STRETCH_CALLS;
-  const placeboVariance = (mean(placebo, (one) => ((one[sign] - rate * one.calls) / unit) ** 2) ?? 0) / placebos;
-  return { mean: average, error: Math.sqrt(variance / count + placeboVariance) };
+  const placeboVariance = mean(placebo, (one) => ((one[sign] - rate * one.calls) / unit) ** 2) ?? 0;
+  // A few stretches can agree by chance, but are no steadier than any others. The placebo's rate is an estimate too.
+  const placebos = sum(placebo, (one) => one.calls) / STRETCH_CALLS || 1;
+  return {
+    mean: average,
+    error: Math.sqrt(Math.max(ownVariance, placeboVariance) / count + placeboVariance / placebos),
+  };
 }
 
 /** Lost calls, as the shortfall in edits or turns divided by their usual rate. */
@@ -82,7 +87,9 @@ export function measureRediscovery(stretches: Stretches, seesFiles: boolean, mea
   const unmeasured = { ...PRIOR, samples: 0, output: meanOutput };
   if (after.length === 0) return unmeasured;
   const placebo = far.length > 0 ? far : clear;
-  const seesRereads = seesFiles && sum(placebo, (one) => one.calls) >= MIN_PLACEBO_CALLS;
+  // Where no file at all was read again, no placebo could make that an excess.
+  const seesRereads =
+    seesFiles && (sum(placebo, (one) => one.calls) >= MIN_PLACEBO_CALLS || after.every((one) => one.rereadCalls === 0));
   const seesGrowth = far.length > 0 && meanCycleCalls >= MIN_CYCLE_CALLS_FOR_GROWTH;
   const tokenSigns = [...(seesRereads ? ['rereadTokens' as const] : []), ...(seesGrowth ? ['growth' as const] : [])];
   const tokenEvidence = greatest(
@@ -96,7 +103,13 @@ export function measureRediscovery(stretches: Stretches, seesFiles: boolean, mea
   const seen = seesRereads ? Math.max(0, excessOf(stretches, placebo, 'rereadCalls', 1, 0).mean) : 0;
   const rereadCalls = (seen * count + USUAL_REREAD_CALLS) / (count + 1);
   const tokens = posteriorAt(LEVEL_SHARES, TOKENS_PRIOR, tokenEvidence);
-  const otherCalls = posteriorAt(LEVEL_SHARES, OTHER_CALLS_PRIOR, lost && { ...lost, mean: lost.mean - rereadCalls });
+  // Lost calls bring tokens in, so few tokens are a sign of few calls.
+  const median = OTHER_CALLS_PRIOR.median * Math.min(1, Math.max(LEAST_CALLS_SHARE, tokens[1] / TOKENS_PRIOR.median));
+  const otherCalls = posteriorAt(
+    LEVEL_SHARES,
+    { ...OTHER_CALLS_PRIOR, median },
+    lost && { ...lost, mean: lost.mean - rereadCalls },
+  );
   const levels = recordOf(LEVELS, (_, i) => ({ tokens: tokens[i], calls: rereadCalls + otherCalls[i] }));
   const rereadOutput = sum(after, (one) => one.rereadOutput) / sum(after, (one) => one.rereadCalls) || meanOutput;
   const output = meanOutput + ((rereadOutput - meanOutput) * rereadCalls) / levels.likely.calls;

@@ -24,7 +24,7 @@ export interface Stretch {
 }
 
 export interface Stretches {
-  /** Those after each compaction. `weight` is less than one where the session ended within it. */
+  /** Those after each compaction that the size of the context set off. `weight` is less than one where the session ended within it. */
   after: (Stretch & { weight: number })[];
   /** Those at least 50 calls from any compaction and from the start. */
   far: Stretch[];
@@ -75,7 +75,9 @@ export function stretchesOf(workload: Workload, calls: CallColumns): Stretches {
     for (const [i, from] of [thread.start, ...landings].entries()) {
       const cycleEnd = landings[i] ?? thread.end;
       if (i < landings.length) cycles.push(cycleEnd - from);
-      if (i > 0 && isOwn(from) && from < thread.end - 1) {
+      // People compact by hand where little has to be found again, and come back to an idle one with a new task.
+      const event = compactionAt(workload, from);
+      if (i > 0 && !event?.manual && event?.idleSeconds === undefined && isOwn(from) && from < thread.end - 1) {
         const stretch = stretchAt(from, cycleEnd);
         found.after.push({ ...stretch, weight: cycleEnd < thread.end ? 1 : stretch.calls / STRETCH_CALLS });
       }

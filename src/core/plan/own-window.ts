@@ -1,3 +1,4 @@
+import { range } from 'd3-array';
 import { firstOverrun, fits, periodsOf, sightingsOf } from '../calibrate/triggers.js';
 import { calibrateWork, withEstimatedOutput } from '../calibrate/work.js';
 import { asRecorded } from '../replay/policies/as-recorded.js';
@@ -7,7 +8,7 @@ import { withWindow } from '../replay/rules.js';
 import { limitOf } from '../replay/tally.js';
 import { sessionOffsets } from '../trace/clock.js';
 import { isConversation, type Thread } from '../trace/trace.js';
-import { type Workload, withThreads } from '../workload/workload.js';
+import { compactionAt, type Workload, type WorkThread, withThreads } from '../workload/workload.js';
 import type { RecordedWork } from './baseline.js';
 import { percentSaved } from './choice/curve.js';
 import { asItWasSet } from './configure.js';
@@ -56,7 +57,10 @@ export function testOwnWindow({ trace, recorded, choices }: RecordedWork): OwnWi
     if (firstOverrun({ ...trace, threads: [thread] }, { trigger, sinceSeconds: 0 }) !== undefined)
       others.add(thread.session);
   }
-  if (sightings.every(({ thread }) => others.has(thread.session))) return undefined;
+  // With no compaction between two calls, the replay would match by construction.
+  const isSimulated = ({ session, start, end }: WorkThread): boolean =>
+    !others.has(session) && range(start, end).some((step) => compactionAt(recorded, step)?.manual === false);
+  if (!recorded.threads.some((thread) => thread.recorded?.compactions.length && isSimulated(thread))) return undefined;
   const inTest = (workload: Workload): Workload => withThreads(workload, ({ session }) => !others.has(session));
   const { rules } = asItWasSet(work, trace);
   const simulated = inTest(work.workload);

@@ -1,4 +1,5 @@
 import { sum } from 'd3-array';
+import { entryOf } from '../../support/collections.js';
 import type { Config } from '../config.js';
 import type { Costs } from './choice/costs.js';
 import { percentSaved } from './choice/curve.js';
@@ -63,7 +64,11 @@ export function optionsOf(
   const proposals = levers.flatMap((lever) =>
     lever.propose(costs.situation, known).map((proposal) => ({ lever, proposal })),
   );
-  const usdWith = (config: Config): number => costs.at({ ...changes, ...config }, window, { levels: costs.likelyOnly });
+  const priced = new Map<string, number>();
+  const usdWith = (config: Config): number =>
+    entryOf(priced, JSON.stringify(config), () =>
+      costs.at({ ...changes, ...config }, window, { levels: costs.likelyOnly }),
+    );
   const plannedUsd = proposals.length > 0 ? usdWith({}) : 0;
   return proposals
     .map(({ lever, proposal }) => {

@@ -69,6 +69,8 @@ export interface Profile {
   models?: readonly string[];
   /** On a subscription the main thread gets the one-hour cache unasked. */
   hasSubscriptions?: boolean;
+  /** Where fixed contexts grow fast, a window that is too small soon gets very dear. This draws the choice up harder. */
+  pullUp?: number;
   /** What a plan may change, by the levers' names. */
   levers: readonly string[];
   typical: {

@@ -1,39 +1,25 @@
-import { sum } from 'd3-array';
-import { tokensIn } from '../../pricing/text-size.js';
 import type { ContextChange } from '../config.js';
 import type { Profile } from '../replay/profile.js';
-import { splitPart } from '../trace/trace.js';
 import { compactionAt, EXPIRED, MISSED, type Workload, type WorkThread, withCopies } from './workload.js';
 
 /** Tokens that one thread gains, by whether they are written again after a compaction or stay cached. */
-function changeFor(
-  thread: WorkThread,
-  model: string,
-  change: ContextChange,
-  profile: Profile,
-): { rewritten: number; cached: number } {
-  const { instructionTokens = 0, skillTokens = 0, toolTokens = 0, without = [] } = change;
-  const { agentType = '', loaded = {} } = thread.recorded ?? {};
-  const dropped = (isTools: boolean): number =>
-    tokensIn(
-      sum(without, (part) => ((splitPart(part)[0] === 'tools') === isTools ? loaded[part] : 0)),
-      'text',
-      model,
-    );
-  const getsInstructions = !profile.selfContainedAgents?.types.includes(agentType);
-  const cached = Math.max(toolTokens - dropped(true), -thread.prefixTokens);
-  const rewritten = (getsInstructions ? instructionTokens : 0) + skillTokens - dropped(false);
-  return { cached, rewritten: Math.max(rewritten, -thread.prefixTokens - cached) };
+function changeFor(thread: WorkThread, change: ContextChange, profile: Profile): { rewritten: number; cached: number } {
+  const { instructionTokens = 0, skillTokens = 0, toolTokens = 0 } = change;
+  const getsInstructions = !profile.selfContainedAgents?.types.includes(thread.recorded?.agentType ?? '');
+  const cached = Math.max(toolTokens, -thread.prefixTokens);
+  return {
+    cached,
+    rewritten: Math.max((getsInstructions ? instructionTokens : 0) + skillTokens, -thread.prefixTokens - cached),
+  };
 }
 
 /** The same work with a larger or smaller fixed context. Tool definitions come first in a prompt, so sessions share them. */
 export function withContext(original: Workload, change: ContextChange, profile: Profile): Workload {
-  const movesCache = change.toolTokens || change.without?.some((part) => splitPart(part)[0] === 'tools');
-  const workload = movesCache ? withCopies(original, 'growth', 'cacheMark') : withCopies(original, 'growth');
-  const { growth, cacheMark, flags, model } = workload.steps;
+  const workload = change.toolTokens ? withCopies(original, 'growth', 'cacheMark') : withCopies(original, 'growth');
+  const { growth, cacheMark, flags } = workload.steps;
   const events = new Map(original.events);
   const threads = workload.threads.map((thread) => {
-    const { rewritten, cached } = changeFor(thread, workload.models[model[thread.start]].model, change, profile);
+    const { rewritten, cached } = changeFor(thread, change, profile);
     const extra = rewritten + cached;
     if (rewritten === 0 && cached === 0) return thread;
     const shared = (tokens: number): number => tokens && Math.max(0, tokens + cached);

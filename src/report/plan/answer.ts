@@ -136,7 +136,7 @@ function choiceLine({ window, changes }: Recommendation, { cheapest, best, curve
 
 function optionTable({ options }: Recommendation, money: Money | undefined): Block[] {
   // A small option would round to nothing in whole dollars.
-  const format = money && options.some(({ savingUsd = 0 }) => savingUsd * money.scale < 2) ? 'usd' : money?.format;
+  const format = money && options.some(({ savingUsd = 0 }) => savingUsd * money.scale < 2) ? 'cents' : money?.format;
   return tableBlock({
     title: 'Your call, since they change what the agent sees or who does the work:',
     isList: true,

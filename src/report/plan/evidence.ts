@@ -97,7 +97,16 @@ export function peopleBlocks(
   ];
 }
 
-function paidLine({ paidUsd, beforeUsd, differences, model, current, currentTtl, monthlyShare }: Recommendation): Line {
+function paidLine({
+  paidUsd,
+  beforeUsd,
+  differences,
+  model,
+  current,
+  currentTtl,
+  monthlyShare,
+  history,
+}: Recommendation): Line {
   if (paidUsd === undefined || beforeUsd === undefined) return false;
   const labels: Record<Difference['reason'], string> = {
     prices: "today's prices",
@@ -108,7 +117,10 @@ function paidLine({ paidUsd, beforeUsd, differences, model, current, currentTtl,
     idle: 'idle compaction',
   };
   const reasons = differences.map(({ reason, percent }) => `${labels[reason]} ${formatChange(percent)}`).join(', ');
-  const month = monthlyShare === undefined ? '' : ' A month is worked out from the last 30 days of it.';
+  const month =
+    monthlyShare === undefined
+      ? ''
+      : ` A month is ${history.days < 30 ? `scaled from its ${history.days}` : 'its last 30'} days.`;
   return `This work cost ${formatUsd(paidUsd)}. Today, with nothing changed, it would cost ${formatUsd(beforeUsd)}${reasons && `: ${reasons}`}.${month}`;
 }
 

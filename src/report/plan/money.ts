@@ -5,7 +5,7 @@ import { cellText } from '../model.js';
 export interface Money {
   scale: number;
   period: string;
-  format: 'usd' | 'dollars';
+  format: 'cents' | 'dollars';
   /** Scaled and rounded, so that differences of these add up as shown. */
   rounded(usd: number): number;
   text(usd: number): string;
@@ -16,8 +16,8 @@ const LEAST_WITHOUT_CENTS = 100;
 export function moneyOf({ beforeUsd, monthlyShare }: Recommendation): Money | undefined {
   if (beforeUsd === undefined) return undefined;
   const scale = monthlyShare ?? 1;
-  const format = beforeUsd * scale >= LEAST_WITHOUT_CENTS ? 'dollars' : 'usd';
-  const rounded = (usd: number): number => Number((usd * scale).toFixed(format === 'usd' ? 2 : 0));
+  const format = beforeUsd * scale >= LEAST_WITHOUT_CENTS ? 'dollars' : 'cents';
+  const rounded = (usd: number): number => Number((usd * scale).toFixed(format === 'cents' ? 2 : 0));
   return {
     scale,
     period: monthlyShare === undefined ? 'for this work' : 'a month',

@@ -1,14 +1,22 @@
 import { type Curve, percentSaved, usdAt } from './curve.js';
 
-/** How hard the choice is drawn toward the typical window. A short history lacks the long sessions that are still to come. */
+/** How hard the choice is drawn down toward the typical window. A short history lacks the long sessions that are still to come. */
 const PENALTY = 0.2;
 /** A change has to beat what is in force by this much. */
 export const KEEP_SHARE = 0.002;
 const NEAR_SHARE = 0.03;
 
+/** What a choice is drawn toward. `pullUp` is how hard from below, and windows above `largest` are all the same. */
+export interface Typical {
+  window: number;
+  pullUp?: number;
+  largest?: number;
+}
+
 /** A smoothed curve as the choice sees it: dearer with distance from the typical window. */
-export function scored(curve: Curve, typicalWindow: number, largestWindow = Infinity): Curve {
-  const penalty = (window: number): number => PENALTY * Math.log(Math.min(window, largestWindow) / typicalWindow) ** 2;
+export function scored(curve: Curve, { window: typical, pullUp = PENALTY, largest = Infinity }: Typical): Curve {
+  const penalty = (window: number): number =>
+    (window < typical ? pullUp : PENALTY) * Math.log(Math.min(window, largest) / Math.min(typical, largest)) ** 2;
   return { ...curve, usd: curve.usd.map((usd, i) => usd * (1 + penalty(curve.windows[i]))) };
 }
 

@@ -63,8 +63,12 @@ export class Costs {
   /** An expected curve as the choice sees it. */
   score(changes: Config, curve = this.curve(changes)): Curve {
     const { work, limitTokens } = this.situation;
-    const largest = largestWindow(work.rules.profile, limitTokens);
-    return scored(curve, Math.min(largest, typicalWindow(configure(work, this.under(changes)))), largest);
+    const { profile } = work.rules;
+    return scored(curve, {
+      window: typicalWindow(configure(work, this.under(changes))),
+      pullUp: profile.pullUp,
+      largest: largestWindow(profile, limitTokens),
+    });
   }
 
   /** One point of a smoothed curve, from its neighbours alone. `other` replaces the levels of re-discovery or the prices. */

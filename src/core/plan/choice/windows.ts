@@ -1,4 +1,4 @@
-import { greatest, median, range } from 'd3-array';
+import { bisectLeft, cumsum, greatest, range, sort } from 'd3-array';
 import { ratesAt } from '../../../pricing/model-price.js';
 import { noTokens, TOKEN_CLASSES, usdOf } from '../../../pricing/tokens.js';
 import type { CalibratedWork } from '../../calibrate/work.js';
@@ -6,6 +6,7 @@ import { NO_CACHE, recordedRule } from '../../replay/cache.js';
 import { priceCompaction } from '../../replay/one-compaction.js';
 import { MAX_WINDOW, maxWindow, type Profile, TYPICAL_WORK } from '../../replay/profile.js';
 import { type CounterPrices, WRITE_CLASS } from '../../replay/tally.js';
+import type { WorkThread } from '../../workload/workload.js';
 
 export const STEP_TOKENS = 10_000;
 /** Sessions end before a late compaction pays back, which puts the best window this much above that of an endless one. */
@@ -14,6 +15,33 @@ const FINITE_SESSIONS_FACTOR = 1.4;
 const MISS_SHARE = 0.01;
 /** The conversation that a typical compaction summarises. */
 const SUMMARISED_TOKENS = 100_000;
+
+/** The latest days that hold this share of the calls stand for the fixed context as it is now. */
+const RECENT_SHARE = 0.1;
+
+/** The item at which a list, in its order, has had a share of its calls. */
+function atShareOfCalls(threads: readonly WorkThread[], share: number): WorkThread {
+  const calls = cumsum(threads, ({ start, end }) => end - start);
+  return threads[bisectLeft(calls, share * calls[calls.length - 1])];
+}
+
+/** A fixed context grows as instructions and skills are added, and the advice is for the work to come. */
+function recentPrefix(threads: readonly WorkThread[], startDays: CalibratedWork['startDays']): number {
+  const dayOfThread = ({ session }: WorkThread): number => startDays?.get(session) ?? 0;
+  const since = dayOfThread(
+    atShareOfCalls(
+      sort(threads, (thread) => -dayOfThread(thread)),
+      RECENT_SHARE,
+    ),
+  );
+  return atShareOfCalls(
+    sort(
+      threads.filter((thread) => dayOfThread(thread) >= since),
+      ({ prefixTokens }) => prefixTokens,
+    ),
+    0.5,
+  ).prefixTokens;
+}
 
 export function largestWindow(profile: Profile, limitTokens: number): number {
   return Math.min(maxWindow(profile, limitTokens), MAX_WINDOW);
@@ -31,12 +59,12 @@ export function windowGrid(profile: Profile, limitTokens: number): number[] {
 }
 
 /** The best window for work that grows at the typical rate, from this work's own landing and price of a compaction. */
-export function typicalWindow({ workload, rules }: CalibratedWork, counterUsd: CounterPrices = {}): number {
+export function typicalWindow({ workload, rules, startDays }: CalibratedWork, counterUsd: CounterPrices = {}): number {
   const { steps, models, threads } = workload;
   const main = threads.filter(({ subagent }) => !subagent);
   const sample = main.length > 0 ? main : threads;
   const longest = greatest(sample, ({ start, end }) => end - start) ?? sample[0];
-  const prefixTokens = median(sample, (thread) => thread.prefixTokens) ?? 0;
+  const prefixTokens = recentPrefix(sample, startDays);
   const billing = models[steps.model[longest.end - 1]];
   const cache = rules.cache?.main ?? recordedRule(steps.flags[longest.end - 1]);
   const { growth } = TYPICAL_WORK.main;

@@ -1,5 +1,6 @@
 import { sum } from 'd3-array';
 import { formatTokens, plural } from '../../../support/format.js';
+import { cutOf } from './cut.js';
 import type { OptionLever } from './lever.js';
 import { latestParts, tokensOfParts } from './unused-parts.js';
 
@@ -21,8 +22,9 @@ export const skills: OptionLever = {
       : [];
     const [freed, refilled] = [unused, regained].map((parts) => tokensOfParts(situation, parts));
     if (freed <= refilled) return [];
-    const config = { context: { without: unused.map(({ part }) => part) } };
-    return [{ config, share: 1 - refilled / freed, names: unused.map(({ name }) => name), tokens: freed - refilled }];
+    return [
+      { ...cutOf('skillTokens', freed - refilled), names: unused.map(({ name }) => name), tokens: freed - refilled },
+    ];
   },
   describe: ({ names = [], tokens = 0 }) =>
     `Hide ${plural(names.length, 'skill')} that the model never used (${formatTokens(tokens)} tokens)`,
