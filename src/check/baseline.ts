@@ -50,6 +50,7 @@ const snapshotSchema = z.object({
           triggerCap: z.object({ share: amount, outputTokens: amount }),
           idle: z.union([amount, z.literal('off')]),
           fast: z.boolean(),
+          warming: z.enum(['off', 'streaming']),
           forcesSubagentModel: z.boolean(),
         })
         .partial(),

@@ -1,7 +1,8 @@
 import type { Client } from '../clients/client.js';
 import { CLIENTS } from '../clients/index.js';
 import type { Config } from '../core/config.js';
-import { configOf, type Recommendation } from '../core/plan/recommendation.js';
+import { configOf } from '../core/plan/recommendation.js';
+import type { Advice } from '../history/recommend.js';
 import { type ClientSettings, NoSuchScope, type Scope } from '../settings/in-force.js';
 import { Journal, type KeyChange } from '../settings/journal.js';
 import { SettingsFile } from '../settings/settings-file.js';
@@ -62,11 +63,11 @@ function requireEffect(
   { client, settings }: Target,
   file: SettingsFile,
   changes: KeyChange[],
-  advice: readonly Recommendation[],
+  advice: readonly Advice[],
 ): void {
   const where = withFile(thisMachine(process.cwd()), file.path, file.textWith(changes));
-  for (const one of advice) {
-    const { config, origins, ignored } = settings.resolve(where, one.model);
+  for (const { recommendation: one, settingName } of advice) {
+    const { config, origins, ignored } = settings.resolve(where, settingName);
     for (const [key, value] of Object.entries(configOf(one)) as [keyof Config, unknown][]) {
       const winner = origins[key];
       if (config[key] === value) continue;
@@ -81,24 +82,26 @@ function requireEffect(
 }
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */
-export async function prepareToApply(scope: Scope): Promise<(advice: Recommendation[]) => () => void> {
+export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) => () => void> {
   const targets = await targetsFor(scope);
   return (advice) => {
-    if (advice.some(({ evidence }) => evidence?.people))
+    if (advice.some(({ recommendation }) => recommendation.evidence?.people))
       throw new InputError(
         "These logs are several people's, so their advice is not yours to apply. Roll out the settings that it prints without --apply, or choose yourself with --person.",
       );
     const plans = targets.flatMap((target) => {
       const { client, settings, file } = target;
       const rows = advice.filter(
-        ({ profile, profileAssumed }) => profile === client.profiles[0].name && !profileAssumed,
+        ({ recommendation: { profile, profileAssumed } }) => profile === client.profiles[0].name && !profileAssumed,
       );
       if (rows.length === 0) return [];
       if (file instanceof InputError) throw file;
       // Where one window serves every model, the main model decides it.
       const own = client.profiles[0].hasWindowPerModel ? rows : rows.slice(0, 1);
       const changes = file.plan(
-        own.flatMap((one) => settings.keysFor(configOf(one), settings.resolve(thisMachine(process.cwd()), one.model))),
+        own.flatMap((one) =>
+          settings.keysFor(configOf(one.recommendation), one.settingName, thisMachine(process.cwd())),
+        ),
       );
       requireEffect(target, file, changes, own);
       if (changes.length > 0) file.requireWritable();

@@ -10,6 +10,8 @@ export interface Wording {
   window(window: number): string;
   /** A longer form to paste, such as part of a request. */
   snippet?(window: number): string;
+  /** Setting it takes more than a line, so the report shows the settings to write. */
+  showsSettings?: boolean;
   /** Anything else that setting it takes. */
   caveat?: string;
   /** Its instruction files, as people know them. */

@@ -10,9 +10,11 @@ import { claudeFolder } from './claude-code/folders.js';
 import { claudeCode } from './claude-code/index.js';
 import type { Client, ClientProfile } from './client.js';
 import { codex } from './codex/index.js';
+import { opencode } from './opencode/index.js';
+import { pi } from './pi/index.js';
 
 /** The first whose source recognises a record reads it, so the one that takes any usage comes last. */
-export const CLIENTS: readonly Client[] = [claudeCode, codex, api];
+export const CLIENTS: readonly Client[] = [claudeCode, codex, pi, opencode, api];
 
 export const PROFILES: readonly ClientProfile[] = CLIENTS.flatMap(({ profiles }) => profiles);
 export const PROFILE_NAMES: string[] = PROFILES.map(({ name }) => name);

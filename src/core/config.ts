@@ -20,6 +20,8 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
   subagentTtl?: Ttl | 'none';
   /** The size from which an idle session is compacted. */
   idle?: number | 'off';
+  /** Which pauses a client that warms its cache does that in. By default, all. */
+  warming?: 'off' | 'streaming';
   subagentModel?: string;
   /** It also moves the subagents that would choose their own. */
   forcesSubagentModel?: boolean;
@@ -28,7 +30,9 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
 
 export function profileUnder<Own extends Profile>(
   profile: Own,
-  { reserveTokens = profile.reserveTokens, triggerCap = profile.triggerCap }: Config,
+  { reserveTokens = profile.reserveTokens, triggerCap = profile.triggerCap, warming: mode }: Config,
 ): Own {
-  return { ...profile, reserveTokens, triggerCap };
+  const { warming: own } = profile;
+  const warming = own && mode ? { ...own, idleSeconds: 0, runSeconds: mode === 'off' ? 0 : own.runSeconds } : own;
+  return { ...profile, reserveTokens, triggerCap, warming };
 }

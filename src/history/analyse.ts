@@ -1,4 +1,4 @@
-import { modelNamed } from '../clients/index.js';
+import { clientWith, modelNamed } from '../clients/index.js';
 import { type Audit, type AuditInputs, auditOf } from '../core/audit/audit.js';
 import { requireReplayable } from '../core/audit/history.js';
 import { calibrateWork } from '../core/calibrate/work.js';
@@ -8,11 +8,12 @@ import type { Policy } from '../core/replay/policy.js';
 import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
 import { replay } from '../core/replay/replay.js';
 import type { Bill } from '../core/replay/tally.js';
+import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { PriceList } from '../pricing/price-list.js';
 import { InputError } from '../support/errors.js';
-import { oneClient, profileOf } from './choose-client.js';
+import { oneClient, profileOf, settingNameIn } from './choose-client.js';
 import type { OwnSettings } from './own-settings.js';
 
 /** What every analysis of a history takes. */
@@ -56,7 +57,9 @@ export function sweep(whole: Trace, options: SweepOptions = {}): Sweep {
 export function audit(trace: Trace, options: AuditOptions = {}): Audit {
   const { settings } = options;
   const configured = (profile: string, model: string): WindowSetting | undefined => {
-    const config = settings?.of(profile)?.configFor(model);
+    const config = settings
+      ?.of(profile)
+      ?.configFor(settingNameIn(select(trace, { client: clientWith(profile).name }), model));
     return config?.window === 'none' ? undefined : config && (config.window ?? 'auto');
   };
   return auditOf(trace, {
@@ -74,5 +77,5 @@ export function replayHistory(whole: Trace, options: ReplayOptions = {}): Bill {
   requireReplayable(trace);
   const work = calibrateWork(trace, { ...withDefaults(options), profile: profileOf(trace, options.profile) });
   const { workload, rules } = configure(work, { ttl: options.ttl, idle: 'off' });
-  return replay(workload, { ...rules, policies: options.policies ?? [] });
+  return replay(workload, { ...rules, policies: [...(options.policies ?? []), ...rules.policies] });
 }

@@ -11,7 +11,9 @@ import { type Surroundings, thisMachine } from '../settings/surroundings.js';
 
 /** One client's settings on this machine, as they bear on the person's own history. */
 export interface SettingsInUse {
+  /** The model that the settings choose, and their name for it. */
   namedModel: string | undefined;
+  settingName: string | undefined;
   configFor(model: string): Config;
   /** Whether a project has another window than the one that the advice is for. */
   differsIn(folder: string, model: string): boolean;
@@ -30,9 +32,10 @@ function settingsInUse(settings: ClientSettings, where: Surroundings, warn: (mes
       warn(`Automatic compaction is off in ${inForce.origins.window}, and no window applies until it is on`);
     return inForce;
   };
-  const { config } = resolved();
+  const { config, settingName } = resolved();
   return {
     namedModel: config.model,
+    settingName,
     // A model's limit can come with its name, as in [1m].
     configFor: (model) =>
       resolved(config.model && canonicalModel(config.model) === canonicalModel(model) ? undefined : model).config,

@@ -25,7 +25,7 @@ import { InputError } from '../support/errors.js';
 import { isObject } from '../support/json.js';
 import { suggest } from '../support/suggest.js';
 import { type HistoryOptions, withDefaults } from './analyse.js';
-import { profileOf } from './choose-client.js';
+import { profileOf, settingNameIn } from './choose-client.js';
 import type { OwnSettings } from './own-settings.js';
 
 export interface AdviceOptions extends HistoryOptions, Pick<PlanChoices, 'levers' | 'billing'> {
@@ -37,6 +37,8 @@ export interface AdviceOptions extends HistoryOptions, Pick<PlanChoices, 'levers
 /** A recommendation, with what it was made from, for a page that prices other configs too. */
 export interface Advice {
   recommendation: Recommendation;
+  /** How the client's settings name its model. */
+  settingName: string;
   persons: Person[];
   planned?: Planned;
   /** Behind its options. */
@@ -61,7 +63,7 @@ function adviceFor(
   all: Person[],
   given: Pick<Recommendation, 'share' | 'history' | 'overridingProjects'>,
   options: Options,
-  known: { isMain: boolean; instructionTokens?: number },
+  known: { isMain: boolean; instructionTokens?: number; settingName?: string },
 ): Advice {
   // One person's few calls shouldn't deny a team its answer.
   const usable = all.filter((person) => !obstacleTo(person));
@@ -94,7 +96,8 @@ function adviceFor(
     range: [window, window],
     ...given,
   };
-  if (unchanged.obstacle) return { recommendation: unchanged, persons };
+  const settingName = known.settingName ?? settingNameIn(first.trace, model);
+  if (unchanged.obstacle) return { recommendation: unchanged, settingName, persons };
 
   // The other levers serve every model, so the main model decides them.
   const levers = known.isMain
@@ -119,6 +122,7 @@ function adviceFor(
   };
   return {
     recommendation: pricedLike ? (withoutDollars(recommendation) as Recommendation) : recommendation,
+    settingName,
     persons,
     planned,
     proposals,
@@ -163,19 +167,24 @@ function adviceForClient(whole: Trace, options: Options): Advice[] {
   const all = surveyHistory(whole, { profile, prices });
   const history = historyFacts(whole, prices, all.activity);
   return modelsFor(all, options.model, settings?.namedModel).map(({ model, share }, i) => {
+    const settingName = (model === settings?.namedModel && settings.settingName) || settingNameIn(whole, model);
     const folders = new Set(settings ? whole.threads.flatMap(({ project }) => project ?? []) : []);
-    const overridingProjects = [...folders].filter((folder) => settings?.differsIn(folder, model)).sort();
+    const overridingProjects = [...folders].filter((folder) => settings?.differsIn(folder, settingName)).sort();
     const governed = whole.threads.filter(({ project }) => !overridingProjects.includes(project ?? ''));
     const isWhole = governed.length === whole.threads.length || governed.length === 0;
     const trace = isWhole ? whole : { ...whole, threads: governed };
-    const config: Config | undefined = settings?.configFor(model);
+    const config: Config | undefined = settings?.configFor(settingName);
     const person = personOf(
       { ...options, profile, trace, model, config },
       isWhole ? all : surveyHistory(trace, { profile, prices }),
     );
     if (governed.length === 0) person.obstacle = 'all overridden';
     const instructionTokens = i === 0 ? settings?.instructionTokens(model) : undefined;
-    return adviceFor([person], { share, history, overridingProjects }, options, { isMain: i === 0, instructionTokens });
+    return adviceFor([person], { share, history, overridingProjects }, options, {
+      isMain: i === 0,
+      instructionTokens,
+      settingName,
+    });
   });
 }
 

@@ -1,24 +1,39 @@
-import { clientWith } from '../clients/index.js';
-import { configOf, type Recommendation } from '../core/plan/recommendation.js';
+import { basename } from 'node:path';
+import { clientWith, profileNamed } from '../clients/index.js';
+import { configOf } from '../core/plan/recommendation.js';
+import { DISK, thisMachine } from '../settings/surroundings.js';
+import { InputError } from '../support/errors.js';
+import type { Advice } from './recommend.js';
 
+/** The settings that carry out a plan, to write by hand. */
 export interface Rollout {
+  profile: string;
   file: string;
   text: string;
 }
 
-/** For each plan that is a team's, the managed settings that carry it out. */
-export async function rolloutsFor(advice: readonly Recommendation[]): Promise<Map<string, Rollout>> {
-  const rollouts = new Map<string, Rollout>();
-  for (const one of advice.filter(
-    ({ evidence, action, profileAssumed }) => evidence?.people && action === 'set' && !profileAssumed,
-  )) {
-    const settings = await clientWith(one.profile).settings?.();
+/** For each plan that is a team's, or whose client has no one line to type. */
+export async function rolloutsFor(advice: readonly Advice[], isOwn: boolean): Promise<Rollout[]> {
+  const rollouts: Rollout[] = [];
+  const where = isOwn ? thisMachine(process.cwd()) : { cwd: undefined, home: undefined, env: {}, files: DISK };
+  for (const { recommendation, settingName } of advice) {
+    const { profile, evidence, action, profileAssumed } = recommendation;
+    const isWanted = evidence?.people || profileNamed(profile).wording.showsSettings;
+    if (!isWanted || action !== 'set' || profileAssumed || rollouts.some((one) => one.profile === profile)) continue;
+    const settings = await clientWith(profile).settings?.();
     if (!settings) continue;
-    const { file, editor, keys } = settings.forTeam(configOf(one), one.model);
-    rollouts.set(one.profile, {
-      file,
-      text: keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim(),
-    });
+    const { path, editor } = settings.file('user', where);
+    const { file, keysFor = settings.keysFor } = evidence?.people ? settings.forTeam : { file: basename(path) };
+    try {
+      const keys = keysFor(configOf(recommendation), settingName, where);
+      rollouts.push({
+        profile,
+        file,
+        text: keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim(),
+      });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
   }
   return rollouts;
 }

@@ -13,7 +13,7 @@ export interface LogFile {
 }
 
 export const STDIN = '-';
-const LOG_PATTERN = '**/*.{jsonl,ndjson,json,jsonl.record,log,csv,tsv,gz,zst}';
+const LOG_PATTERN = '**/*.{jsonl,ndjson,json,jsonl.record,log,csv,tsv,gz,zst,db}';
 const NEVER_LOGS = ['**/node_modules/**', '**/.git/**', '**/*.meta.json', '**/tool-results/**'];
 
 function statOf(path: string): Stats {

@@ -5,7 +5,15 @@ import type { LogFile } from './discover.js';
 import { JsonLines } from './json-lines.js';
 import { LineSplitter } from './lines.js';
 import { RecordRouter } from './record-router.js';
-import { type Chunks, type FileContext, type FileSource, NotALog, type Source, type SourceOptions } from './source.js';
+import {
+  type Chunks,
+  type FileContext,
+  type FileSource,
+  NotALog,
+  type Source,
+  type SourceOptions,
+  Unreadable,
+} from './source.js';
 
 export interface FileOptions extends SourceOptions {
   /** The file is the only one being read, so there is nothing to fall back on. */
@@ -99,6 +107,11 @@ export async function readFile(
         );
       if (named || EXPECTED_TO_BE_A_LOG.test(path))
         builder.skipped.unknownFiles.push(error.message ? `${path} (${error.message})` : path);
+      return;
+    }
+    if (error instanceof Unreadable) {
+      if (named && options.alone) throw new InputError(`Cannot read ${path}: ${error.message}.`);
+      builder.skipped.unreadableFiles.push(`${path} (${error.message})`);
       return;
     }
     if (errorCode(error) === undefined) throw error;

@@ -53,6 +53,8 @@ export type Chunks = AsyncIterable<Buffer> | Iterable<Buffer>;
 /** A log of any other shape. */
 export interface FileSource {
   title: string;
+  /** Other files hold part of it, so its own size and time don't show whether it changed. */
+  isLive?: boolean;
   claims(head: Buffer, context: FileContext): boolean;
   read(chunks: Chunks, context: FileContext): Promise<void>;
 }
@@ -68,6 +70,9 @@ export class NotALog extends Error {
     this.line = line;
   }
 }
+
+/** A log that is known for what it is, and can't be read here. The message says why, and what to do. */
+export class Unreadable extends Error {}
 
 /** A record that can't be believed. Its line is skipped and counted. */
 export class BadRecord extends Error {}

@@ -8,7 +8,7 @@ import {
 } from '@pydantic/genai-prices';
 import { greatest } from 'd3-array';
 import type { Billing, Service } from './billing.js';
-import { canonicalModel, familyOf, isClaude, makerOf, modelVersion, REGIONAL_BEDROCK } from './model-id.js';
+import { canonicalModel, FLAT_RATE, familyOf, isClaude, makerOf, modelVersion, REGIONAL_BEDROCK } from './model-id.js';
 import { completeRates, type ModelPrice, scalePrice, type Tier } from './model-price.js';
 import { EXTRA_MODELS, PRICE_DATE_SECONDS, REGIONAL_MULTIPLE, serviceMultiple } from './supplement.js';
 
@@ -48,7 +48,7 @@ function lookUp(model: string, name: string, options: PriceOptions): PriceCalcul
 }
 
 function atHost({ model, provider: providerId }: Billing, options: PriceOptions): PriceCalculation | undefined {
-  if (providerId === undefined) return undefined;
+  if (providerId === undefined || providerId === FLAT_RATE) return undefined;
   const names =
     providerId === REGIONAL_BEDROCK ? [`us.anthropic.${model}`] : [model, `${makerOf(model)?.prefix}/${model}`];
   return names.map((name) => lookUp(model, name, { ...options, providerId })).find(Boolean);

@@ -16,8 +16,11 @@ const MAKERS = [
 /** Bedrock's regional profiles. Its global ones cost what Anthropic charges. */
 export const REGIONAL_BEDROCK = 'aws';
 
+/** Hosts that sell a subscription. What the maker's API would charge stands in for their price. */
+export const FLAT_RATE = 'flat-rate';
 /** Hosts with prices of their own, as gateways and clients spell them. Any other is taken to charge the maker's. */
 const HOSTS: [spelling: RegExp, provider: string][] = [
+  [/^github-copilot|^openai-codex$|^opencode-go$|-(coding|token)-plan|-coding(-cn)?$|^google-ai-ultra$/, FLAT_RATE],
   [/^openrouter$/, 'openrouter'],
   [/^azure/, 'azure'],
   [/^groq$/, 'groq'],
@@ -57,6 +60,11 @@ export function identify(logged: string): { model: string; provider?: string } {
   const last = parts[parts.length - 1];
   if (makerOf(last) && !isPrivateModel(id) && parts[0] !== 'accounts') return { model: last, provider: host };
   return { model: host ? parts.slice(1).join('/') : id, provider: host };
+}
+
+/** A model's id with its host, where the host bears on its price. */
+export function hostedModel(provider: string | undefined, model: string): string {
+  return hostNamed(provider) ? `${provider}/${model}` : model;
 }
 
 export function canonicalModel(model: string): string {

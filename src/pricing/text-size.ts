@@ -11,7 +11,11 @@ const CHARACTERS_PER_TOKEN = {
 };
 
 /** The range of real tool results. */
-export const TEXT_DENSITY = { least: CHARACTERS_PER_TOKEN.text.newer, most: 4.2 };
+export const TEXT_DENSITY = {
+  least: CHARACTERS_PER_TOKEN.text.newer,
+  usual: CHARACTERS_PER_TOKEN.text.older,
+  most: 4.2,
+};
 
 export function tokensIn(characters: number, kind: keyof typeof CHARACTERS_PER_TOKEN, model: string): number {
   return Math.round(characters / CHARACTERS_PER_TOKEN[kind][hasNewTokenizer(model) ? 'newer' : 'older']);

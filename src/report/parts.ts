@@ -144,7 +144,7 @@ export function pricedLikeLine(model: string, pricedLike: string | undefined): L
 }
 
 /** What was left out of a report. */
-export function omissions({ unpriced, skipped, callsWithoutUsage }: HistoryFacts): string[] {
+export function omissions({ unpriced, skipped, callsWithoutUsage, hasFlatRate }: HistoryFacts): string[] {
   const counts = [
     [skipped.brokenLines, 'broken line'],
     [skipped.unreadableFiles, 'unreadable file'],
@@ -153,6 +153,9 @@ export function omissions({ unpriced, skipped, callsWithoutUsage }: HistoryFacts
   const parts = counts.flatMap(([count, noun]) => (count > 0 ? [plural(count, noun)] : []));
   const models = unpriced.map(({ model, tokenPercent }) => `${model} (${formatPercent(tokenPercent)} of tokens)`);
   return [
+    ...(hasFlatRate
+      ? ["Some calls were on a flat-rate plan. Their dollars are the makers' API prices, and not what you paid."]
+      : []),
     ...(models.length > 0
       ? [`No price for ${listSome(models, 8)}: left out of recorded dollars. Add rates with --prices.`]
       : []),

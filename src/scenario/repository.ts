@@ -1,10 +1,9 @@
-import { homedir } from 'node:os';
-import { join, relative, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { CLIENTS, clientWith } from '../clients/index.js';
 import type { Config } from '../core/config.js';
+import { matching, pathFrom } from '../settings/globs.js';
 import { type InForce, type LoadedFile, sentBytes } from '../settings/in-force.js';
-import { type Files, filesBelow, isWithin, type Surroundings } from '../settings/surroundings.js';
+import { type Files, isWithin, type Surroundings } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import type { JsonObject } from '../support/json.js';
 import type { ScenarioKeys } from './language/schema.js';
@@ -28,32 +27,6 @@ export interface FromFiles {
   instructions?: LoadedFile[];
   skills?: LoadedFile[];
   unpriced: Record<string, string>;
-}
-
-export function scenarioPath(folder: string, path: string): string {
-  return resolve(
-    folder,
-    path.replace(/^~(?=$|[/\\])/, () => homedir()),
-  );
-}
-
-/** The files that a path, a folder or a glob stands for. */
-export function matching(pattern: string, { folder, files }: Pick<ScenarioFiles, 'folder' | 'files'>): string[] {
-  const literal = scenarioPath(folder, pattern);
-  if (files.exists(literal)) return files.list(literal).length > 0 ? filesBelow(literal, files) : [literal];
-  const { base, glob } = picomatch.scan(pattern.replaceAll('\\', '/'));
-  if (!glob) return [];
-  const from = scenarioPath(folder, base);
-  const matches = picomatch(glob, { dot: true });
-  const pruned = {
-    ...files,
-    list: (path: string) => files.list(path).filter((name) => name !== 'node_modules' && name !== '.git'),
-  };
-  const candidates =
-    glob.includes('/') || glob.includes('**')
-      ? filesBelow(from, pruned)
-      : files.list(from).map((name) => join(from, name));
-  return candidates.filter((path) => matches(relative(from, path).replaceAll(sep, '/')));
 }
 
 function contextFiles(patterns: readonly string[], from: ScenarioFiles): LoadedFile[] {
@@ -93,8 +66,8 @@ export async function readFiles(
     throw new InputError(
       `The profile ${profile} has no settings files, so it can't take a repository. Choose a client's profile.`,
     );
-  const path = file === undefined ? undefined : scenarioPath(from.folder, file);
-  const root = repository === undefined ? undefined : scenarioPath(from.folder, repository);
+  const path = file === undefined ? undefined : pathFrom(from.folder, file);
+  const root = repository === undefined ? undefined : pathFrom(from.folder, repository);
   const missing = [path, root].find((one) => one !== undefined && !from.files.exists(one));
   if (missing !== undefined && !from.isLenient)
     throw new InputError(`Cannot read ${missing}: it does not exist. Check the path.`);

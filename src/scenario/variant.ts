@@ -199,7 +199,10 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
     if (needs.includes('turns') && !work.recorded)
       assume('workload.turn', keys.workload?.turn, TYPICAL_WORK.main.turn, (calls) => `${calls} calls`);
   }
-  const unsized = { ...plain.rules, policies: [...named, ...plain.rules.policies] };
+  const unsized = {
+    ...plain.rules,
+    policies: keys.policy === 'recorded' ? named : [...named, ...plain.rules.policies],
+  };
   const counterUsd = counterPrices(keys, work.mainModel, prices);
   const find = (goal: 'best' | 'cheapest'): number =>
     search({ ...plain, rules: unsized }, goal, { bare, limitTokens, bounds: policy.search, counterUsd });

@@ -12,12 +12,13 @@ import { oneClient, profileOf } from '../history/choose-client.js';
 import { readTraces } from '../history/read.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { PriceList } from '../pricing/price-list.js';
+import { pathFrom } from '../settings/globs.js';
 import { entryOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { ValueError } from './language/expression.js';
 import { SYNTHETIC_KEYS } from './language/layers.js';
 import type { ScenarioKeys, WorkloadKeys } from './language/schema.js';
-import { type ScenarioFiles, scenarioPath } from './repository.js';
+import type { ScenarioFiles } from './repository.js';
 import { synthesise } from './synthetic.js';
 
 /** The name of a model that is known only by its prices. */
@@ -82,7 +83,7 @@ export class WorkCache {
     return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache, columns]), async () => {
       const { folder, tracePaths } = this.from;
       const paths =
-        tracePaths?.(traces) ?? traces.map((path) => (path.startsWith('~') ? scenarioPath(folder, path) : path));
+        tracePaths?.(traces) ?? traces.map((path) => (path.startsWith('~') ? pathFrom(folder, path) : path));
       const trace = await readTraces(paths, { cwd: folder, inputIncludesCache, columns });
       if (trace.threads.length > 0) return trace;
       throw new InputError(

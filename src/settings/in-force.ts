@@ -18,6 +18,8 @@ export interface LoadedFile {
 export interface InForce {
   /** The id as it is sent. */
   model: string;
+  /** How the settings name the model that they choose, where that takes more than its id. */
+  settingName?: string;
   limitTokens: number;
   /** Only what is set, or follows from what is set. */
   config: Config;
@@ -66,10 +68,14 @@ export interface ClientSettings {
   folder(where: Surroundings): string;
   /** Throws an `InputError` for a scope that it lacks. */
   file(scope: Scope, where: Surroundings): { path: string; editor: Editor };
-  /** The keys to write, for the parts of a config that a plan changes. */
-  keysFor(changes: Config, now: InForce): KeyValue[];
-  /** What to roll out to a whole team: the file, and the keys for it. */
-  forTeam(changes: Config, model: string): { file: string; editor: Editor; keys: KeyValue[] };
+  /** The keys to write, for the parts of a config that a plan changes. Throws an `InputError` if they can't be known. */
+  keysFor(changes: Config, model: string, where: Surroundings): KeyValue[];
+  /** The file that sets a whole team's, and its keys where they are others. */
+  forTeam: { file: string; keysFor?(changes: Config): KeyValue[] };
+}
+
+export function loadedFile({ path, text }: { path: string; text: string }): LoadedFile {
+  return { path, bytes: sentBytes(text) };
 }
 
 export function sentBytes(text: string): number {

@@ -1,6 +1,14 @@
-import { applyEdits, findNodeAtLocation, modify, type Node, type ParseError, parseTree } from 'jsonc-parser';
+import {
+  applyEdits,
+  findNodeAtLocation,
+  type Node,
+  type ParseError,
+  parse as parseLoosely,
+  parseTree,
+  stripComments,
+} from 'jsonc-parser';
 import { InputError } from '../support/errors.js';
-import { type JsonObject, parseObject } from '../support/json.js';
+import { isObject, type JsonObject, parseObject } from '../support/json.js';
 import type { Editor } from './editor.js';
 
 const lineBreakOf = (text: string): string => (text.includes('\r\n') ? '\r\n' : '\n');
@@ -13,22 +21,49 @@ function written(text: string, value: unknown, indent: string | undefined): stri
   return JSON.stringify(value, null, unit).replaceAll('\n', lineBreakOf(text) + indent);
 }
 
-/** The library would reformat the line before the new key, so the key is placed here. */
+const endOf = ({ offset, length }: Node): number => offset + length;
+
+/** The library would reformat the line before the new key, and drop comments, so keys are placed and removed here. */
 function insert(text: string, parent: Node, name: string, value: unknown): string {
   const last = parent.children?.at(-1);
-  if (!last) {
-    const fresh = written(text, { [name]: value }, indentAt(text, parent.offset));
-    return applyEdits(text, [{ offset: parent.offset, length: parent.length, content: fresh }]);
-  }
-  const indent = text.slice(parent.offset, last.offset).includes('\n') ? indentAt(text, last.offset) : undefined;
-  const content = `,${indent === undefined ? ' ' : lineBreakOf(text) + indent}${JSON.stringify(name)}: ${written(text, value, indent)}`;
-  return applyEdits(text, [{ offset: last.offset + last.length, length: 0, content }]);
+  const from = last ? endOf(last) : parent.offset + 1;
+  const after = text.slice(from, endOf(parent) - 1).trimEnd();
+  if (!last && !after)
+    return applyEdits(text, [{ ...parent, content: written(text, { [name]: value }, indentAt(text, parent.offset)) }]);
+  const isOneLine = !text.slice(parent.offset, last?.offset).includes('\n') && !after.includes('//');
+  const indent = isOneLine ? undefined : last ? indentAt(text, last.offset) : `${indentAt(text, parent.offset)}  `;
+  const hasComma = stripComments(after).includes(',');
+  const member = `${indent === undefined ? ' ' : lineBreakOf(text) + indent}${JSON.stringify(name)}: ${written(text, value, indent)}`;
+  return applyEdits(text, [
+    {
+      offset: from,
+      length: after.length,
+      content: `${last && !hasComma ? ',' : ''}${after}${member}${hasComma ? ',' : ''}`,
+    },
+  ]);
+}
+
+function remove(text: string, member: Node): string {
+  const bare = stripComments(text, ' ');
+  const [before, after] = [bare.slice(0, member.offset).trimEnd(), bare.slice(endOf(member))];
+  const comma = after.trimStart().startsWith(',')
+    ? endOf(member) + after.indexOf(',')
+    : before.endsWith(',')
+      ? before.length - 1
+      : undefined;
+  const offset = text.slice(0, member.offset).trimEnd().length;
+  // A line break after a comment has to stay, if more follows on the member's line.
+  const start = offset > before.length && !/^,?[ \t]*\r?\n/.test(text.slice(endOf(member))) ? member.offset : offset;
+  return applyEdits(text, [
+    { offset: start, length: endOf(member) - start, content: '' },
+    ...(comma === undefined ? [] : [{ offset: comma, length: 1, content: '' }]),
+  ]);
 }
 
 function set(text: string, key: readonly string[], value: unknown): string {
-  if (value === undefined) return applyEdits(text, modify(text, [...key], undefined, {}));
   const root = parseTree(text);
   const node = root && findNodeAtLocation(root, [...key]);
+  if (value === undefined) return node?.parent ? remove(text, node.parent) : text;
   if (node) {
     return applyEdits(text, [
       { offset: node.offset, length: node.length, content: written(text, value, indentAt(text, node.offset)) },
@@ -42,15 +77,21 @@ function set(text: string, key: readonly string[], value: unknown): string {
   return parent ? insert(text, parent, name, value) : set(text, key.slice(0, -1), { [name]: value });
 }
 
-function parse(text: string, path: string): JsonObject {
-  const values = parseObject(text);
-  if (values) return values;
-  const errors: ParseError[] = [];
-  parseTree(text, errors, { disallowComments: true });
-  const line = text.slice(0, errors[0]?.offset ?? 0).split('\n').length;
-  throw new InputError(
-    `${path}:${line}: this is not a valid JSON object, so the file was left as it is. Fix it and run again.`,
-  );
+function editorWith(allowsComments: boolean): Editor {
+  const parse = (text: string, path: string): JsonObject => {
+    const errors: ParseError[] = [];
+    const values: unknown =
+      parseObject(text) ??
+      parseLoosely(text, errors, { disallowComments: !allowsComments, allowTrailingComma: allowsComments });
+    if (isObject(values) && errors.length === 0) return values;
+    const line = text.slice(0, errors[0]?.offset ?? 0).split('\n').length;
+    throw new InputError(
+      `${path}:${line}: this is not a valid JSON object, so the file was left as it is. Fix it and run again.`,
+    );
+  };
+  return { empty: '{}\n', parse, set };
 }
 
-export const jsonEditor: Editor = { empty: '{}\n', parse, set };
+export const jsonEditor = editorWith(false);
+/** With comments and trailing commas. */
+export const jsoncEditor = editorWith(true);

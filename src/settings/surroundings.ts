@@ -65,6 +65,17 @@ export function withFile(where: Surroundings, path: string, text: string): Surro
   return { ...where, files: changed };
 }
 
+/** A path with its leading `~` spelt out. */
+export function withHome(path: string, home: string): string {
+  return path.replace(/^~(?=$|[/\\])/, () => home);
+}
+
+/** The first of some files that holds anything, as a list of one or none. */
+export function firstFileOf(paths: readonly string[], { files }: Surroundings): { path: string; text: string }[] {
+  const path = paths.find((one) => files.read(one)?.trim());
+  return path === undefined ? [] : [{ path, text: files.read(path) ?? '' }];
+}
+
 export function isWithin(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);

@@ -48,13 +48,13 @@ export async function run(args: RecommendArguments): Promise<void> {
   const trace = scope === 'user' ? whole : projectHistory(whole, args);
   const advice = advise(trace, { ...options, current, levers, billing, settings: await settingsFor(trace, args) });
   const recommendations = advice.map(({ recommendation }) => recommendation);
-  const write = check?.(recommendations);
+  const write = check?.(advice);
   const page = isPage ? (await import('../../history/page-data.js')).pageData(trace, advice, options) : undefined;
-  const rollouts = await rolloutsFor(recommendations);
+  const rollouts = await rolloutsFor(advice, args.paths.length === 0 || apply === true);
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
   await emit(
-    { recommendations, page },
-    (shown, showsNames) => recommendReport(shown, { applying, rollouts, showsNames }),
+    { recommendations, rollouts, page },
+    (shown, showsNames) => recommendReport(shown, { applying, showsNames }),
     args,
   );
   write?.();

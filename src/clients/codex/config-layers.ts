@@ -1,14 +1,9 @@
 import { join, resolve } from 'node:path';
+import { layerOf, type SettingsLayer } from '../../settings/layers.js';
 import { projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
-import { InputError } from '../../support/errors.js';
-import { type JsonObject, valueAt } from '../../support/json.js';
+import { valueAt } from '../../support/json.js';
 import { codexFolder } from './folders.js';
-
-export interface ConfigLayer {
-  origin: string;
-  values: JsonObject;
-}
 
 export function configPath(where: Surroundings, folder?: string): string {
   return folder === undefined ? join(codexFolder(where), 'config.toml') : resolve(folder, '.codex', 'config.toml');
@@ -18,18 +13,12 @@ export function configPath(where: Surroundings, folder?: string): string {
 export function configLayers(
   where: Surroundings,
   paths?: string[],
-): { layers: ConfigLayer[]; skipped: string[]; isUntrusted: boolean } {
+): { layers: SettingsLayer[]; skipped: string[]; isUntrusted: boolean } {
   const skipped: string[] = [];
-  const layerAt = (origin: string): ConfigLayer[] => {
-    const text = where.files.read(origin);
-    try {
-      return text === undefined ? [] : [{ origin, values: tomlEditor.parse(text, origin) }];
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      skipped.push(`${origin} is not valid TOML, so Codex can't use it`);
-      return [];
-    }
-  };
+  const layerAt = (origin: string): SettingsLayer[] =>
+    layerOf(origin, where.files.read(origin), tomlEditor, (place) =>
+      skipped.push(`${place}: this is not valid TOML, so Codex can't use the file`),
+    );
   if (paths) return { layers: paths.flatMap(layerAt), skipped, isUntrusted: false };
   const userPath = where.home === undefined ? undefined : configPath(where);
   const user = userPath ? layerAt(userPath) : [];

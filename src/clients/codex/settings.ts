@@ -1,23 +1,21 @@
 import { basename, join } from 'node:path';
-import type { Config } from '../../core/config.js';
 import { maxWindow } from '../../core/replay/profile.js';
 import { canonicalModel } from '../../pricing/model-id.js';
 import {
   type ClientSettings,
-  digestOf,
   type Found,
   type InForce,
-  type KeyValue,
   type LoadedFile,
+  loadedFile,
   NoSuchScope,
-  sentBytes,
   splitFound,
 } from '../../settings/in-force.js';
+import { finderOver, otherKeys, type SettingsLayer } from '../../settings/layers.js';
 import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
-import { projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
-import { isObject, objectOf, positiveOf, stringOf } from '../../support/json.js';
-import { type ConfigLayer, configLayers, configPath } from './config-layers.js';
+import { isObject, positiveOf, stringOf } from '../../support/json.js';
+import { configLayers, configPath } from './config-layers.js';
 import { codexFolder } from './folders.js';
 import { CODEX, contextWindowOf, DEFAULT_MODEL } from './profile.js';
 
@@ -45,22 +43,14 @@ const HARMLESS_KEYS = [
 const USUAL_MOST_BYTES = 32 * 1024;
 
 function finder(
-  layers: readonly ConfigLayer[],
-  overridden: string[] = [],
+  layers: readonly SettingsLayer[],
+  overridden?: string[],
 ): <Value>(key: string, read: (raw: unknown) => Value | undefined) => Found<Value> | undefined {
-  return (key, read) => {
-    const [first, ...rest] = layers.flatMap(({ origin, values }) => {
-      const value = read(values[key]);
-      return value === undefined ? [] : [{ value, origin: `${key} in ${origin}` }];
-    });
-    for (const { origin, value } of rest)
-      if (value !== first.value) overridden.push(`${origin} is overridden by ${first.origin}`);
-    return first;
-  };
+  return (key, read) => finderOver(layers, overridden)([key], read);
 }
 
 /** Keys that were put below a table's heading, where they belong to the table. */
-function misplacedKeys({ origin, values }: ConfigLayer): string[] {
+function misplacedKeys({ origin, values }: SettingsLayer): string[] {
   const tables = Object.entries(values).filter(([name]) => name !== 'profiles');
   const holds = (table: unknown, depth: number): boolean =>
     isObject(table) &&
@@ -113,12 +103,10 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
   const { layers, isUntrusted } = configLayers(where);
   const find = finder(layers);
   const firstIn = (folder: string, others: readonly unknown[] = []): LoadedFile[] =>
-    ['AGENTS.override.md', 'AGENTS.md', ...others]
-      .map((name) => join(folder, basename(String(name))))
-      .flatMap((path) =>
-        where.files.read(path)?.trim() ? [{ path, bytes: sentBytes(where.files.read(path) ?? '') }] : [],
-      )
-      .slice(0, 1);
+    firstFileOf(
+      ['AGENTS.override.md', 'AGENTS.md', ...others].map((name) => join(folder, basename(String(name)))),
+      where,
+    ).map(loadedFile);
   const fallbacks = find('project_doc_fallback_filenames', (raw) => (Array.isArray(raw) ? raw : undefined))?.value;
   let room =
     find('project_doc_max_bytes', (raw) => (typeof raw === 'number' ? raw : undefined))?.value ?? USUAL_MOST_BYTES;
@@ -132,22 +120,6 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
   return [...(where.home === undefined ? [] : firstIn(codexFolder(where))), ...own];
 }
 
-function unpriced(where: Surroundings, paths?: string[]): Record<string, string> {
-  const entries = configLayers(where, paths)
-    .layers.toReversed()
-    .flatMap(({ values }) => Object.entries(values));
-  const named = entries
-    .filter(([key]) => !PRICED_KEYS.includes(key) && !HARMLESS_KEYS.includes(key))
-    .flatMap(([key, value]) =>
-      key === 'mcp_servers'
-        ? Object.entries(objectOf(value)).map(([name, server]) => [`MCP server ${name}`, server])
-        : [[key, value]],
-    );
-  return Object.fromEntries(named.map(([name, value]) => [name, digestOf(value)]));
-}
-
-const keysFor = ({ window }: Config): KeyValue[] => (window === undefined ? [] : [{ key: [LIMIT_KEY], value: window }]);
-
 export const codexSettings: ClientSettings = {
   resolve: resolveConfig,
   instructionFiles,
@@ -159,12 +131,13 @@ export const codexSettings: ClientSettings = {
       where.home === undefined ? [] : [join(where.home, '.agents', 'skills'), join(codexFolder(where), 'skills')];
     return skillEntries(skillFilesIn([...own, ...folders], where), where);
   },
-  unpriced,
+  unpriced: (where, paths) =>
+    otherKeys(configLayers(where, paths).layers, [...PRICED_KEYS, ...HARMLESS_KEYS], 'mcp_servers'),
   folder: codexFolder,
   file(scope, where) {
     if (scope === 'local') throw new NoSuchScope('Codex');
     return { path: configPath(where, scope === 'user' ? undefined : where.cwd), editor: tomlEditor };
   },
-  keysFor,
-  forTeam: (changes) => ({ file: 'managed_config.toml', editor: tomlEditor, keys: keysFor(changes) }),
+  keysFor: ({ window }) => (window === undefined ? [] : [{ key: [LIMIT_KEY], value: window }]),
+  forTeam: { file: 'managed_config.toml' },
 };

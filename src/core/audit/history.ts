@@ -1,4 +1,5 @@
 import type { Prices } from '../../pricing/billing.js';
+import { FLAT_RATE } from '../../pricing/model-id.js';
 import { InputError } from '../../support/errors.js';
 import { contextAt, isBilled, isConversation, PART, type Skipped, type Trace } from '../trace/trace.js';
 import { type Activity, activityOf } from './activity.js';
@@ -8,6 +9,8 @@ import { type UnpricedModel, unpricedModels } from './spend.js';
 export interface HistoryFacts
   extends Pick<Activity, 'sessions' | 'calls' | 'firstSeconds' | 'lastSeconds' | 'days' | 'activeDays'> {
   synthetic: boolean;
+  /** Some calls went through a host that sells a subscription. */
+  hasFlatRate: boolean;
   unpriced: UnpricedModel[];
   /** Calls that logged no usage, so that no total holds them. */
   callsWithoutUsage: number;
@@ -26,6 +29,9 @@ export function historyFacts(trace: Trace, prices: Prices, activity = activityOf
     days,
     activeDays,
     synthetic: trace.synthetic,
+    hasFlatRate: trace.threads.some(
+      ({ start, end }) => end > start && trace.terms[trace.calls.terms[end - 1]].provider === FLAT_RATE,
+    ),
     unpriced: unpricedModels(trace, prices),
     callsWithoutUsage: callsWithoutUsage(trace),
     skipped: { brokenLines, unreadableFiles: unreadableFiles.length, unknownFiles: unknownFiles.length },

@@ -1,9 +1,10 @@
-import { mean, median } from 'd3-array';
+import { mean, median, sum } from 'd3-array';
 import { TEXT_DENSITY } from '../../pricing/text-size.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { MOST_ESTIMATE_MULTIPLE } from '../replay/coast.js';
 import type { Assumptions } from '../replay/policy.js';
 import type { Profile } from '../replay/profile.js';
+import { tailAt } from '../replay/summary.js';
 import type { CallColumns } from '../trace/trace.js';
 import {
   CONTEXT_ONLY,
@@ -48,6 +49,12 @@ function samplesOf(workload: Workload): { samples: Sample[]; expiredReads: numbe
   return { samples, expiredReads };
 }
 
+function estimateMultiple(density: number | undefined, { charactersPerToken }: Profile): number {
+  if (charactersPerToken === Infinity) return 0;
+  if (!density || !charactersPerToken) return 1;
+  return Math.min(density / charactersPerToken, MOST_ESTIMATE_MULTIPLE);
+}
+
 /** Measures what a compaction costs from the workload's own, and falls back on the profile's figures. */
 export function calibrate(workload: Workload, profile: Profile, calls?: CallColumns): Calibration {
   const { typical } = profile;
@@ -56,16 +63,37 @@ export function calibrate(workload: Workload, profile: Profile, calls?: CallColu
   const automatic = samples.some(({ manual }) => !manual) ? samples.filter(({ manual }) => !manual) : samples;
   const outputs = samples.flatMap(({ summaryOutput }) => summaryOutput ?? []);
   const durations = samples.flatMap(({ durationSeconds }) => durationSeconds ?? []);
-  const summaryTokens = mean(automatic, ({ landingTokens, thread, step }) => {
-    const round = profile.keepsLastRound ? Math.min(growth[step], MAX_ROUND_TOKENS) : 0;
-    return landingTokens - thread.prefixTokens - round;
-  });
+  const measuredDensity = median(samples, ({ charactersPerToken }) => charactersPerToken);
+  const density = measuredDensity && Math.min(Math.max(measuredDensity, TEXT_DENSITY.least), TEXT_DENSITY.most);
+  const { tokens: budget = 0, charactersPerToken: assumed } = profile.tail ?? {};
+  const tail = assumed
+    ? { ...profile.tail, tokens: Math.round((budget * assumed) / (density ?? TEXT_DENSITY.usual)) }
+    : profile.tail;
+  const keptTokens = ({ step, thread }: Sample): number =>
+    Math.max(
+      tailAt({ workload, thread, step, firstStep: thread.start + 1 }, tail),
+      profile.keepsLastRound ? Math.min(growth[step], MAX_ROUND_TOKENS) : 0,
+    );
+  const summaryTokens = mean(automatic, (one) => one.landingTokens - one.thread.prefixTokens - keptTokens(one));
+  // Older clients sent the whole conversation, and say nothing about today's.
+  const cut = samples
+    .flatMap((one) =>
+      one.request
+        ? [
+            {
+              sent: promptTokens(one.request),
+              held: one.beforeTokens + growth[one.step] - one.thread.prefixTokens - keptTokens(one),
+            },
+          ]
+        : [],
+    )
+    .filter(({ sent, held }) => sent < held);
   const cachedPrefix = (subagent: boolean): number => {
     const warm = automatic.filter(({ landedCold }) => !landedCold);
     const own = warm.filter(({ thread }) => thread.subagent === subagent);
     return median(own.length > 0 ? own : warm, (one) => one.landingCachedTokens) ?? typical.cachedPrefixTokens;
   };
-  const density = median(samples, ({ charactersPerToken }) => charactersPerToken);
+
   const hits = samples.flatMap(({ request, step, idleSeconds }) =>
     request && !(((idleSeconds === undefined ? flags[step] : 0) | flags[step - 1]) & (EXPIRED | MISSED))
       ? [Number(request.cacheRead > promptTokens(request) / 2)]
@@ -81,16 +109,12 @@ export function calibrate(workload: Workload, profile: Profile, calls?: CallColu
       summaryTokens: Math.round(Math.max(0, summaryTokens ?? typical.summaryTokens)),
       cachedPrefixTokens: { main: Math.round(cachedPrefix(false)), subagent: Math.round(cachedPrefix(true)) },
       instructionTokens: typical.instructionTokens,
-      estimateMultiple:
-        density && profile.charactersPerToken
-          ? Math.min(
-              Math.min(Math.max(density, TEXT_DENSITY.least), TEXT_DENSITY.most) / profile.charactersPerToken,
-              MOST_ESTIMATE_MULTIPLE,
-            )
-          : 1,
+      estimateMultiple: estimateMultiple(density, profile),
+      summaryShare:
+        profile.cutSummary && (sum(cut, ({ sent }) => sent) / sum(cut, ({ held }) => held) || profile.cutSummary.share),
       firesEarly: earlyFiring(samples, workload, profile),
       summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
-      tail: profile.tail,
+      tail,
       seconds: median(durations) ?? typical.seconds,
       rediscovery: range.likely,
       rediscoveryOutput: output,

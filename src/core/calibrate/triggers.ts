@@ -37,11 +37,15 @@ export function sightingsOf(trace: Trace, offsetOf: (thread: Thread) => number =
       const { manual, unbilled, position, preTokens, time, version } = compaction;
       if (manual || unbilled || thread.end === thread.start || (position === 0 && !preTokens)) return [];
       const row = thread.start + Math.max(0, position - 1);
-      const passedTokens = position > 0 ? contextAt(calls, row) : (preTokens ?? 0) - UNKNOWN_ROUND_TOKENS;
+      const isLate = thread.log.firesAfterCall === true && position > 1;
+      const passedTokens =
+        position > 0 ? contextAt(calls, isLate ? row - 1 : row) : (preTokens ?? 0) - UNKNOWN_ROUND_TOKENS;
 
       // Idle compaction fires on the clock, and says nothing about the trigger.
       if (firedWhenIdle(calls, thread, compaction)) return [];
-      const firedTokens = Math.max(passedTokens, preTokens ?? passedTokens + UNKNOWN_ROUND_TOKENS);
+      const firedTokens = isLate
+        ? contextAt(calls, row) + calls.output[row]
+        : Math.max(passedTokens, preTokens ?? passedTokens + UNKNOWN_ROUND_TOKENS);
       const offset = offsetOf(thread);
       const model = models[calls.model[row]];
       return [

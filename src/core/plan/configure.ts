@@ -4,6 +4,7 @@ import type { CalibratedWork } from '../calibrate/work.js';
 import { type Config, profileUnder } from '../config.js';
 import { type CacheRule, NO_CACHE, TTL_SECONDS, TTLS, ttlCache } from '../replay/cache.js';
 import { clientIdle } from '../replay/policies/idle.js';
+import { CLIENT_WARMING } from '../replay/policies/keep-warm.js';
 import { requireKnown } from '../replay/replay.js';
 import { firedWhenIdle } from '../trace/idle.js';
 import type { Trace } from '../trace/trace.js';
@@ -37,6 +38,7 @@ function workloadUnder({ workload: original, rules, model: own }: CalibratedWork
 export function configure(work: CalibratedWork, config: Config): CalibratedWork {
   const { rules } = work;
   const idle = config.idle === 'off' || config.window === 'none' ? undefined : clientIdle(rules.profile, config.idle);
+  const warming = rules.profile.warming && !rules.policies.includes(CLIENT_WARMING) ? [CLIENT_WARMING] : [];
   const model = config.model === undefined ? work.model : canonicalModel(config.model);
   return {
     ...work,
@@ -45,7 +47,7 @@ export function configure(work: CalibratedWork, config: Config): CalibratedWork 
     rules: {
       ...rules,
       profile: profileUnder(rules.profile, config),
-      policies: idle ? [...rules.policies, idle] : rules.policies,
+      policies: [...rules.policies, ...warming, ...(idle ? [idle] : [])],
       windowModel: rules.windowModel && model,
       cache: {
         missRate: rules.cache?.missRate,

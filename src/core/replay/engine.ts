@@ -325,7 +325,9 @@ export class Engine implements Context {
 
   /** A summary request is cached as a subagent's calls are, which by default is for five minutes. */
   private get coldSummaryClass(): number {
-    return this.biller.writeClass === INPUT ? INPUT : WRITE_CLASS[this.cache.subagent?.writes || WRITES_5M];
+    return this.biller.writeClass === INPUT || this.profile.cutSummary?.isWritten === false
+      ? INPUT
+      : WRITE_CLASS[this.cache.subagent?.writes || WRITES_5M];
   }
 
   private guardAgainstThrashing(): void {

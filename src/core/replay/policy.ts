@@ -20,6 +20,8 @@ export interface Assumptions {
   firesEarly: { share: number; fromTokens: number };
   /** The share of summary requests that find a live cache and use it. */
   summaryHitShare: number;
+  /** The share of the conversation that such a request holds, where the client cuts results short. */
+  summaryShare?: number;
   /** Another model writes the summary, which can't use this one's cache. */
   summaryModel?: string;
   tail?: Tail;

@@ -13,8 +13,19 @@ export type WindowSetting = number | 'auto';
 /** The newest part of the context that a summary leaves as it is. */
 export interface Tail {
   tokens?: number;
+  /** `tokens` is a budget for whole rounds, which the client measures at this many characters a token. */
+  charactersPerToken?: number;
   ofContext?: number;
   ofLimit?: number;
+}
+
+/** A client that renews its cache during a pause, for so long between turns and within one, while it expects that to pay. */
+export interface Warming {
+  idleSeconds: number;
+  runSeconds: number;
+  /** The chance that it gives the person of coming back. */
+  idleChance: number;
+  leastSavingUsd: number;
 }
 
 /** How a client compacts. Every difference between clients is a field here. */
@@ -27,6 +38,8 @@ export interface Profile {
   triggerCap?: { share: number; outputTokens: number };
   /** The window can't exceed this share of the model's limit. */
   capShare: number;
+  /** Nor can it come nearer to the limit than this. */
+  headroomTokens?: number;
   /** The client also counts what it doesn't send, so it can fire this share of the trigger early. */
   mostEarlyShare: number;
   /** The smallest window worth searching, and the smallest that the client takes. */
@@ -46,13 +59,18 @@ export interface Profile {
   hasWindowPerModel: boolean;
   /** The newest round of tool results is left out of the summary and kept whole. */
   keepsLastRound: boolean;
-  /** What the client assumes of content that it has not sent yet. Without it, the client counts exactly. */
+  /** What the client assumes of content that it has not sent yet. Without it, the client counts exactly, and with `Infinity` not at all. */
   charactersPerToken?: number;
   /** What the client puts around a summary. */
   summaryWrapperTokens: number;
   tail?: Tail;
   /** Requests per summary, each under a prompt that can't use the cache. */
   uncachedSummaryRequests?: number;
+  /** The request holds only about this share of the conversation, since results are cut short. It may be written to the cache. */
+  cutSummary?: { share: number; isWritten: boolean };
+  /** It also looks as a turn ends, and a compaction then takes this many more calls. */
+  atTurnEnd?: { extraCalls: number };
+  warming?: Warming;
   /** Results over this size are moved to files. */
   offloadAboveTokens?: number;
   /** An interactive session on the one-hour cache is summarised after a pause. */
@@ -119,7 +137,7 @@ export const PLAIN_PROFILE: Profile = {
 };
 
 export function maxWindow(profile: Profile, limitTokens: number): number {
-  return Math.floor(limitTokens * profile.capShare);
+  return Math.floor(limitTokens * profile.capShare) - (profile.headroomTokens ?? 0);
 }
 
 export function resolveWindow(window: WindowSetting, profile: Profile, limitTokens: number, model: string): number {

@@ -1,5 +1,6 @@
 import { MAX_ROUND_TOKENS, REMOVED, type RecordedCompaction } from '../workload/workload.js';
 import type { Context, Edit, SummaryRequest } from './policy.js';
+import type { Tail } from './profile.js';
 
 export function cachedPrefix({ assumptions, thread }: Context): number {
   return Math.min(
@@ -8,15 +9,28 @@ export function cachedPrefix({ assumptions, thread }: Context): number {
   );
 }
 
-/** The oldest step that fits in the newest `tokens` of the context. */
-export function firstStepWithin({ workload, thread, step, firstStep }: Context, tokens: number): number {
+type Place = Pick<Context, 'workload' | 'thread' | 'step' | 'firstStep'>;
+
+/** The newest steps that fit in `budget`: the oldest of them, and what they hold. */
+function stepsWithin({ workload, thread, step, firstStep }: Place, budget: number): { first: number; tokens: number } {
   const { growth, flags } = workload.steps;
-  let first = Math.min(step + 1, thread.end);
-  for (let left = tokens; first > firstStep; first--) {
-    if (!(flags[first - 1] & REMOVED)) left -= growth[first - 1];
-    if (left < 0) break;
+  let [first, tokens] = [Math.min(step + 1, thread.end), 0];
+  for (; first > firstStep; first--) {
+    const more = flags[first - 1] & REMOVED ? 0 : growth[first - 1];
+    if (tokens + more > budget) break;
+    tokens += more;
   }
-  return first;
+  return { first, tokens };
+}
+
+/** The oldest step that fits in the newest `tokens` of the context. */
+export function firstStepWithin(place: Place, tokens: number): number {
+  return stepsWithin(place, tokens).first;
+}
+
+/** What a tail of a fixed size holds at a step. */
+export function tailAt(place: Place, { tokens = 0, charactersPerToken }: Tail = {}): number {
+  return charactersPerToken ? stepsWithin(place, tokens).tokens : tokens;
 }
 
 function requestFor(context: Context, summarisedTokens: number, outputTokens: number): SummaryRequest {
@@ -24,9 +38,14 @@ function requestFor(context: Context, summarisedTokens: number, outputTokens: nu
   // Leaving out the last round also moves the cache mark back by one round.
   const uncachedRound =
     profile.keepsLastRound && step - 1 >= firstStep ? Math.max(0, workload.steps.growth[step - 1]) : 0;
+  const { summaryShare } = assumptions;
+  const sent =
+    summaryShare === undefined
+      ? summarisedTokens
+      : summaryShare * Math.max(0, summarisedTokens - context.thread.prefixTokens);
   return {
     count: profile.uncachedSummaryRequests,
-    promptTokens: summarisedTokens + assumptions.instructionTokens,
+    promptTokens: sent + assumptions.instructionTokens,
     cacheableTokens: Math.max(0, summarisedTokens - uncachedRound),
 
     outputTokens,
@@ -42,8 +61,11 @@ export function summaryEdit(context: Context, betweenTurns = false): Edit {
   const { assumptions, profile, thread, tokens, roundTokens, limitTokens } = context;
   const round = betweenTurns || profile.keepsLastRound ? Math.min(roundTokens, MAX_ROUND_TOKENS) : 0;
   const conversation = Math.max(0, tokens - thread.prefixTokens);
-  const { tokens: tailTokens = 0, ofContext = 0, ofLimit = 0 } = assumptions.tail ?? {};
-  const tail = Math.min(conversation, Math.max(round, tailTokens, ofContext * conversation, ofLimit * limitTokens));
+  const { ofContext = 0, ofLimit = 0 } = assumptions.tail ?? {};
+  const tail = Math.min(
+    conversation,
+    Math.max(round, tailAt(context, assumptions.tail), ofContext * conversation, ofLimit * limitTokens),
+  );
   return {
     tokens: assumptions.landingTokens ?? thread.prefixTokens + assumptions.summaryTokens + tail,
     unchangedTokens: cachedPrefix(context),

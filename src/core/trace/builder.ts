@@ -55,6 +55,7 @@ function placed(info: ThreadInfo, start: number, end: number): Thread {
     loaded: info.loaded,
     used: info.used,
     inputs: info.inputs,
+    settingNames: info.settingNames,
     headless: info.headless,
     limitTokens: info.limitTokens,
   };

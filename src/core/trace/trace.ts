@@ -16,10 +16,12 @@ export interface LogKind {
   /** A person's own table: it marks no turns, may mark no compactions, and names its sessions freely. */
   isFreeForm?: boolean;
   isUsuallyHeadless?: boolean;
+  /** The client compacts only once a call has been billed past its trigger. */
+  firesAfterCall?: boolean;
 }
 
-/** `summary` holds summary requests, and `side` other billed calls that are part of no conversation. */
-export const THREAD_KINDS = ['main', 'subagent', 'summary', 'side'] as const;
+/** `summary` holds summary requests, `warming` a client's own renewals of the cache, and `side` other billed calls that are part of no conversation. */
+export const THREAD_KINDS = ['main', 'subagent', 'summary', 'side', 'warming'] as const;
 export type ThreadKind = (typeof THREAD_KINDS)[number];
 
 /** The causes of a cache miss that Claude Code states. Exports store the position, so only append. */
@@ -161,6 +163,8 @@ export interface ThreadInfo {
   used?: string[];
   /** What came into the context between calls. It is read only when asked for. */
   inputs?: ThreadInputs;
+  /** How the client's settings name each model, where that takes more than its id. It is never exported. */
+  settingNames?: Record<string, string>;
   /** Nobody sat at it. */
   headless?: boolean;
   /** The model's context limit, where the client logs it. */

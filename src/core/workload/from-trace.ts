@@ -1,4 +1,4 @@
-import { median, sum } from 'd3-array';
+import { bisectRight, median, sort, sum } from 'd3-array';
 import { isClaude } from '../../pricing/model-id.js';
 import { tokensIn } from '../../pricing/text-size.js';
 import { noTokens, promptTokens } from '../../pricing/tokens.js';
@@ -36,6 +36,7 @@ import {
   STARTS_TURN,
   type Workload,
   type WorkThread,
+  WRITE_BITS,
   WRITES_1H,
   WRITES_5M,
 } from './workload.js';
@@ -79,9 +80,15 @@ class Converter {
   private readonly trace: Trace;
   private readonly modelIndexes = new Map<number, number>();
 
+  /** When the client renewed its cache, in order. */
+  private readonly warmings: number[];
+
   constructor(trace: Trace) {
     this.trace = trace;
     const { calls, threads } = trace;
+    this.warmings = sort(
+      threads.flatMap(({ kind, start, end }) => (kind === 'warming' ? [...calls.time.subarray(start, end)] : [])),
+    );
     const conversations = threads.filter(isConversation);
     const timedOverUntimed = sum(conversations, ({ start, end }) =>
       calls.time[start] > 0 ? end - start : start - end,
@@ -176,8 +183,10 @@ class Converter {
     const isHit = (read > 0 && cached - read <= BLOCK_TOKENS) || (read > prefixTokens && read > cached / 2);
     if (isHit && !(steps.flags[row] & MISSED)) {
       steps.cacheMark[row] = cached - read;
-      // A hit proves that the cache was alive, whatever the timestamps say.
-      steps.gapSeconds[row] = steps.flags[previous] & (WRITES_5M | WRITES_1H) ? Math.min(gap, lifetime) : gap;
+      // A hit proves that the cache was alive, whatever the timestamps say, unless the client was renewing it.
+      const wasWarmed =
+        gap > lifetime && this.warmings[bisectRight(this.warmings, calls.time[previous])] < calls.time[row];
+      steps.gapSeconds[row] = steps.flags[previous] & WRITE_BITS && !wasWarmed ? Math.min(gap, lifetime) : gap;
       return;
     }
     steps.cacheMark[row] = read;
@@ -293,7 +302,11 @@ export function recordedWorkload(trace: Trace): Workload {
   for (const thread of trace.threads.filter((one) => !converted.has(one))) {
     for (let row = thread.start; row < thread.end; row++)
       if (!replayed.has(row))
-        converter.addFixedCall(thread, row, afterLastCall.has(row) ? workload.recordedOnly : workload.fixedCalls);
+        converter.addFixedCall(
+          thread,
+          row,
+          afterLastCall.has(row) || thread.kind === 'warming' ? workload.recordedOnly : workload.fixedCalls,
+        );
   }
 
   for (const { session, start, end } of trace.threads) {

@@ -21,6 +21,7 @@ const THREAD_LABELS: Record<ThreadKind, string> = {
   subagent: 'Subagents',
   summary: 'Summary requests',
   side: 'Side calls',
+  warming: 'Cache warming',
 };
 const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
   conversation: 'Re-read conversation',

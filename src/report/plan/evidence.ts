@@ -4,7 +4,6 @@ import type { Difference } from '../../core/plan/baseline.js';
 import { WINDOW_LEVER } from '../../core/plan/levers/index.js';
 import type { CurveRow, Evidence, People, PersonRow, Recommendation } from '../../core/plan/recommendation.js';
 import { roundWindows } from '../../core/plan/sweep.js';
-import type { Rollout } from '../../history/rollout.js';
 import { formatChange, formatPercent, formatUsd, formatWindow } from '../../support/format.js';
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';
@@ -17,7 +16,9 @@ const PEOPLE_SHOWN = { terminal: 10, html: 200 };
 /** The windows that matter, and then round ones as far from those as can be. */
 function shownRows({ window, current }: Recommendation, { curve, cheapest }: Evidence): CurveRow[] {
   const shown = new Set([window, current, cheapest]);
-  const round = roundWindows(curve.flatMap((row) => (row.thrashes ? [] : row.window)));
+  // One row stands for all the windows that the work never reaches.
+  const reached = curve.filter((row, i) => !row.thrashes && !curve[i - 1]?.extrapolated);
+  const round = roundWindows(reached.map((row) => row.window));
   const distanceOf = (own: number): number => min(shown, (other) => Math.abs(Math.log(own / other))) ?? 0;
   for (let i = shown.size; i < ROWS_SHOWN; i++) shown.add(greatest(round, distanceOf) ?? window);
   return curve.filter((row) => shown.has(row.window));
@@ -65,11 +66,7 @@ export function windowBlocks(advice: Recommendation, evidence: Evidence): Block[
   ];
 }
 
-export function peopleBlocks(
-  advice: Recommendation,
-  { each, spread, extraSavingPercent }: People,
-  rollout: Rollout | undefined,
-): Block[] {
+export function peopleBlocks(advice: Recommendation, { each, spread, extraSavingPercent }: People): Block[] {
   const table = (title: string, rows: PersonRow[]): Block[] =>
     tableBlock({
       title,
@@ -93,7 +90,6 @@ export function peopleBlocks(
       each.length > PEOPLE_SHOWN.terminal && `The JSON output has all ${each.length}.`,
       `${own} A setting each would save ${extraSavingPercent >= 0.05 ? `${formatPercent(extraSavingPercent)} more${extraUsd ? ` (${extraUsd})` : ''}` : 'no more'}.`,
     ]),
-    ...(rollout ? [{ kind: 'code', title: `To roll it out, in ${rollout.file}:`, text: rollout.text } as const] : []),
   ];
 }
 

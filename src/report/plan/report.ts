@@ -13,9 +13,14 @@ import { evidenceLines, peopleBlocks, windowBlocks } from './evidence.js';
 
 interface ReportOptions {
   applying: Applying;
-  /** By profile. */
-  rollouts: ReadonlyMap<string, Rollout>;
+
   showsNames: boolean;
+}
+
+interface PlanResult {
+  recommendations: Recommendation[];
+  rollouts: Rollout[];
+  page?: PageData;
 }
 
 const SUMMARY_COLUMNS: Column[] = [
@@ -78,16 +83,26 @@ function summaryRow(advice: Recommendation): Table['rows'][number] {
 function clientBlocks(
   [main, ...others]: Recommendation[],
   options: ReportOptions,
-  page: PageData | undefined,
+  { page, rollouts }: Omit<PlanResult, 'recommendations'>,
 ): Block[] {
   const { evidence, history, profile } = main;
+  const rollout = rollouts.find((one) => one.profile === profile);
   const answer = answerBlocks(main, options.applying);
   return [
     ...answer.plan,
     ...(page?.choices ? [controlsOf(main, page.choices)] : []),
     ...answer.options,
     ...(evidence ? windowBlocks(main, evidence) : []),
-    ...(evidence?.people ? peopleBlocks(main, evidence.people, options.rollouts.get(profile)) : []),
+    ...(evidence?.people ? peopleBlocks(main, evidence.people) : []),
+    ...(rollout
+      ? [
+          {
+            kind: 'code',
+            title: `To ${evidence?.people ? 'roll it out' : 'set it by hand'}, in ${rollout.file}:`,
+            text: rollout.text,
+          } as const,
+        ]
+      : []),
     ...tableBlock({
       title: 'The window for your other models, if all the work ran on each',
       columns: SUMMARY_COLUMNS,
@@ -99,17 +114,19 @@ function clientBlocks(
   ];
 }
 
-export function recommendReport(
-  { recommendations, page }: { recommendations: Recommendation[]; page?: PageData },
-  options: ReportOptions,
-): Report {
+export function recommendReport({ recommendations, rollouts, page }: PlanResult, options: ReportOptions): Report {
   const withText = (one: Recommendation): object => {
     const { paste } = profileNamed(one.profile).wording;
     const pasted = one.options.map((option) => ({
       ...option,
       paste: option.names?.length && !options.showsNames ? undefined : paste?.(option),
     }));
-    return { ...one, options: pasted, snippet: snippetOf(one), rollout: options.rollouts.get(one.profile) };
+    return {
+      ...one,
+      options: pasted,
+      snippet: snippetOf(one),
+      rollout: rollouts.find(({ profile }) => profile === one.profile),
+    };
   };
   return {
     title: 'compactsim: the plan',
@@ -117,7 +134,7 @@ export function recommendReport(
     csv: { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
     blocks: [
       ...groups(recommendations, ({ profile, profileAssumed }) => `${profile} ${profileAssumed}`).flatMap(
-        ([, own], i) => clientBlocks(own, options, i === 0 ? page : undefined),
+        ([, own], i) => clientBlocks(own, options, { rollouts, page: i === 0 ? page : undefined }),
       ),
       ...(page
         ? [

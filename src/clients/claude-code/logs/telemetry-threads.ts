@@ -21,14 +21,14 @@ interface Chain extends Draft {
 /** More subagents than this never run at once, and looking further back would only cost time. */
 const RECENT_CHAINS = 64;
 
-function kindOf(source: string | undefined): ThreadKind {
+function kindOf(source: string | undefined): Exclude<ThreadKind, 'warming'> {
   if (source === 'compact') return 'summary';
   if (source === undefined || /^(agent:|hook_agent$)/.test(source)) return 'subagent';
   return /^(repl_main_thread|sdk$)/.test(source) ? 'main' : 'side';
 }
 
 const lastContext = ({ calls }: Draft): number => (calls.length > 0 ? promptTokens(calls[calls.length - 1]) : 0);
-const newChain = (kind: ThreadKind, source?: string): Chain => ({
+const newChain = (kind: Exclude<ThreadKind, 'warming'>, source?: string): Chain => ({
   info: newThread(kind, TELEMETRY),
   calls: [],
   source,

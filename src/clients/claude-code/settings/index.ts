@@ -26,10 +26,7 @@ export const claudeSettings: ClientSettings = {
   unpriced: unpricedSettings,
   folder: claudeFolder,
   file: (scope, where) => ({ path: settingsPath(scope, where), editor: jsonEditor }),
-  keysFor: (changes, now) => keysWith(windowKey(canonicalModel(now.model)), changes, now.config.idle === 'off'),
-  forTeam: (changes) => ({
-    file: 'managed-settings.json',
-    editor: jsonEditor,
-    keys: keysWith(['autoCompactWindow'], changes),
-  }),
+  keysFor: (changes, model, where) =>
+    keysWith(windowKey(canonicalModel(model)), changes, resolveSettings(where, model).config.idle === 'off'),
+  forTeam: { file: 'managed-settings.json', keysFor: (changes) => keysWith(['autoCompactWindow'], changes) },
 };

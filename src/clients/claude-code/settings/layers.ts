@@ -1,14 +1,10 @@
 import { join, resolve } from 'node:path';
 import type { Scope } from '../../../settings/in-force.js';
+import { jsonEditor } from '../../../settings/json-editor.js';
+import { layerOf, type SettingsLayer } from '../../../settings/layers.js';
 import { gitRoot, type Surroundings } from '../../../settings/surroundings.js';
-import { isObject, type JsonObject, parseObject } from '../../../support/json.js';
+import { isObject, parseObject } from '../../../support/json.js';
 import { claudeFolder } from '../folders.js';
-
-/** One settings file that the client uses. */
-export interface SettingsLayer {
-  origin: string;
-  values: JsonObject;
-}
 
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: '/Library/Application Support/ClaudeCode',
@@ -80,14 +76,16 @@ export function layersOf(
   const layers: SettingsLayer[] = [];
   const skipped: string[] = [];
   for (const origin of paths) {
-    const text = where.files.read(origin)?.trim();
-    if (!text) continue;
-    const values = parseObject(text);
-    const mistyped = values && Object.keys(TYPES).find((key) => values[key] !== undefined && !TYPES[key](values[key]));
-    if (!values) skipped.push(`${origin} is not valid JSON, so Claude Code skips it`);
-    else if (mistyped)
+    const [layer] = layerOf(origin, where.files.read(origin), jsonEditor, (place) =>
+      skipped.push(`${place}: this is not a valid JSON object, so Claude Code skips the file`),
+    );
+    if (!layer) continue;
+    const mistyped = Object.keys(TYPES).find(
+      (key) => layer.values[key] !== undefined && !TYPES[key](layer.values[key]),
+    );
+    if (mistyped)
       skipped.push(`${origin} has the wrong type of value for ${mistyped}, so Claude Code skips the whole file`);
-    else layers.push({ origin, values });
+    else layers.push(layer);
   }
   return { layers, skipped };
 }

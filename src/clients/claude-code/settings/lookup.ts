@@ -1,7 +1,7 @@
 import type { Found } from '../../../settings/in-force.js';
+import type { SettingsLayer } from '../../../settings/layers.js';
 import type { Surroundings } from '../../../settings/surroundings.js';
 import { type JsonObject, objectOf, valueAt } from '../../../support/json.js';
-import type { SettingsLayer } from './layers.js';
 
 /** Finds keys and variables in the client's order, and notes what it passes over. */
 export class Lookup {

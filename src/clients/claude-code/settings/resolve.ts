@@ -3,6 +3,7 @@ import { TTLS, type Ttl } from '../../../core/replay/cache.js';
 import { MAX_WINDOW, triggerOf, type WindowSetting } from '../../../core/replay/profile.js';
 import { canonicalModel, isClaude, modelVersion } from '../../../pricing/model-id.js';
 import { type Found, type FoundConfig, type InForce, splitFound } from '../../../settings/in-force.js';
+import type { SettingsLayer } from '../../../settings/layers.js';
 import type { Surroundings } from '../../../settings/surroundings.js';
 import { type JsonObject, objectOf } from '../../../support/json.js';
 import { parseQuantity } from '../../../support/quantity.js';
@@ -14,7 +15,7 @@ import {
   predatesLongContext,
   SHORT_LIMIT_TOKENS,
 } from '../profile.js';
-import { layersOf, type SettingsLayer, stateLayer } from './layers.js';
+import { layersOf, stateLayer } from './layers.js';
 import { Lookup } from './lookup.js';
 
 type Family = keyof typeof ALIASES;

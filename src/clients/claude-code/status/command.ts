@@ -1,6 +1,7 @@
+import type { SettingsLayer } from '../../../settings/layers.js';
 import { thisMachine } from '../../../settings/surroundings.js';
 import { stringOf, valueAt } from '../../../support/json.js';
-import { layersOf, type SettingsLayer } from '../settings/layers.js';
+import { layersOf } from '../settings/layers.js';
 
 export const COMMAND_KEY = ['statusLine', 'command'];
 const OUR_COMMAND = /^(?:node '.*cli\.js'|(?:.*\s)?compactsim) statusline(?: --inherit| --beside ([\w-]+))?$/s;

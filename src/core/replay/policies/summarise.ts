@@ -1,4 +1,5 @@
 import { requireWithin } from '../../../support/errors.js';
+import { STARTS_TURN } from '../../workload/workload.js';
 import type { Policy } from '../policy.js';
 import { resolveWindow, triggerOf, type WindowSetting } from '../profile.js';
 import { summaryEdit } from '../summary.js';
@@ -14,8 +15,15 @@ export function summarise(at: { window: WindowSetting } | { trigger: number }, o
     thresholds(limitTokens, profile, model) {
       if ('trigger' in at) return { tokens: Math.min(at.trigger, limitTokens) };
       const window = onlyModel === undefined || model === onlyModel ? at.window : 'auto';
-      return { tokens: triggerOf(profile, resolveWindow(window, profile, limitTokens, model), limitTokens) };
+      const tokens = triggerOf(profile, resolveWindow(window, profile, limitTokens, model), limitTokens);
+      return { tokens, turnEndTokens: profile.atTurnEnd && tokens };
     },
-    edit: (context) => summaryEdit(context),
+    edit(context) {
+      const { profile, workload, step, thread } = context;
+      const edit = summaryEdit(context);
+      return profile.atTurnEnd && (step === thread.end || workload.steps.flags[step] & STARTS_TURN)
+        ? { ...edit, ...profile.atTurnEnd }
+        : edit;
+    },
   };
 }

@@ -1,19 +1,25 @@
-import { group, least } from 'd3-array';
-import { contextAt, isBilled, type Trace } from '../trace.js';
+import { group, least, range } from 'd3-array';
+import { contextAt, isBilled, type Thread, type Trace } from '../trace.js';
 
 const MAX_DISTANCE_SECONDS = 900;
 /** Parallel subagents can compact in the same second, and then size tells their requests apart. */
 const TOKENS_WORTH_A_SECOND = 5000;
 
-/** Pairs each compaction with its summary request, which clients log apart and with no shared id. */
+/** Pairs each compaction with its summary request, which most clients log apart and with no shared id. */
 export function linkSummaries({ calls, threads }: Pick<Trace, 'calls' | 'threads'>): void {
   const involved = threads.filter((thread) => thread.kind === 'summary' || thread.compactions.length > 0);
+  const requestsOf = (some: Thread[]): number[] =>
+    some.flatMap(({ kind, start, end }) =>
+      kind === 'summary' ? range(start, end).filter((row) => isBilled(calls, row)) : [],
+    );
+  // Where they do share one, a fork may have been given the compaction and its parent the request.
+  const byId = new Map(requestsOf(involved).map((row) => [calls.id[row], row]));
+  const ids = new Set(involved.flatMap(({ compactions }) => compactions.map(({ id }) => id)));
   for (const session of group(involved, (thread) => thread.session).values()) {
-    const compactions = session.flatMap((thread) => thread.compactions).filter((one) => !one.unbilled);
-    const free = new Set<number>();
-    for (const thread of session.filter(({ kind }) => kind === 'summary')) {
-      for (let row = thread.start; row < thread.end; row++) if (isBilled(calls, row)) free.add(row);
-    }
+    const billed = session.flatMap((thread) => thread.compactions).filter((one) => !one.unbilled);
+    for (const compaction of billed) compaction.summaryCall = byId.get(compaction.id);
+    const compactions = billed.filter(({ summaryCall }) => summaryCall === undefined);
+    const free = new Set(requestsOf(session).filter((row) => !ids.has(calls.id[row])));
     const pairs = compactions.map((compaction) => {
       const seconds = (row: number): number => Math.abs(calls.time[row] - compaction.time);
       const distance = (row: number): number =>

@@ -1,0 +1,69 @@
+import { join, resolve } from 'node:path';
+import { jsoncEditor } from '../../settings/json-editor.js';
+import { layerOf, type SettingsLayer } from '../../settings/layers.js';
+import { projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { isObject, type JsonObject, objectOf } from '../../support/json.js';
+import { configFolder } from './folders.js';
+
+/** Strongest first. */
+const PROJECT_NAMES = ['opencode.jsonc', 'opencode.json'];
+const USER_NAMES = [...PROJECT_NAMES, 'config.json'];
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: '/Library/Application Support/opencode',
+  win32: 'C:\\ProgramData\\opencode',
+};
+
+const pathsIn = (folder: string | undefined, names = PROJECT_NAMES): string[] =>
+  folder ? names.map((name) => resolve(folder, name)) : [];
+
+/** The file that the client would edit: the strongest that exists. */
+export function opencodeConfigPath(where: Surroundings, folder?: string): string {
+  const paths = folder === undefined ? pathsIn(configFolder(where), USER_NAMES) : pathsIn(folder);
+  return paths.find(where.files.exists) ?? paths[1];
+}
+
+/** The key that would stop the client from starting. It checks more than these. */
+function faultIn({ model, provider = {}, compaction = {} }: JsonObject): string | undefined {
+  if (model !== undefined && typeof model !== 'string') return 'model';
+  if (!isObject(provider)) return 'provider';
+  if (
+    !isObject(compaction) ||
+    typeof (compaction.reserved ?? 0) !== 'number' ||
+    typeof (compaction.auto ?? true) !== 'boolean'
+  )
+    return 'compaction';
+  const limits = Object.values(provider).flatMap((one) =>
+    Object.values(objectOf(objectOf(one).models)).flatMap((own) => objectOf(own).limit ?? []),
+  );
+  const isWhole = ({ context, output, input = 0 }: JsonObject): boolean =>
+    [context, output, input].every((value) => typeof value === 'number');
+  return limits.map(objectOf).every(isWhole) ? undefined : 'a limit, which needs numbers for both context and output';
+}
+
+/** Strongest first, and a sentence for each file that the client would refuse. */
+export function opencodeLayers(where: Surroundings, paths?: string[]): { layers: SettingsLayer[]; skipped: string[] } {
+  const { env, home, files } = where;
+  const folders = env.OPENCODE_DISABLE_PROJECT_CONFIG ? [] : projectFolders(where).toReversed();
+  const managed =
+    home === undefined
+      ? []
+      : pathsIn(env.COMPACTSIM_MANAGED_DIR || (MANAGED_FOLDERS[process.platform] ?? '/etc/opencode'));
+  const weaker = [
+    ...pathsIn(env.OPENCODE_CONFIG_DIR),
+    ...folders.flatMap((folder) => pathsIn(join(folder, '.opencode'))),
+    ...folders.flatMap((folder) => pathsIn(folder)),
+    ...(env.OPENCODE_CONFIG ? [resolve(env.OPENCODE_CONFIG)] : []),
+    ...(home === undefined ? [] : pathsIn(configFolder(where), USER_NAMES)),
+  ];
+  const skipped: string[] = [];
+  const layers = (paths ?? [...managed, 'OPENCODE_CONFIG_CONTENT', ...new Set(weaker)]).flatMap((origin) => {
+    const text = origin === 'OPENCODE_CONFIG_CONTENT' ? env[origin] : files.read(origin);
+    const own = layerOf(origin, text, jsoncEditor, (place) =>
+      skipped.push(`${place}: this is not valid JSONC, so OpenCode won't start`),
+    );
+    const fault = own[0] && faultIn(own[0].values);
+    if (fault) skipped.push(`${origin} has a wrong value for ${fault}, so OpenCode won't start`);
+    return fault ? [] : own;
+  });
+  return { layers, skipped };
+}

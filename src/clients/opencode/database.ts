@@ -1,0 +1,71 @@
+import { basename } from 'node:path';
+import { TraceBuilder } from '../../core/trace/builder.js';
+import { type FileContext, type FileSource, NotALog, Unreadable } from '../../ingest/source.js';
+import { type JsonObject, parseObject } from '../../support/json.js';
+import { DATABASE_NAME } from './folders.js';
+import { addSession } from './session.js';
+import { type Database, readDatabase } from './sqlite.js';
+
+/** Only these tables are ever read. Others hold credentials. */
+const COLUMNS = {
+  session: ['id', 'parent_id', 'directory', 'version'],
+  message: ['id', 'session_id', 'time_created', 'data'],
+  part: ['id', 'message_id', 'data'],
+};
+const MAX_DEPTH = 100;
+
+function hasKnownSchema(database: Database): boolean {
+  const columnsOf = (table: string): unknown[] =>
+    database
+      .prepare(`PRAGMA table_info(${table})`)
+      .all()
+      .map(({ name }) => name);
+  return Object.entries(COLUMNS).every(([table, columns]) => columns.every((name) => columnsOf(table).includes(name)));
+}
+
+function readSessions(database: Database, context: FileContext): void {
+  const sessions = database.prepare(`SELECT ${COLUMNS.session} FROM session`).all();
+  const parents = new Map(sessions.map(({ id, parent_id: parent }) => [id, parent]));
+  const messagesOf = database.prepare('SELECT id, data FROM message WHERE session_id = ? ORDER BY time_created, id');
+  const partsOf = database.prepare('SELECT data FROM part WHERE message_id = ? ORDER BY id');
+  const parsed = ({ data }: JsonObject): JsonObject => {
+    const value = parseObject(String(data));
+    if (!value) context.builder.skipped.brokenLines++;
+    return value ?? {};
+  };
+  for (const { id, parent_id: parent, directory, version } of sessions) {
+    let root = id;
+    for (let depth = 0; parents.get(root) && depth < MAX_DEPTH; depth++) root = parents.get(root);
+    const messages = messagesOf
+      .all(id)
+      .map((row) => ({ data: parsed(row), parts: () => partsOf.all(row.id).map(parsed) }));
+    addSession({ rootId: String(root), isSubagent: Boolean(parent), directory, version }, messages, context);
+  }
+}
+
+export const opencodeDatabase: FileSource = {
+  title: "OpenCode's database",
+  isLive: true,
+  claims: (head, { path }) =>
+    head.toString('latin1', 0, 15) === 'SQLite format 3' || DATABASE_NAME.test(basename(path)),
+  async read(_, context) {
+    try {
+      // Gathered apart, so that a read which fails halfway adds nothing.
+      const own = readDatabase(context.path, (database) => {
+        if (!hasKnownSchema(database))
+          throw new Unreadable(
+            'its tables are not those of OpenCode 1.2 to 1.19. Upgrade compactsim, or name the files that opencode export writes',
+          );
+        const builder = new TraceBuilder();
+        readSessions(database, { ...context, builder });
+        return builder.snapshot();
+      });
+      context.builder.addTrace(own);
+    } catch (error) {
+      // Any other database that lies among logs is none of our business.
+      throw error instanceof Unreadable && !DATABASE_NAME.test(basename(context.path))
+        ? new NotALog(error.message)
+        : error;
+    }
+  },
+};

@@ -1,0 +1,18 @@
+import { thisMachine } from '../../settings/surroundings.js';
+import type { Client } from '../client.js';
+import { opencodeDatabase } from './database.js';
+import { opencodeExport } from './export.js';
+import { databasePaths } from './folders.js';
+import { OPENCODE } from './profile.js';
+import { OPENCODE_SESSION } from './session.js';
+
+export const opencode: Client = {
+  name: 'opencode',
+  profiles: [OPENCODE],
+  runs: () => true,
+  modelAliases: {},
+  logs: [OPENCODE_SESSION],
+  sources: [opencodeDatabase, opencodeExport],
+  logPaths: () => databasePaths(thisMachine()),
+  settings: async () => (await import('./settings.js')).opencodeSettings,
+};

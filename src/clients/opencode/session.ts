@@ -1,0 +1,133 @@
+import { sum } from 'd3-array';
+import { newCall, newThread, sourceOfTool, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
+import { hashId } from '../../core/trace/hash.js';
+import { type Call, ENDS_TURN, type LogKind } from '../../core/trace/trace.js';
+import { Conversation } from '../../ingest/conversation.js';
+import { BadRecord, durationOf, epochSeconds, type FileContext, tokenCount, versionOf } from '../../ingest/source.js';
+import { hostedModel } from '../../pricing/model-id.js';
+import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
+
+export const OPENCODE_SESSION: LogKind = {
+  client: 'opencode',
+  name: 'opencode session',
+  rank: 5,
+  firesAfterCall: true,
+};
+/** Parts are most of a database, so by default only those this near a compaction are read. */
+const MESSAGES_BEFORE_COMPACTION = 10;
+const OWN_AGENTS = ['general', 'explore'];
+
+export interface SessionFacts {
+  /** Of the session that the person started, for a subagent too. */
+  rootId: string;
+  isSubagent: boolean;
+  directory: unknown;
+  version: unknown;
+}
+
+export interface Message {
+  data: JsonObject;
+  parts(): JsonObject[];
+}
+
+function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
+  const { cache, total, ...own } = objectOf(logged);
+  const [input, output, reasoning, cacheRead, cacheWrite5m] = [
+    own.input,
+    own.output,
+    own.reasoning,
+    objectOf(cache).read,
+    objectOf(cache).write,
+  ].map((count) => tokenCount(count));
+  const counted = input + output + cacheRead + cacheWrite5m;
+  if (counted === 0) return undefined;
+  // Older versions count reasoning within the output, and their total shows it.
+  const tokens = {
+    input,
+    cacheRead,
+    cacheWrite5m,
+    cacheWrite1h: 0,
+    output: total === counted ? output : output + reasoning,
+  };
+  const { created, completed } = objectOf(time);
+  // A fork copies calls under new ids.
+  const id = hashId(`${created} ${completed} ${modelID} ${Object.values(tokens)}`);
+  const call = newCall(
+    hostedModel(stringOf(providerID), stringOf(modelID) ?? UNKNOWN_MODEL),
+    tokens,
+    epochSeconds(Number(created)),
+    id,
+  );
+  if (finish === 'stop') call.flags |= ENDS_TURN;
+  return call;
+}
+
+function addParts(conversation: Conversation, { data, parts }: Message): void {
+  for (const { type, tool, state, text, synthetic } of parts()) {
+    const { output, error } = objectOf(state);
+    if (type === 'tool')
+      conversation.addInput(
+        tool === 'skill' ? 'skills' : sourceOfTool(stringOf(tool) ?? ''),
+        stringOf(output ?? error)?.length ?? 1,
+      );
+    else if (data.role === 'user') conversation.addInput(synthetic ? 'other' : 'prompts', stringOf(text)?.length ?? 0);
+  }
+}
+
+const isSummary = ({ data }: Message): boolean => data.role === 'assistant' && data.summary === true;
+
+function addCompaction(conversation: Conversation, summary: Message, asked: Message | undefined, request: Call): void {
+  const { created, completed } = objectOf(summary.data.time);
+  const manual = asked?.parts().some(({ type, auto }) => type === 'compaction' && auto === false) === true;
+  const durationSeconds = durationOf(Number(completed) - Number(created));
+  const summaryCharacters =
+    sum(summary.parts(), ({ type, text }) => (type === 'text' ? stringOf(text)?.length : 0)) || undefined;
+  const { version } = conversation.info;
+  conversation.addCompaction(
+    {
+      id: request.id,
+      time: request.time + (durationSeconds ?? 0),
+      manual,
+      durationSeconds,
+      summaryCharacters,
+      version,
+    },
+    request,
+  );
+}
+
+/** Adds one session's messages, which are in order, from a database or an export. */
+export function addSession(
+  { rootId, isSubagent, directory, version }: SessionFacts,
+  messages: readonly Message[],
+  { builder, options }: FileContext,
+): void {
+  const info = {
+    ...newThread(isSubagent ? 'subagent' : 'main', OPENCODE_SESSION, hashId(rootId)),
+    sessionName: rootId,
+    project: stringOf(directory),
+    version: versionOf(version),
+  };
+  const conversation = new Conversation(info, options.sources);
+  if (isSubagent) conversation.info.agentType = OWN_AGENTS.find((name) => name === messages[0]?.data.agent);
+  const failed: Call[] = [];
+  for (const [i, message] of messages.entries()) {
+    try {
+      const { data } = message;
+      const call = data.role === 'assistant' ? callOf(data) : undefined;
+      if (call && isSummary(message)) {
+        if (data.error) failed.push(call);
+        else addCompaction(conversation, message, messages[i - 1], call);
+        continue;
+      }
+      if (call) conversation.addCall(call, `${data.providerID}/${data.modelID}`);
+      if (options.sources || messages.slice(i + 1, i + 1 + MESSAGES_BEFORE_COMPACTION).some(isSummary))
+        addParts(conversation, message);
+    } catch (error) {
+      if (!(error instanceof BadRecord)) throw error;
+      builder.skipped.brokenLines++;
+    }
+  }
+  conversation.finish(builder);
+  builder.addThread(threadBeside(info, 'side'), failed);
+}

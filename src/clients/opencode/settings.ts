@@ -1,0 +1,198 @@
+import { join } from 'node:path';
+import { maxWindow } from '../../core/replay/profile.js';
+import { limitOf } from '../../core/replay/tally.js';
+import { canonicalModel } from '../../pricing/model-id.js';
+import { PriceList } from '../../pricing/price-list.js';
+import { matching } from '../../settings/globs.js';
+import {
+  type ClientSettings,
+  type InForce,
+  type LoadedFile,
+  loadedFile,
+  NoSuchScope,
+  splitFound,
+} from '../../settings/in-force.js';
+import { jsoncEditor } from '../../settings/json-editor.js';
+import { type Finder, finderOver, otherKeys, splitModelName } from '../../settings/layers.js';
+import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
+import { type Files, firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { InputError } from '../../support/errors.js';
+import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
+import { opencodeConfigPath, opencodeLayers } from './config-layers.js';
+import { cacheFolder, configFolder } from './folders.js';
+import {
+  DEFAULT_MODEL,
+  type Limit,
+  MOST_OUTPUT_TOKENS,
+  OPENCODE,
+  reserveOf,
+  triggerUnder,
+  usualLimit,
+} from './profile.js';
+
+const KNOWN_KEYS = [
+  '$schema',
+  'model',
+  'provider',
+  'compaction',
+  'theme',
+  'keybinds',
+  'tui',
+  'share',
+  'autoupdate',
+  'username',
+  'formatter',
+  'watcher',
+];
+const MAX_CATALOGUE_MEGABYTES = 100;
+
+function limitKey(name: string): string[] {
+  const { provider, id } = splitModelName(name);
+  return ['provider', provider, 'models', id, 'limit'];
+}
+
+const catalogues = new WeakMap<Files, JsonObject | undefined>();
+
+/** A model's limits before any config: from the list that the client fetched, or else those that it ships. */
+function listedLimit(where: Surroundings, name: string): Limit | undefined {
+  const { provider, id } = splitModelName(name);
+  const { files, env, home } = where;
+  if (home !== undefined && !catalogues.has(files))
+    catalogues.set(
+      files,
+      parseObject(
+        files.read(env.OPENCODE_MODELS_PATH || join(cacheFolder(where), 'models.json'), MAX_CATALOGUE_MEGABYTES) ?? '',
+      ),
+    );
+  const listed = objectOf(
+    home === undefined ? undefined : valueAt(catalogues.get(files), [provider, 'models', id, 'limit']),
+  );
+  const [context, input, output] = [listed.context, listed.input, listed.output].map(positiveOf);
+  return context && output ? { context, input, output } : usualLimit(provider, canonicalModel(id));
+}
+
+function limitsOf(
+  where: Surroundings,
+  name: string,
+  find: Finder,
+): { listed?: Limit; own?: Limit; origin?: string; reserved?: number } {
+  const listed = listedLimit(where, name);
+  const [context, input, output] = ['context', 'input', 'output'].map((key) =>
+    find([...limitKey(name), key], positiveOf),
+  );
+  const reserved = find(['compaction', 'reserved'], (raw) => (typeof raw === 'number' ? raw : undefined));
+  const own =
+    context && output ? { context: context.value, input: input?.value ?? listed?.input, output: output.value } : listed;
+  return {
+    listed,
+    own,
+    origin: (input ?? context ?? (own?.input ? reserved : undefined))?.origin,
+    reserved: reserved?.value,
+  };
+}
+
+function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]): InForce {
+  const { layers, skipped } = opencodeLayers(where, paths);
+  const overridden: string[] = [];
+  const find = finderOver(layers, overridden);
+  const named = find(['model'], stringOf);
+  const name = inUse ?? named?.value ?? DEFAULT_MODEL;
+  const { model, id } = splitModelName(name);
+  const { listed, own, origin, reserved } = limitsOf(where, name, find);
+  const usual = maxWindow(OPENCODE, limitOf({ model: canonicalModel(model) }, new PriceList(), OPENCODE));
+  const window = own ? triggerUnder(own, reserved) : usual;
+  // With no list to say how far the model really goes, the config's own limit is never raised.
+  const limitTokens = Math.max(window, listed ? triggerUnder(listed) : 0) + MOST_OUTPUT_TOKENS;
+  const auto = find(['compaction', 'auto'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
+  const off = /^(1|true)$/i.test(where.env.OPENCODE_DISABLE_AUTOCOMPACT ?? '')
+    ? 'OPENCODE_DISABLE_AUTOCOMPACT'
+    : auto?.value === false
+      ? auto.origin
+      : undefined;
+  return {
+    model: id,
+    settingName: named?.value,
+    limitTokens,
+    ...splitFound({
+      model: named && { ...named, value: splitModelName(named.value).model },
+      limitTokens: own && { value: limitTokens, origin: '' },
+      window: off ? { value: 'none', origin: off } : origin ? { value: window, origin } : undefined,
+    }),
+    window,
+    trigger: off ? null : window,
+    ignored: [
+      ...skipped,
+      ...(reserved !== undefined && !own?.input
+        ? ['OpenCode ignores compaction.reserved for a model with no limit.input']
+        : []),
+    ],
+    overridden,
+  };
+}
+
+function instructionFiles(where: Surroundings): LoadedFile[] {
+  const { home, files } = where;
+  const folders = projectFolders(where);
+  const own =
+    home === undefined
+      ? []
+      : firstFileOf([join(configFolder(where), 'AGENTS.md'), join(home, '.claude', 'CLAUDE.md')], where);
+  // The first of these names that is anywhere in the project is the only one read.
+  const project =
+    ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md']
+      .map((name) => folders.flatMap((folder) => firstFileOf([join(folder, name)], where)))
+      .find((found) => found.length > 0) ?? [];
+  const patterns = opencodeLayers(where)
+    .layers.flatMap(({ values }) => arrayOf(values.instructions).map(String))
+    .filter((pattern) => !/^https?:/.test(pattern) && (home !== undefined || !/^[~/]/.test(pattern)));
+  const named = patterns
+    .flatMap((pattern) => folders.flatMap((folder) => matching(pattern, { folder, files })))
+    .flatMap((path) => firstFileOf([path], where));
+  return [...new Map([...own, ...project, ...named].map((file) => [file.path, loadedFile(file)])).values()];
+}
+
+export const opencodeSettings: ClientSettings = {
+  resolve: resolveOpencode,
+  instructionFiles,
+  skills(where) {
+    const { home } = where;
+    const within = (folder: string): string[] => ['.opencode', '.claude', '.agents'].map((name) => join(folder, name));
+    const folders = [
+      ...(home === undefined ? [] : [configFolder(where), ...within(home)]),
+      ...projectFolders(where).flatMap(within),
+    ];
+    return skillEntries(
+      skillFilesIn(
+        folders.map((folder) => join(folder, 'skills')),
+        where,
+      ),
+      where,
+    );
+  },
+  unpriced(where, paths) {
+    const { layers } = opencodeLayers(where, paths);
+    const {
+      auto: _,
+      reserved: __,
+      ...rest
+    } = Object.assign({}, ...layers.toReversed().map(({ values }) => values.compaction));
+    return otherKeys([...layers, { origin: '', values: rest }], [...KNOWN_KEYS, 'instructions'], 'mcp');
+  },
+  folder: configFolder,
+  file(scope, where) {
+    if (scope === 'local') throw new NoSuchScope('OpenCode');
+    return { path: opencodeConfigPath(where, scope === 'user' ? undefined : where.cwd), editor: jsoncEditor };
+  },
+  keysFor({ window }, name, where) {
+    if (typeof window !== 'number') return [];
+    const { own, reserved } = limitsOf(where, name, finderOver(opencodeLayers(where).layers));
+    if (!own)
+      throw new InputError(
+        `Nothing was written, since this model's limits are not known. Set ${limitKey(name).join('.')} to its context and output, and run again.`,
+      );
+    // The client won't start with a limit that lacks either of the other two.
+    const limit = { context: own.context, input: window + reserveOf(own, reserved), output: own.output };
+    return Object.entries(limit).map(([key, value]) => ({ key: [...limitKey(name), key], value }));
+  },
+  forTeam: { file: 'opencode.json' },
+};

@@ -1,0 +1,111 @@
+import { sum } from 'd3-array';
+import { newCall, sourceOfTool, UNKNOWN_MODEL } from '../../core/trace/draft.js';
+import { hashId } from '../../core/trace/hash.js';
+import { type Call, EDITS, ENDS_TURN, PART_OF } from '../../core/trace/trace.js';
+import { epochSeconds, sizeHint, timeOf, tokenCount } from '../../ingest/source.js';
+import { hostedModel } from '../../pricing/model-id.js';
+import type { Tokens } from '../../pricing/tokens.js';
+import { arrayOf, type JsonObject, objectOf, stringOf } from '../../support/json.js';
+
+/** What one entry of a session adds to the conversations that run through it. It holds no text. */
+export interface Entry {
+  parent: Entry | undefined;
+  seconds: number;
+  role?: unknown;
+  call?: Call;
+  settingName?: string;
+  /** The files that the call read. */
+  files?: number[];
+  input?: [source: string, characters: number];
+  compaction?: { id: number; summaryCharacters: number | undefined; tokensBefore: number; request: Tokens | undefined };
+  loaded?: Record<string, number>;
+}
+
+const IMAGE_CHARACTERS = 4800;
+const EDITING_TOOLS = ['edit', 'write'];
+
+/** Undefined for a request that failed before it was billed. */
+export function piTokens(value: unknown): Tokens | undefined {
+  const usage = objectOf(value);
+  const [input, cacheRead, writes, cacheWrite1h, output] = [
+    'input',
+    'cacheRead',
+    'cacheWrite',
+    'cacheWrite1h',
+    'output',
+  ].map((key) => tokenCount(usage[key]));
+  return input + cacheRead + writes + output > 0
+    ? { input, cacheRead, cacheWrite5m: Math.max(0, writes - cacheWrite1h), cacheWrite1h, output }
+    : undefined;
+}
+
+/** A fork repeats entries whole, and ids are short, so it takes both of these to tell one from another. */
+export function idOfEntry({ id, timestamp }: JsonObject): number {
+  return hashId(`${id} ${timestamp}`);
+}
+
+export function modelOf({ provider, model }: JsonObject): string {
+  return hostedModel(stringOf(provider), stringOf(model) ?? UNKNOWN_MODEL);
+}
+
+function charactersOf(content: unknown): number {
+  return typeof content === 'string'
+    ? content.length
+    : sum(arrayOf(content).map(objectOf), ({ type, text }) =>
+        type === 'image' ? IMAGE_CHARACTERS : stringOf(text)?.length,
+      );
+}
+
+function answerOf(record: JsonObject, message: JsonObject): Partial<Entry> {
+  const tokens = piTokens(message.usage);
+  if (!tokens) return {};
+  // A cache's lifetime runs from the start of a request, and the entry's time is its end.
+  const call = newCall(
+    modelOf(message),
+    tokens,
+    epochSeconds(Number(message.timestamp)) || timeOf(record.timestamp),
+    idOfEntry(record),
+  );
+  const tools = arrayOf(message.content)
+    .map(objectOf)
+    .filter(({ type }) => type === 'toolCall');
+  call.tools = tools.length;
+  if (tools.some(({ name }) => EDITING_TOOLS.includes(String(name)))) call.flags |= EDITS;
+  if (message.stopReason === 'stop') call.flags |= ENDS_TURN;
+  const files = tools.flatMap(
+    (tool) => (tool.name === 'read' && hashId(stringOf(objectOf(tool.arguments).path))) || [],
+  );
+  return { call, files, settingName: `${message.provider}/${message.model}` };
+}
+
+function fixedContextOf({ sections, content, toolsAdded }: JsonObject): Record<string, number> {
+  const { project_context: instructions, ...others } = objectOf(sections);
+  const system = sum([content, ...Object.values(others)], charactersOf) + JSON.stringify(toolsAdded ?? '').length;
+  return { [PART_OF.system]: system, [PART_OF.instructions]: charactersOf(instructions) };
+}
+
+export function contentOf(record: JsonObject): Partial<Entry> {
+  const message = objectOf(record.message);
+  const { role } = message;
+  if (record.type === 'compaction') {
+    const compaction = {
+      id: idOfEntry(record),
+      summaryCharacters: stringOf(record.summary)?.length,
+      tokensBefore: sizeHint(record.tokensBefore) ?? 0,
+      request: piTokens(record.usage),
+    };
+    return { compaction };
+  }
+  if (record.type === 'branch_summary') return { input: ['summaries', charactersOf(record.summary)] };
+  if (record.type === 'custom_message') return { input: ['hooks', charactersOf(record.content)] };
+  if (role === 'assistant') return { role, ...answerOf(record, message) };
+  if (role === 'system') return { loaded: fixedContextOf(message) };
+  if (role === 'toolResult')
+    return {
+      role,
+      input: [sourceOfTool(stringOf(message.toolName) ?? ''), Math.max(1, charactersOf(message.content))],
+    };
+  return role === undefined
+    ? {}
+    : { role, input: [role === 'user' ? 'prompts' : 'other', charactersOf(message.content ?? message.output)] };
+}

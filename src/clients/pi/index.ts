@@ -1,0 +1,17 @@
+import { thisMachine } from '../../settings/surroundings.js';
+import type { Client } from '../client.js';
+import { sessionFolder } from './folders.js';
+import { PI } from './profile.js';
+import { PI_SESSION } from './session.js';
+import { piSessions } from './source.js';
+
+export const pi: Client = {
+  name: 'pi',
+  profiles: [PI],
+  runs: () => true,
+  modelAliases: {},
+  logs: [PI_SESSION],
+  sources: [piSessions],
+  logPaths: () => [sessionFolder(thisMachine())],
+  settings: async () => (await import('./settings.js')).piSettings,
+};

@@ -1,0 +1,190 @@
+import { basename, join, resolve } from 'node:path';
+import { limitOf } from '../../core/replay/tally.js';
+import { canonicalModel } from '../../pricing/model-id.js';
+import { PriceList } from '../../pricing/price-list.js';
+import {
+  type ClientSettings,
+  digestOf,
+  type InForce,
+  loadedFile,
+  NoSuchScope,
+  splitFound,
+} from '../../settings/in-force.js';
+import { jsonEditor } from '../../settings/json-editor.js';
+import { finderOver, layerOf, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
+import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
+import { firstFileOf, foldersDownTo, projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { InputError } from '../../support/errors.js';
+import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
+import { piFolder } from './folders.js';
+import { contextWindowOf, DEFAULT_MODEL, PI, USUAL_RESERVE_TOKENS } from './profile.js';
+
+const PRICED_KEYS = ['defaultProvider', 'defaultModel', 'cacheWarming'];
+const HARMLESS_KEYS = [
+  'theme',
+  'notices',
+  'quietStartup',
+  'sessionDir',
+  'externalEditor',
+  'terminal',
+  'lastChangelogVersion',
+];
+const CONTEXT_FILES = ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'];
+const MAX_CATALOGUE_MEGABYTES = 100;
+
+function settingsPath(where: Surroundings, folder?: string): string {
+  return folder === undefined ? join(piFolder(where), 'settings.json') : resolve(folder, '.pi', 'settings.json');
+}
+
+function ownFile(where: Surroundings, name: string): JsonObject | undefined {
+  return where.home === undefined
+    ? undefined
+    : parseObject(where.files.read(join(piFolder(where), name), MAX_CATALOGUE_MEGABYTES) ?? '');
+}
+
+/** The nearest decision on the folder or one above it, or else the user's default. */
+function isTrusted(where: Surroundings): boolean {
+  if (where.root) return true;
+  const decisions = ownFile(where, 'trust.json');
+  const nearest = foldersDownTo(where)
+    .map((folder) => valueAt(decisions, [where.files.real(folder)]))
+    .findLast((one) => typeof one === 'boolean');
+  return nearest ?? ownFile(where, 'settings.json')?.defaultProjectTrust === 'always';
+}
+
+/** Strongest first. */
+function piLayers(where: Surroundings, paths?: string[]): { layers: SettingsLayer[]; skipped: string[] } {
+  const skipped: string[] = [];
+  const project = where.cwd === undefined ? [] : [settingsPath(where, where.cwd)].filter(where.files.exists);
+  const trusted = paths || isTrusted(where) ? project : [];
+  if (trusted !== project)
+    skipped.push(...project.map((path) => `${path} is in a folder that pi doesn't trust yet, so it skips it`));
+  const layers = (paths ?? [...trusted, ...(where.home === undefined ? [] : [settingsPath(where)])]).flatMap((path) =>
+    layerOf(path, where.files.read(path), jsonEditor, (place) =>
+      skipped.push(`${place}: this is not strict JSON, so pi skips the file`),
+    ),
+  );
+  return { layers, skipped };
+}
+
+/** The window is not logged. It is the user's own, else that of the list which pi fetched, else the one that it ships. */
+function limitOfModel(where: Surroundings, name: string): number | undefined {
+  const { provider, id } = splitModelName(name);
+  const listedIn = (owner: unknown): unknown =>
+    arrayOf(objectOf(owner).models)
+      .map(objectOf)
+      .find((one) => one.id === id && (one.type ?? 'chat') === 'chat')?.contextWindow;
+  const own = valueAt(ownFile(where, 'models.json'), ['providers', provider]);
+  const fetched = valueAt(ownFile(where, 'models-store.json'), [provider]);
+  return (
+    positiveOf(valueAt(own, ['modelOverrides', id, 'contextWindow']) ?? listedIn(own) ?? listedIn(fetched)) ??
+    contextWindowOf(provider, canonicalModel(id))
+  );
+}
+
+function reserveKey(name: string): string[] {
+  const { provider, id } = splitModelName(name);
+  return ['compaction', 'modelOverrides', `${provider}/${id}`, 'reserveTokens'];
+}
+
+function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InForce {
+  const { layers, skipped } = piLayers(where, paths);
+  const overridden: string[] = [];
+  const find = finderOver(layers, overridden);
+  const [provider, named] = ['defaultProvider', 'defaultModel'].map((key) => find([key], stringOf));
+  const settingName = named && (provider ? `${provider.value}/${named.value}` : named.value);
+  const name = inUse ?? settingName ?? DEFAULT_MODEL;
+  const { model, id } = splitModelName(name);
+  const known = limitOfModel(where, name);
+  const limitTokens = known ?? limitOf({ model: canonicalModel(model) }, new PriceList(), PI);
+  const count = (raw: unknown): number | undefined =>
+    typeof raw === 'number' && Number.isSafeInteger(raw) && raw >= 0 ? raw : undefined;
+  const reserve = find(reserveKey(name), count) ?? find(['compaction', 'reserveTokens'], count);
+  const enabled = find(['compaction', 'enabled'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
+  const window = Math.max(1, limitTokens - (reserve?.value ?? USUAL_RESERVE_TOKENS));
+  const isOff = enabled?.value === false;
+  const user = finderOver(layers.filter(({ origin }) => where.home !== undefined && origin === settingsPath(where)));
+  return {
+    model: id,
+    settingName,
+    limitTokens,
+    ...splitFound({
+      model: named && { ...named, value: splitModelName(settingName ?? '').model },
+      limitTokens: known === undefined ? undefined : { value: known, origin: '' },
+      window: isOff ? { value: 'none', origin: enabled.origin } : reserve && { ...reserve, value: window },
+      ttl: where.env.PI_CACHE_RETENTION === 'long' ? { value: '1h', origin: 'PI_CACHE_RETENTION' } : undefined,
+      warming: user(['cacheWarming'], (raw) => (raw === 'off' || raw === 'streaming' ? raw : undefined)),
+    }),
+    window,
+    trigger: isOff ? null : window,
+    ignored: skipped,
+    overridden,
+  };
+}
+
+const ownFolders = (where: Surroundings): string[] => (where.home === undefined ? [] : [piFolder(where)]);
+const trustedFolders = (where: Surroundings): string[] =>
+  where.cwd !== undefined && isTrusted(where) ? [join(where.cwd, '.pi')] : [];
+
+export const piSettings: ClientSettings = {
+  resolve: resolvePi,
+  instructionFiles(where) {
+    const added = firstFileOf(
+      [...trustedFolders(where), ...ownFolders(where)].map((folder) => join(folder, 'APPEND_SYSTEM.md')),
+      where,
+    );
+    const folders = new Set([...ownFolders(where), ...foldersDownTo(where)]);
+    return [
+      ...added,
+      ...[...folders].flatMap((folder) =>
+        firstFileOf(
+          CONTEXT_FILES.map((name) => join(folder, name)),
+          where,
+        ),
+      ),
+    ].map(loadedFile);
+  },
+  skills(where) {
+    const shared = [
+      ...(where.home === undefined ? [] : [where.home]),
+      ...(isTrusted(where) ? projectFolders(where) : []),
+    ].map((folder) => join(folder, '.agents'));
+    return skillEntries(
+      skillFilesIn(
+        [...ownFolders(where), ...trustedFolders(where), ...shared].map((folder) => join(folder, 'skills')),
+        where,
+      ),
+      where,
+    );
+  },
+  unpriced(where, paths) {
+    const { layers } = piLayers(where, paths);
+    const tail = finderOver(layers)(['compaction', 'keepRecentTokens'], positiveOf);
+    const files = trustedFolders(where).flatMap((folder) =>
+      ['SYSTEM.md', 'mcp.json'].flatMap((name) => firstFileOf([join(folder, name)], where)),
+    );
+    return {
+      ...otherKeys(layers, [...PRICED_KEYS, ...HARMLESS_KEYS, 'compaction'], 'mcpServers'),
+      ...(tail && { 'compaction.keepRecentTokens': digestOf(tail.value) }),
+      ...Object.fromEntries(
+        files.map(({ path, text }) => [`.pi/${basename(path)}`, digestOf(text.replaceAll('\r\n', '\n'))]),
+      ),
+    };
+  },
+  folder: piFolder,
+  file(scope, where) {
+    if (scope === 'local') throw new NoSuchScope('pi');
+    return { path: settingsPath(where, scope === 'user' ? undefined : where.cwd), editor: jsonEditor };
+  },
+  keysFor({ window }, name, where) {
+    if (typeof window !== 'number') return [];
+    const limit = limitOfModel(where, name);
+    // A reserve worked out from the wrong window could make pi compact before every call.
+    if (limit === undefined)
+      throw new InputError(
+        `Nothing was written, since the context window that pi gives this model is not known. Set ${reserveKey(name).join('.')} to that window less ${window}.`,
+      );
+    return [{ key: reserveKey(name), value: limit - window }];
+  },
+  forTeam: { file: '.pi/settings.json' },
+};

@@ -1,0 +1,36 @@
+import type { RecordSource } from '../../ingest/source.js';
+import { isObject, type JsonObject, objectOf } from '../../support/json.js';
+import { PiSession } from './session.js';
+
+const isHeader = ({ type, id, cwd, timestamp }: JsonObject): boolean =>
+  type === 'session' && [id, cwd, timestamp].every((value) => typeof value === 'string');
+const isEntry = (record: JsonObject): boolean =>
+  'parentId' in record &&
+  typeof record.type === 'string' &&
+  typeof record.id === 'string' &&
+  typeof record.timestamp === 'string';
+const ROLES = ['user', 'assistant', 'toolResult', 'system'];
+
+export const piSessions: RecordSource = {
+  title: 'pi sessions',
+  recognises: (record) =>
+    isHeader(record) ||
+    (isEntry(record) && record.type === 'message' && ROLES.includes(String(objectOf(record.message).role))),
+  open(context) {
+    let session: PiSession | undefined;
+    return {
+      owns: (record) =>
+        isEntry(record) || (record.type === 'message' && isObject(record.message) && !('sessionId' in record)),
+      record(record) {
+        if (isHeader(record)) {
+          session?.finish();
+          session = new PiSession(record, context);
+        } else {
+          session ??= new PiSession({}, context);
+          session.add(record);
+        }
+      },
+      finish: () => session?.finish(),
+    };
+  },
+};
