@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { choose } from '../src/core/plan/choice/choose.js';
-import { audit, recommend } from '../src/index.js';
-import { assistant, history, session, traceOf } from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+import { choose } from '../../src/core/plan/choice/choose.js';
+import { audit, recommend } from '../../src/index.js';
+import { assistant, history, session, traceOf } from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
 
 const adviceFor = async (files, options) => recommend(await traceOf(files), options)[0];
 

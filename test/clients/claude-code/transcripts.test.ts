@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { audit } from '../src/index.js';
-import { assistant, at, boundary, OPUS, traceOf, usage } from './support/logs.js';
-import { jsonLines } from './support/sandbox.js';
+import { audit } from '../../../src/index.js';
+import { assistant, at, boundary, OPUS, traceOf, usage } from '../../support/logs.js';
+import { jsonLines } from '../../support/sandbox.js';
 
 const auditOf = async (files) => audit(await traceOf(files));
 // 20,000 × $5 + 400 × $20, per million.

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { canonicalModel, tokenMultiple } from '../src/pricing/model-id.js';
-import { ratesAt } from '../src/pricing/model-price.js';
-import { PriceList } from '../src/pricing/price-list.js';
-import { assistant } from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+import { canonicalModel, tokenMultiple } from '../../src/pricing/model-id.js';
+import { ratesAt } from '../../src/pricing/model-price.js';
+import { PriceList } from '../../src/pricing/price-list.js';
+import { assistant } from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
 
 const rates = (billing, { size = 1000, date, overrides } = {}) => {
   const price = new PriceList(overrides).priceOf(billing, date && Date.parse(date) / 1000);

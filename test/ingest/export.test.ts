@@ -10,8 +10,8 @@ import {
   readOf,
   rollout,
   session,
-} from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+} from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
 
 describe('export', () => {
   it('gives the same answers as the logs, with every session moved to midnight', () => {

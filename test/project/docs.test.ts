@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { scenarioJsonSchema } from '../src/scenario/language/schema.js';
-import { assistant, history, OPUS } from './support/logs.js';
-import { PROJECT, sandbox } from './support/sandbox.js';
+import { scenarioJsonSchema } from '../../src/scenario/language/schema.js';
+import { assistant, history, OPUS } from '../support/logs.js';
+import { PROJECT, sandbox } from '../support/sandbox.js';
 
 const pages = [
   'README.md',

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { study } from '../src/core/calibrate/work.js';
-import { Engine } from '../src/core/replay/engine.js';
-import { prepare } from '../src/core/replay/replay.js';
-import { withWindow } from '../src/core/replay/rules.js';
-import { audit, PriceList, recommend, replay, summarise, sweep } from '../src/index.js';
-import { assistant, boundary, OPUS, session, traceOf } from './support/logs.js';
+import { study } from '../../../src/core/calibrate/work.js';
+import { Engine } from '../../../src/core/replay/engine.js';
+import { prepare } from '../../../src/core/replay/replay.js';
+import { withWindow } from '../../../src/core/replay/rules.js';
+import { audit, PriceList, recommend, replay, summarise, sweep } from '../../../src/index.js';
+import { assistant, boundary, OPUS, session, traceOf } from '../../support/logs.js';
 
 const NONE = { rediscovery: { tokens: 0, calls: 0 } };
 const sum = (parts) => Object.values(parts).reduce((a, b) => a + b);

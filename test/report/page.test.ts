@@ -3,8 +3,8 @@ import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { assistant } from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+import { assistant } from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
 
 const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
   ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)),

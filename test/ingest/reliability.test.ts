@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import { appendFileSync, chmodSync, existsSync, readdirSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { TraceBuilder } from '../src/core/trace/builder.js';
-import { readWithIds } from '../src/history/read.js';
-import { audit, InputError, readTraces, recommend, sweep } from '../src/index.js';
-import { chunksOf } from '../src/ingest/chunks.js';
-import { prepareExport } from '../src/ingest/export/prepare.js';
-import { traceBytes } from '../src/ingest/export/write.js';
-import { readFile } from '../src/ingest/read-file.js';
+import { TraceBuilder } from '../../src/core/trace/builder.js';
+import { readWithIds } from '../../src/history/read.js';
+import { audit, InputError, readTraces, recommend, sweep } from '../../src/index.js';
+import { chunksOf } from '../../src/ingest/chunks.js';
+import { prepareExport } from '../../src/ingest/export/prepare.js';
+import { traceBytes } from '../../src/ingest/export/write.js';
+import { readFile } from '../../src/ingest/read-file.js';
 import {
   asOtelEvents,
   assistant,
@@ -21,8 +21,8 @@ import {
   session,
   traceOf,
   usage,
-} from './support/logs.js';
-import { CLI, jsonLines, sandbox } from './support/sandbox.js';
+} from '../support/logs.js';
+import { CLI, jsonLines, sandbox } from '../support/sandbox.js';
 
 const onPosix = it.skipIf(process.platform === 'win32');
 const SMALL_HEAP = { nodeArgs: ['--max-old-space-size=200'] };

@@ -2,8 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { assistant, history, OPUS } from './support/logs.js';
-import { PROJECT, sandbox } from './support/sandbox.js';
+import { assistant, history, OPUS } from '../support/logs.js';
+import { PROJECT, sandbox } from '../support/sandbox.js';
 
 const settings = (values) => JSON.stringify({ model: OPUS, autoCompactWindow: 200_000, ...values });
 

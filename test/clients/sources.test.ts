@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
-import { audit, sweep } from '../src/index.js';
+import { audit, sweep } from '../../src/index.js';
 import {
   asOtelEvents,
   assistant,
@@ -11,8 +11,8 @@ import {
   rollout,
   session,
   traceOf,
-} from './support/logs.js';
-import { jsonLines, sandbox } from './support/sandbox.js';
+} from '../support/logs.js';
+import { jsonLines, sandbox } from '../support/sandbox.js';
 
 const recordedOf = async (files) => audit(await traceOf(files)).recorded;
 const NONE = { rediscovery: { tokens: 0, calls: 0 }, windows: [120_000, 300_000] };

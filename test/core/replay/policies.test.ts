@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { runScenario } from '../src/index.js';
-import { sandbox } from './support/sandbox.js';
+import { runScenario } from '../../../src/index.js';
+import { sandbox } from '../../support/sandbox.js';
 
 // Every class has a rate of its own, so a token billed in the wrong class shows in the dollars too.
 const BASE = {

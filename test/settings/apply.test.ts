@@ -1,10 +1,10 @@
 import { chmodSync, existsSync, lstatSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { Journal } from '../src/settings/journal.js';
-import { jsonEditor } from '../src/settings/json-editor.js';
-import { SettingsFile } from '../src/settings/settings-file.js';
-import { codexHistory, history, OPUS } from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+import { Journal } from '../../src/settings/journal.js';
+import { jsonEditor } from '../../src/settings/json-editor.js';
+import { SettingsFile } from '../../src/settings/settings-file.js';
+import { codexHistory, history, OPUS } from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
 
 const USER = 'home/.claude/settings.json';
 const CODEX = 'home/.codex/config.toml';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { audit, readTraces, sweep } from '../src/index.js';
-import { at, OPUS, session, traceOf, usage } from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+import { audit, readTraces, sweep } from '../../../src/index.js';
+import { at, OPUS, session, traceOf, usage } from '../../support/logs.js';
+import { sandbox } from '../../support/sandbox.js';
 
 const HEADER = 'session,time,model,input_tokens,cache_read_input_tokens,cache_creation_input_tokens,output_tokens';
 const CLEAN = `${HEADER}\na,2026-12-13T09:00:00Z,${OPUS},5,0,20000,1400\na,2026-12-13T13:30:00Z,${OPUS},5,20000,1500,300\n`;

@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
-import { assistant, history } from './support/logs.js';
-import { sandbox } from './support/sandbox.js';
+import { assistant, history } from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
 
 const box = sandbox(history(3));
 

@@ -4,11 +4,11 @@ import Ajv from 'ajv/dist/2020.js';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { InputError, runScenario } from '../src/index.js';
-import { scenarioJsonSchema } from '../src/scenario/language/schema.js';
-import { parseQuantity } from '../src/support/quantity.js';
-import { assistant, at, history, OPUS } from './support/logs.js';
-import { PROJECT, sandbox } from './support/sandbox.js';
+import { InputError, runScenario } from '../../src/index.js';
+import { scenarioJsonSchema } from '../../src/scenario/language/schema.js';
+import { parseQuantity } from '../../src/support/quantity.js';
+import { assistant, at, history, OPUS } from '../support/logs.js';
+import { PROJECT, sandbox } from '../support/sandbox.js';
 
 const HEAD = 'version: 1\nmodel: claude-opus-5-6\n';
 const WORK = `${HEAD}workload: { calls: 300 }\n`;
@@ -19,7 +19,7 @@ const shipped = readdirSync(join(PROJECT, 'scenarios')).filter((name) => name.en
 describe('shipped scenarios', () => {
   it('ships the schema that the validator gives (update it with vitest -u)', () =>
     expect(`${JSON.stringify(scenarioJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
-      '../scenarios/scenario.schema.json',
+      '../../scenarios/scenario.schema.json',
     ));
 
   it.each(shipped)('%s runs by name, and fits the schema', (name) => {

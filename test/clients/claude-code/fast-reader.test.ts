@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { matchAssistant } from '../src/clients/claude-code/logs/assistant-line.js';
-import { claudeTranscript } from '../src/clients/claude-code/logs/transcript.js';
-import { TraceBuilder } from '../src/core/trace/builder.js';
-import { JsonLines } from '../src/ingest/json-lines.js';
-import { RecordRouter } from '../src/ingest/record-router.js';
-import { assistant, boundary, readOf, usage } from './support/logs.js';
+import { matchAssistant } from '../../../src/clients/claude-code/logs/assistant-line.js';
+import { claudeTranscript } from '../../../src/clients/claude-code/logs/transcript.js';
+import { TraceBuilder } from '../../../src/core/trace/builder.js';
+import { JsonLines } from '../../../src/ingest/json-lines.js';
+import { RecordRouter } from '../../../src/ingest/record-router.js';
+import { assistant, boundary, readOf, usage } from '../../support/logs.js';
 
 /** With `plain`, the reader's shortcuts are taken away, so that every line goes through `JSON.parse`. */
 function read(lines, plain) {
