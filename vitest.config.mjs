@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
+  define: { COMPACTSIM_BUILD: '"test"' },
   test: {
     include: ['test/**/*.test.ts'],
     setupFiles: ['test/support/scratch-home.ts'],

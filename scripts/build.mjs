@@ -1,20 +1,38 @@
+import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { build } from 'rolldown';
+import license from 'rollup-plugin-license';
+import { globSync } from 'tinyglobby';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+const code = globSync(['src/**', 'package.json'])
+  .sort()
+  .reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256'))
+  .digest('hex');
 
 // Dependencies are bundled because loading them file by file takes longer than a small job does.
 await build({
   input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/history/read-worker.ts' },
   platform: 'node',
   external: ['canvas'],
-  resolve: { mainFields: ['module', 'main'] },
-  transform: { define: { COMPACTSIM_VERSION: JSON.stringify(version) } },
+  resolve: {
+    mainFields: ['module', 'main'],
+    // yargs asks for it, and it would add a fifth to the time of a short run. The other does the same.
+    alias: { 'string-width': 'fast-string-width' },
+  },
+  transform: {
+    define: { COMPACTSIM_VERSION: JSON.stringify(version), COMPACTSIM_BUILD: JSON.stringify(`${version} ${code}`) },
+  },
+  // The bundles for the browser hold no package that these don't.
+  plugins: [license({ thirdParty: { multipleVersions: true, output: 'dist/THIRD-PARTY-NOTICES.txt' } })],
   output: { dir: 'dist', cleanDir: true, minify: true },
 });
 
-await build({
-  input: 'src/report/page/script.ts',
-  platform: 'browser',
-  output: { file: 'dist/page.js', format: 'iife', minify: true },
-});
+await build([
+  { input: 'src/browser.ts', platform: 'browser', output: { file: 'dist/core.js', minify: true } },
+  {
+    input: 'src/report/page/script.ts',
+    platform: 'browser',
+    output: { file: 'dist/page.js', format: 'iife', minify: true },
+  },
+]);

@@ -11,6 +11,7 @@ export { summarise } from './core/replay/policies/summarise.js';
 export type { Context, Edit, Policy, Thresholds } from './core/replay/policy.js';
 export { summaryEdit } from './core/replay/summary.js';
 export type { Bill } from './core/replay/tally.js';
+export { type CallRow, traceFromRows } from './core/trace/from-rows.js';
 export {
   type ReplayOptions,
   replayHistory as replay,

@@ -20,7 +20,7 @@ interface HistoryReading {
 }
 
 async function read(
-  { paths, demo, columns, 'input-includes-cache': includes }: SourceArguments,
+  { paths, demo, columns, 'input-includes-cache': includes, 'no-cache': noCache }: SourceArguments,
   { forExport, sources }: HistoryReading,
 ): Promise<Trace> {
   const reader = forExport ? readWithIds : readTraces;
@@ -29,6 +29,7 @@ async function read(
   const trace = await withProgress((onProgress) =>
     reader(paths, {
       onProgress,
+      cache: !noCache,
       columns,
       sources: sources || forExport,
       inputIncludesCache: includes && includes === 'yes',

@@ -27,26 +27,31 @@ declare const COMPACTSIM_VERSION: string;
 const HISTORY_OPTIONS = { ...STUDY_OPTIONS, ...SOURCE_OPTIONS, ...OUTPUT_OPTIONS };
 const BAD_INPUT = 2;
 
-/** Adds a command whose code is loaded only if it runs. */
+type Job = () => Promise<void>;
+
+/**
+ * Adds a command whose code is loaded only if it runs. It runs once parsing is over, since yargs lays out
+ * its whole help before any handler that is asynchronous.
+ */
 function command<Given extends Record<string, Options>>(
   usage: string,
   describe: string,
   options: Given,
   load: () => Promise<{ run(args: Arguments<Given>): Promise<void> }>,
-): (program: Argv) => Argv {
+): (program: Argv, jobs: Job[]) => Argv {
   const [name] = usage.split(' ');
   // yargs loses a lone "-" from a declared positional, so paths are taken from what is left over.
-  return (program) =>
+  return (program, jobs) =>
     program.command(
       name === 'recommend' ? [name, '$0'] : name,
       describe,
       (own) => (name === 'recommend' ? own : own.usage(`compactsim ${usage}\n\n${describe}`)).options(options),
-      async (args) => {
+      (args) => {
         const given = args._.map(String);
         const paths = given[0] === name ? given.slice(1) : given;
         if (given[0] !== name) refuseMisspeltCommand(given[0]);
         if ('format' in options && typeof args.output === 'string' && args.output !== '-') reserveOutput(args.output);
-        await (await load()).run({ ...args, paths } as Arguments<Given>);
+        jobs.push(async () => (await load()).run({ ...args, paths } as Arguments<Given>));
       },
     );
 }
@@ -120,11 +125,17 @@ function fail(error: unknown): void {
   process.exitCode = BAD_INPUT;
 }
 
+/** A client's name for a project starts with a dash, which would make it an option of its own. */
+function withProjectsJoined(args: readonly string[]): string[] {
+  const isJoined = (i: number): boolean => args[i] === '--project' && /^-[^-]{2}/.test(args[i + 1] ?? '');
+  return args.flatMap((arg, i) => (isJoined(i) ? `${arg}=${args[i + 1]}` : isJoined(i - 1) ? [] : arg));
+}
+
 export async function runProgram(args: string[]): Promise<void> {
   // A reader that closes the pipe, as `head` does, has had all it wants.
   process.stdout.on('error', (error) => errorCode(error) === 'EPIPE' || fail(fileError('write', 'the output', error)));
   process.stderr.on('error', () => {});
-  const program = yargs(args)
+  const program = yargs(withProjectsJoined(args))
     .scriptName('compactsim')
     .usage('compactsim [command] [paths..]\n\nReplays your agent history under other settings. Try it with --demo.')
     .locale('en')
@@ -145,9 +156,11 @@ export async function runProgram(args: string[]): Promise<void> {
         : new InputError(`${message}. Run with --help to see the options.`);
     });
   try {
-    await Object.values(COMMANDS)
-      .reduce((built, add) => add(built), program as Argv)
-      .parseAsync();
+    const jobs: Job[] = [];
+    Object.values(COMMANDS)
+      .reduce((built, add) => add(built, jobs), program as Argv)
+      .parseSync();
+    for (const job of jobs) await job();
   } catch (error) {
     fail(error);
   }

@@ -10,11 +10,15 @@ export interface LogFile {
   named: boolean;
   /** Standard input or a pipe, which can be read only once. */
   piped?: boolean;
+  /** Changes whenever the file does. One that was written a moment ago has none. */
+  stamp?: string;
 }
 
 export const STDIN = '-';
 const LOG_PATTERN = '**/*.{jsonl,ndjson,json,jsonl.record,log,csv,tsv,gz,zst,db}';
 const NEVER_LOGS = ['**/node_modules/**', '**/.git/**', '**/*.meta.json', '**/tool-results/**'];
+const FINE_TICK_MILLISECONDS = 50;
+const COARSE_TICK_MILLISECONDS = 2000;
 
 function statOf(path: string): Stats {
   try {
@@ -24,12 +28,20 @@ function statOf(path: string): Stats {
   }
 }
 
-function sizeOf(path: string): number {
+/** A second write within one tick of the file system's clock would leave the times as they are. */
+function stampOf({ dev, ino, size, mtimeMs, ctimeMs }: Stats, named: boolean): string | undefined {
+  const tickMilliseconds = mtimeMs % 1000 === 0 ? COARSE_TICK_MILLISECONDS : FINE_TICK_MILLISECONDS;
+  const isSettled = Math.abs(Date.now() - Math.max(mtimeMs, ctimeMs)) > tickMilliseconds;
+  return isSettled ? `${dev} ${ino} ${size} ${mtimeMs} ${ctimeMs} ${named}` : undefined;
+}
+
+function foundFile(path: string): LogFile {
   try {
-    return statSync(path).size;
+    const stats = statSync(path);
+    return { path, bytes: stats.size, named: false, stamp: stampOf(stats, false) };
   } catch {
     // Reading it will fail too, and count it.
-    return 0;
+    return { path, bytes: 0, named: false };
   }
 }
 
@@ -53,7 +65,7 @@ function filesIn(folder: string): LogFile[] {
     caseSensitiveMatch: false,
     fs,
   });
-  return [...found, ...unopened].map((path) => ({ path, bytes: sizeOf(path), named: false }));
+  return [...found, ...unopened].map(foundFile);
 }
 
 /** The files that a glob matches, or the path itself. A glob that matches nothing is an error. */
@@ -68,7 +80,9 @@ export function expandGlob(pattern: string, cwd: string): string[] {
 
 function filesAt(path: string): LogFile[] {
   const stats = statOf(path);
-  return stats.isDirectory() ? filesIn(path) : [{ path, bytes: stats.size, named: true, piped: !stats.isFile() }];
+  if (stats.isDirectory()) return filesIn(path);
+  const piped = !stats.isFile();
+  return [{ path, bytes: stats.size, named: true, piped, stamp: piped ? undefined : stampOf(stats, true) }];
 }
 
 /** Every log under the given files, folders and globs. Largest first. */

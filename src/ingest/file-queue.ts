@@ -1,20 +1,20 @@
-import type { Trace } from '../core/trace/trace.js';
+import type { Batch } from './batch.js';
 import type { LogFile } from './discover.js';
 import type { FileOptions } from './read-file.js';
 
 /** What every reading thread shares. `counters` lives in shared memory. */
 export interface FileQueue {
-  files: LogFile[];
+  files: readonly LogFile[];
   options: FileOptions;
   counters: Int32Array;
 }
 
-export type WorkerMessage = { part: Trace } | { inputError: string } | { done: true };
+export type WorkerMessage = { batch: Batch } | { inputError: string } | { done: true };
 
 const NEXT_FILE = 0;
 const KILOBYTES_READ = 1;
 
-export function newQueue(files: LogFile[], options: FileOptions): FileQueue {
+export function newQueue(files: readonly LogFile[], options: FileOptions): FileQueue {
   return { files, options, counters: new Int32Array(new SharedArrayBuffer(8)) };
 }
 

@@ -55,16 +55,24 @@ async function readLines(chunks: Chunks, lines: JsonLines, router: RecordRouter,
   return router.reader !== undefined || lines.unrecognisedBytes > 0;
 }
 
-async function readContent(file: LogFile, sources: readonly Source[], context: FileContext): Promise<void> {
+/** Gives the source that claimed the file, if one did. */
+async function readContent(
+  file: LogFile,
+  sources: readonly Source[],
+  context: FileContext,
+): Promise<FileSource | undefined> {
   const rest = chunksOf(file);
   try {
     const { value: head, done } = await rest.next();
-    if (done) return;
+    if (done) return undefined;
     const chunks = startingWith(head, rest);
     const claimantOf = (bytes: Buffer): FileSource | undefined =>
       sources.filter(isFileSource).find((source) => source.claims(bytes, context));
     const claimant = claimantOf(head);
-    if (claimant) return await claimant.read(chunks, context);
+    if (claimant) {
+      await claimant.read(chunks, context);
+      return claimant;
+    }
 
     const router = new RecordRouter(
       sources.filter((source) => 'recognises' in source),
@@ -80,23 +88,24 @@ async function readContent(file: LogFile, sources: readonly Source[], context: F
     if (document) {
       const { readJsonDocument } = await import('./json-document.js');
       await readJsonDocument(chunks, router, { path: file.path, isList: document[1] !== undefined });
-    } else if (!(await readLines(chunks, lines, router, file.named))) return;
+    } else if (!(await readLines(chunks, lines, router, file.named))) return undefined;
     await router.finish();
+    return undefined;
   } finally {
     await rest.return(undefined);
   }
 }
 
-/** Adds one file's threads to the builder, or notes why it could not. */
+/** Adds one file's threads to the builder, or notes why it could not. True if the same bytes will always add the same, and no note. */
 export async function readFile(
   file: LogFile,
   sources: readonly Source[],
   builder: TraceBuilder,
   options: FileOptions,
-): Promise<void> {
+): Promise<boolean> {
   const { path, named } = file;
   try {
-    await readContent(file, sources, { path, builder, options });
+    return !(await readContent(file, sources, { path, builder, options }))?.isLive;
   } catch (error) {
     if (error instanceof NotALog) {
       const known = `${path} is in no format that compactsim reads. Those are: ${titlesOf(sources)}. For any other log of calls, name its fields with --columns`;
@@ -105,17 +114,18 @@ export async function readFile(
           `${error.message ? `${path}${error.line ? `:${error.line}` : ''}: ${error.message}` : known}.`,
           { cause: error },
         );
-      if (named || EXPECTED_TO_BE_A_LOG.test(path))
-        builder.skipped.unknownFiles.push(error.message ? `${path} (${error.message})` : path);
-      return;
+      if (!named && !EXPECTED_TO_BE_A_LOG.test(path)) return true;
+      builder.skipped.unknownFiles.push(error.message ? `${path} (${error.message})` : path);
+      return false;
     }
     if (error instanceof Unreadable) {
       if (named && options.alone) throw new InputError(`Cannot read ${path}: ${error.message}.`);
       builder.skipped.unreadableFiles.push(`${path} (${error.message})`);
-      return;
+      return false;
     }
     if (errorCode(error) === undefined) throw error;
     if (named && options.alone) throw fileError('read', path, error);
     builder.skipped.unreadableFiles.push(path);
+    return false;
   }
 }

@@ -1,4 +1,5 @@
 import type { TraceBuilder } from '../core/trace/builder.js';
+import { LAST_SECOND, MAX_TOKENS_PER_CALL } from '../core/trace/trace.js';
 import type { JsonObject } from '../support/json.js';
 
 export interface SourceOptions {
@@ -76,9 +77,6 @@ export class Unreadable extends Error {}
 
 /** A record that can't be believed. Its line is skipped and counted. */
 export class BadRecord extends Error {}
-
-export const MAX_TOKENS_PER_CALL = 20_000_000;
-const LAST_SECOND = 2 ** 32 - 1;
 
 export function tokenCount(value: unknown, most = MAX_TOKENS_PER_CALL): number {
   if (value === undefined || value === null) return 0;

@@ -1,4 +1,5 @@
-import { BadRecord, MAX_TOKENS_PER_CALL, tokenCount } from '../../ingest/source.js';
+import { MAX_TOKENS_PER_CALL } from '../../core/trace/trace.js';
+import { BadRecord, tokenCount } from '../../ingest/source.js';
 
 const BLANK = /^(|-|–|n\/?a|null|none|nan)$/i;
 const GROUPED = /^[1-9]\d{0,2}([.,'’_\s])(?:\d{2,3}\1)*\d{3}$/;

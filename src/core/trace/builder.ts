@@ -29,9 +29,14 @@ function columnsFor(capacity: number): CallColumns {
   };
 }
 
-const nothingSkipped = (): Skipped => ({ brokenLines: 0, unreadableFiles: [], unknownFiles: [] });
-
 const COLUMN_NAMES = Object.keys(columnsFor(0)) as (keyof CallColumns)[];
+
+/** Some rows, as views and not copies. */
+export function sliceColumns(calls: CallColumns, start: number, end: number): CallColumns {
+  const sliced = { ...calls };
+  for (const name of COLUMN_NAMES) Object.assign(sliced, { [name]: calls[name].subarray(start, end) });
+  return sliced;
+}
 
 /** Every thread gets the same keys in the same order, which keeps the loops over them fast. */
 function placed(info: ThreadInfo, start: number, end: number): Thread {
@@ -64,7 +69,7 @@ function placed(info: ThreadInfo, start: number, end: number): Thread {
 /** Packs threads into columns as readers finish them. */
 export class TraceBuilder {
   totals: RunTotal[] = [];
-  skipped: Skipped = nothingSkipped();
+  skipped: Skipped = { brokenLines: 0, unreadableFiles: [], unknownFiles: [] };
   calls: CallColumns = columnsFor(0);
   models: string[] = [];
   terms: Terms[] = [STANDARD_TERMS];
@@ -111,11 +116,15 @@ export class TraceBuilder {
   addTrace(part: Trace): void {
     const start = this.reserve(part.calls.time.length);
     for (const name of COLUMN_NAMES) this.calls[name].set(part.calls[name], start);
-    const models = part.models.map((model) => this.modelIndex(model));
-    const terms = part.terms.map((own) => this.termsIndex(own));
+    // A part can list models that none of its calls use, and those are left behind.
+    const [models, terms]: number[][] = [[], []];
+    const { model: modelAt, terms: termsAt } = this.calls;
     for (let row = start; row < this.length; row++) {
-      this.calls.model[row] = models[this.calls.model[row]];
-      this.calls.terms[row] = terms[this.calls.terms[row]];
+      const [model, own] = [modelAt[row], termsAt[row]];
+      models[model] ??= this.modelIndex(part.models[model]);
+      terms[own] ??= this.termsIndex(part.terms[own]);
+      modelAt[row] = models[model];
+      termsAt[row] = terms[own];
     }
     for (const thread of part.threads) {
       this.threads.push(placed(thread, thread.start + start, thread.end + start));
@@ -129,19 +138,8 @@ export class TraceBuilder {
 
   /** The trace so far. Its columns are views, not copies. */
   snapshot(): Trace {
-    const calls = { ...this.calls };
-    for (const name of COLUMN_NAMES) Object.assign(calls, { [name]: calls[name].subarray(0, this.length) });
-    const { models, terms, threads, totals, skipped, synthetic } = this;
-    return { calls, models, terms, threads, totals, skipped, synthetic };
-  }
-
-  /** Starts again, keeping the numbering of models. */
-  protected clear(): void {
-    this.calls = columnsFor(0);
-    this.threads = [];
-    this.totals = [];
-    this.skipped = nothingSkipped();
-    this.length = 0;
+    const { calls, models, terms, threads, totals, skipped, synthetic } = this;
+    return { calls: sliceColumns(calls, 0, this.length), models, terms, threads, totals, skipped, synthetic };
   }
 
   modelIndex(model: string): number {

@@ -58,6 +58,6 @@ export function addInput(info: ThreadInfo, position: number, source: string, cha
 /** A tool's results as a source. Only a plain name is kept, so that no other text can reach a report this way. */
 export function sourceOfTool(name: string): string {
   if (!/^[\w.-]{1,200}$/.test(name)) return 'other';
-  const server = /^mcp__(.+?)__/.exec(name)?.[1];
+  const server = /^mcp__(.+?)(?:__|$)/.exec(name)?.[1];
   return server ? PART_OF.server(server) : PART_OF.tool(name);
 }

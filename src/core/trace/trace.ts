@@ -51,6 +51,9 @@ export const DERIVED = 64;
 /** The call changed a file. */
 export const EDITS = 128;
 
+export const MAX_TOKENS_PER_CALL = 20_000_000;
+export const LAST_SECOND = 2 ** 32 - 1;
+
 /** One API call, as a reader produces it. Ids are hashes, and 0 means unknown, as it does for `time`. */
 export interface Call extends Tokens {
   id: number;

@@ -1,7 +1,7 @@
 import { max, range, sort, sum } from 'd3-array';
+import stringWidth from 'fast-string-width';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import picocolors from 'picocolors';
-import stringWidth from 'string-width';
-import wrapAnsi from 'wrap-ansi';
 import { printable } from '../../support/format.js';
 import { type Block, cellText, type Report, shownColumns, type Table, type WriteOptions } from '../model.js';
 

@@ -16,7 +16,7 @@ export interface Block {
   fileRead: number;
   /** The skill that it invokes. */
   skill: string | undefined;
-  /** Its size as JSON. */
+  /** Its size as JSON. That only stands in for a count of output, so a record that has one may leave it at 0. */
   bytes: number;
 }
 
@@ -49,7 +49,7 @@ export function missReasonOf(name: unknown): number {
   return name === undefined ? 0 : Math.max(0, (MISS_REASONS as readonly unknown[]).indexOf(name));
 }
 
-function blockOf(block: JsonObject): Block {
+function blockOf(block: JsonObject, complete: boolean): Block {
   const isToolUse = block.type === 'tool_use';
   const id = isToolUse ? hashId(stringOf(block.id)) : 0;
   const fileRead = isToolUse && block.name === 'Read' ? hashId(stringOf(objectOf(block.input).file_path)) : 0;
@@ -57,7 +57,7 @@ function blockOf(block: JsonObject): Block {
   const skill =
     tool === 'Skill' ? (stringOf(objectOf(block.input).skill) ?? stringOf(objectOf(block.input).command)) : undefined;
   try {
-    return { tool, skill, id, fileRead, bytes: Buffer.byteLength(JSON.stringify(block)) };
+    return { tool, skill, id, fileRead, bytes: complete ? 0 : Buffer.byteLength(JSON.stringify(block)) };
   } catch {
     // It is nested too deeply to write.
     return { tool, skill, id, fileRead, bytes: 0 };
@@ -73,6 +73,7 @@ export function messageRecordOf(record: JsonObject, requestId: string | undefine
   if (!id) throw new BadRecord();
   const usage = objectOf(message.usage);
   const tokens = anthropicTokens(usage);
+  const complete = message.stop_reason !== null;
   const usageWithParts = hasParts(usage) ? usage : undefined;
   // A bad iteration has to fail now, on its own line.
   if (usageWithParts) splitParts(newCall(model, tokens, 0, id), usage);
@@ -82,13 +83,13 @@ export function messageRecordOf(record: JsonObject, requestId: string | undefine
     model,
     requestId,
     timestamp: record.timestamp ?? record._audit_timestamp,
-    complete: message.stop_reason !== null,
+    complete,
     tokens,
     terms: termsOf(usage.speed, usage.inference_geo, usage.service_tier),
     webSearches: webSearchesOf(usage),
     missReason: missReasonOf(objectOf(objectOf(message.diagnostics).cache_miss_reason).type),
     usageWithParts,
-    blocks: arrayOf(message.content).map(objectOf).map(blockOf),
+    blocks: arrayOf(message.content).map((block) => blockOf(objectOf(block), complete)),
   };
 }
 

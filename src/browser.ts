@@ -1,0 +1,13 @@
+// `compactsim/core`: the engine with no I/O and no price catalogue, for a browser or any other runtime.
+export { PROFILES_BY_NAME as profiles } from './clients/profiles.js';
+export { type CalibratedWork, calibrateWork, type ReplayChoices } from './core/calibrate/work.js';
+export type { Config } from './core/config.js';
+export { type CostBySession, type EvaluateOptions, evaluate } from './core/plan/evaluate.js';
+export { type SweepInputs, sweepOf as sweep, type WindowSweep } from './core/plan/sweep.js';
+export type { Profile } from './core/replay/profile.js';
+export type { Bill } from './core/replay/tally.js';
+export { type CallRow, traceFromRows } from './core/trace/from-rows.js';
+export type { Trace } from './core/trace/trace.js';
+export type { Prices } from './pricing/billing.js';
+export { pricesFromRates } from './pricing/own-rates.js';
+export { InputError } from './support/errors.js';

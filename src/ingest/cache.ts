@@ -1,0 +1,115 @@
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
+import { crc32 } from 'node:zlib';
+import { sum } from 'd3-array';
+import envPaths from 'env-paths';
+import { DAY_SECONDS } from '../support/time.js';
+import { type Batch, type BatchBuilder, runsOf } from './batch.js';
+import type { LogFile } from './discover.js';
+import type { FileOptions } from './read-file.js';
+
+/** Our version and a hash of our code, so that nothing read by other code is believed. */
+declare const COMPACTSIM_BUILD: string;
+
+/** A smaller history is read about as fast as its cache would be. */
+const LEAST_BYTES = 16e6;
+/** Writing the cache takes about as long as reading this share of the logs. */
+const SHARE_WORTH_WRITING = 0.01;
+const KEPT_MILLISECONDS = 30 * DAY_SECONDS * 1000;
+const CHECKSUM_BYTES = 4;
+const ENTRY_NAME = /^([0-9a-f]{32})\.(batches|logs)/;
+const OWNER_ONLY = { folder: 0o700, file: 0o600 };
+
+/** The cache only saves time, so no failure of it stops a run. */
+async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
+  try {
+    return await work();
+  } catch {
+    return undefined;
+  }
+}
+
+function sealed(batches: Batch[]): Buffer {
+  const body = serialize({ build: COMPACTSIM_BUILD, batches });
+  const checksum = Buffer.alloc(CHECKSUM_BYTES);
+  checksum.writeUInt32BE(crc32(body));
+  return Buffer.concat([body, checksum]);
+}
+
+function unsealed(bytes: Buffer): Batch[] | undefined {
+  const body = bytes.subarray(0, -CHECKSUM_BYTES);
+  if (crc32(body) !== bytes.readUInt32BE(body.length)) return undefined;
+  const { build, batches } = deserialize(body);
+  return build === COMPACTSIM_BUILD ? batches : undefined;
+}
+
+/**
+ * What each file of one history gave when it was last read, with no text. `NAME.batches` holds that, and
+ * `NAME.logs` lists the files, so that a run on another history can tell when they are gone.
+ */
+export class ReadCache {
+  private readonly folder = envPaths('compactsim', { suffix: '' }).cache;
+  private readonly name: string;
+  private readonly files: readonly LogFile[];
+  private isOutdated = false;
+  private unread: readonly LogFile[] = [];
+
+  constructor(places: readonly string[], files: readonly LogFile[], options: FileOptions) {
+    const key = JSON.stringify([places.toSorted(), options]);
+    this.name = createHash('sha256').update(key).digest('hex').slice(0, 32);
+    this.files = files;
+  }
+
+  /** Adds the files that have not changed, and gives those that have to be read. */
+  async loadInto(builder: BatchBuilder): Promise<readonly LogFile[]> {
+    const stored = await attempt(() => unsealed(readFileSync(this.pathOf(this.name, 'batches'))));
+    const stamps = new Map(this.files.map(({ path, stamp }) => [path, stamp]));
+    const batches = (stored ?? []).flatMap((batch) => runsOf(batch, ({ path, stamp }) => stamps.get(path) === stamp));
+    const known = new Set(batches.flatMap(({ files }) => files.map(({ path }) => path)));
+    this.isOutdated = !stored || stored.some(({ files }) => files.some(({ path }) => !stamps.has(path)));
+    this.unread = this.files.filter(({ path }) => !known.has(path));
+    for (const batch of batches) builder.addBatch(batch);
+    return this.unread;
+  }
+
+  async save(whole: Batch): Promise<void> {
+    const bytes = sum(this.files, (file) => file.bytes);
+    const stamped = new Set(whole.files.flatMap(({ path, stamp }) => (stamp === undefined ? [] : path)));
+    const newBytes = sum(this.unread, (file) => (stamped.has(file.path) ? file.bytes : 0));
+    if (bytes < LEAST_BYTES) await attempt(() => this.remove(this.name));
+    else if (this.isOutdated || newBytes > SHARE_WORTH_WRITING * bytes)
+      await attempt(() => this.write(runsOf(whole), [...stamped]));
+    await attempt(() => this.sweep());
+  }
+
+  private async write(batches: Batch[], logs: string[]): Promise<void> {
+    const { default: writeFileAtomic } = await import('write-file-atomic');
+    const options = { mode: OWNER_ONLY.file, fsync: false };
+    mkdirSync(this.folder, { recursive: true, mode: OWNER_ONLY.folder });
+    writeFileAtomic.sync(this.pathOf(this.name, 'logs'), JSON.stringify(logs), options);
+    writeFileAtomic.sync(this.pathOf(this.name, 'batches'), sealed(batches), options);
+  }
+
+  /** Drops what is kept of other histories, once it is old or any of their logs is gone. */
+  private async sweep(): Promise<void> {
+    const names = new Set(readdirSync(this.folder).flatMap((file) => ENTRY_NAME.exec(file)?.[1] ?? []));
+    const present = new Set(this.files.map(({ path }) => path));
+    const isCurrent = (list: string): boolean =>
+      Date.now() - statSync(list).mtimeMs < KEPT_MILLISECONDS &&
+      JSON.parse(readFileSync(list, 'utf8')).every((path: string) => present.has(path) || existsSync(path));
+    names.delete(this.name);
+    for (const name of names) if (!(await attempt(() => isCurrent(this.pathOf(name, 'logs'))))) this.remove(name);
+  }
+
+  /** Any file that an interrupted write left goes too. */
+  private remove(name: string): void {
+    for (const file of readdirSync(this.folder))
+      if (file.startsWith(name)) rmSync(join(this.folder, file), { force: true });
+  }
+
+  private pathOf(name: string, kind: 'batches' | 'logs'): string {
+    return join(this.folder, `${name}.${kind}`);
+  }
+}
