@@ -1,9 +1,10 @@
-import { mean, range } from 'd3-array';
+import { mean } from 'd3-array';
 import { type CallColumns, EDITS } from '../trace/trace.js';
 import { STRETCH_CALLS } from '../workload/remove-rediscovery.js';
 import {
   CONTEXT_ONLY,
   compactionAt,
+  compactionFinder,
   MAX_ROUND_TOKENS,
   STARTS_TURN,
   type Workload,
@@ -60,14 +61,11 @@ function stretchFinder(
 export function stretchesOf(workload: Workload, calls: CallColumns): Stretches {
   const found: Stretches = { after: [], far: [], clear: [], meanCycleCalls: 0 };
   const cycles: number[] = [];
-  const compacts = (subagent: boolean): boolean =>
-    workload.threads.some((thread) => thread.subagent === subagent && thread.recorded?.compactions.length);
+  const compactionsIn = compactionFinder(workload);
   // Subagents edit and take turns at other rates, so they are a placebo only for themselves.
-  const inMain = compacts(false);
+  const inMain = workload.threads.some((thread) => !thread.subagent && compactionsIn(thread).length > 0);
   for (const thread of workload.threads.filter(({ subagent }) => subagent !== inMain)) {
-    const landings = thread.recorded?.compactions.length
-      ? range(thread.start, thread.end).filter((step) => compactionAt(workload, step))
-      : [];
+    const landings = compactionsIn(thread).map(([step]) => step);
     const wantsPlacebo = found.far.length + found.clear.length < MAX_PLACEBOS;
     if (landings.length === 0 && !wantsPlacebo) continue;
     const stretchAt = stretchFinder(workload, thread, calls);

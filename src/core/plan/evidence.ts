@@ -1,7 +1,7 @@
 import { sum } from 'd3-array';
 import { canonicalModel, tokenMultiple } from '../../pricing/model-id.js';
 import { recordOf } from '../../support/collections.js';
-import { fixedRange, LEVELS, PUBLISHED_REDISCOVERY, type RediscoveryRange } from '../calibrate/rediscovery.js';
+import { LEVELS } from '../calibrate/rediscovery.js';
 import type { Config } from '../config.js';
 import { type Profile, triggerOf } from '../replay/profile.js';
 import { contextAt, isConversation, type Trace } from '../trace/trace.js';
@@ -64,7 +64,6 @@ export function evidenceFor(
   );
   const [before, after] = [sessionCostsOf(people, {}), sessionCostsOf(people, changes, window)];
   const changesAnything = window !== undefined || Object.keys(changes).length > 0;
-  const stressed = (): { levels: RediscoveryRange } => ({ levels: fixedRange(PUBLISHED_REDISCOVERY) });
   return {
     best: plan.bestWindow,
     cheapest: lowest(curve, candidates),
@@ -87,7 +86,7 @@ export function evidenceFor(
       }))
       .filter((row) => row.window === current || candidates.includes(row.window)),
     stressSavingPercent: changesAnything
-      ? percentSaved(totalAt(people, {}, undefined, stressed), totalAt(people, changes, window, stressed))
+      ? percentSaved(totalAt(people, {}, undefined, 'stressed'), totalAt(people, changes, window, 'stressed'))
       : undefined,
     calibration: work.calibration,
   };

@@ -1,4 +1,3 @@
-import { range } from 'd3-array';
 import { firstOverrun, fits, periodsOf, sightingsOf } from '../calibrate/triggers.js';
 import { calibrateWork, withEstimatedOutput } from '../calibrate/work.js';
 import { asRecorded } from '../replay/policies/as-recorded.js';
@@ -8,7 +7,7 @@ import { withWindow } from '../replay/rules.js';
 import { limitOf } from '../replay/tally.js';
 import { sessionOffsets } from '../trace/clock.js';
 import { isConversation, type Thread } from '../trace/trace.js';
-import { compactionAt, type Workload, type WorkThread, withThreads } from '../workload/workload.js';
+import { compactionFinder, type Workload, type WorkThread, withThreads } from '../workload/workload.js';
 import type { RecordedWork } from './baseline.js';
 import { percentSaved } from './choice/curve.js';
 import { asItWasSet } from './configure.js';
@@ -29,11 +28,11 @@ export function testOwnWindow({ trace, recorded, choices }: RecordedWork): OwnWi
   const sightings = sightingsOf(trace, sessionOffsets(trace));
   const last = sightings.at(-1);
   if (!last) return undefined;
-  const work = calibrateWork(trace, { profile, prices, rediscovery: choices.rediscovery }, recorded);
   const models = new Map(
     recorded.threads.map((thread) => [thread.recorded, recorded.models[recorded.steps.model[thread.end - 1]]]),
   );
-  const limitFor = (thread: Thread): number => limitOf(models.get(thread) ?? { model: '' }, prices, profile);
+  const limits = new Map(recorded.models.map((model) => [model, limitOf(model, prices, profile)]));
+  const limitFor = (thread: Thread): number => limits.get(models.get(thread) ?? recorded.models[0]) ?? Infinity;
   const windowFor = (setting: WindowSetting, thread: Thread): number =>
     Math.min(
       resolveWindow(setting, profile, limitFor(thread), models.get(thread)?.model ?? ''),
@@ -58,9 +57,11 @@ export function testOwnWindow({ trace, recorded, choices }: RecordedWork): OwnWi
       others.add(thread.session);
   }
   // With no compaction between two calls, the replay would match by construction.
-  const isSimulated = ({ session, start, end }: WorkThread): boolean =>
-    !others.has(session) && range(start, end).some((step) => compactionAt(recorded, step)?.manual === false);
-  if (!recorded.threads.some((thread) => thread.recorded?.compactions.length && isSimulated(thread))) return undefined;
+  const compactionsIn = compactionFinder(recorded);
+  const isSimulated = (thread: WorkThread): boolean =>
+    !others.has(thread.session) && compactionsIn(thread).some(([, { manual }]) => !manual);
+  if (!recorded.threads.some(isSimulated)) return undefined;
+  const work = calibrateWork(trace, { profile, prices, rediscovery: choices.rediscovery }, recorded);
   const inTest = (workload: Workload): Workload => withThreads(workload, ({ session }) => !others.has(session));
   const { rules } = asItWasSet(work, trace);
   const simulated = inTest(work.workload);

@@ -1,7 +1,6 @@
 import { sum } from 'd3-array';
-import { entryOf } from '../../support/collections.js';
 import type { Config } from '../config.js';
-import type { Costs } from './choice/costs.js';
+import type { Costs, Measure } from './choice/costs.js';
 import { percentSaved } from './choice/curve.js';
 import type { Plan } from './choice/search.js';
 import { PLAN_LEVERS, WINDOW_LEVER } from './levers/index.js';
@@ -12,13 +11,8 @@ import type { Change, PricedOption } from './recommendation.js';
 const LEAST_OPTION_PERCENT = 0.05;
 
 /** What everyone's work costs under some changes, at a window or at each person's own. */
-export function totalAt(
-  people: readonly Costs[],
-  changes: Config,
-  window?: number,
-  other?: (costs: Costs) => Parameters<Costs['at']>[2],
-): number {
-  return sum(people, (costs) => costs.at(changes, window ?? costs.situation.window, other?.(costs)));
+export function totalAt(people: readonly Costs[], changes: Config, window?: number, measure?: Measure): number {
+  return sum(people, (costs) => costs.at(changes, window ?? costs.situation.window, measure));
 }
 
 function sharedBy<Value>(values: readonly Value[]): Value | undefined {
@@ -64,16 +58,11 @@ export function optionsOf(
   const proposals = levers.flatMap((lever) =>
     lever.propose(costs.situation, known).map((proposal) => ({ lever, proposal })),
   );
-  const priced = new Map<string, number>();
-  const usdWith = (config: Config): number =>
-    entryOf(priced, JSON.stringify(config), () =>
-      costs.at({ ...changes, ...config }, window, { levels: costs.likelyOnly }),
-    );
-  const plannedUsd = proposals.length > 0 ? usdWith({}) : 0;
+  const usdWith = (config: Config): number => costs.at({ ...changes, ...config }, window, 'likely');
   return proposals
     .map(({ lever, proposal }) => {
       const { config, share: _, ...details } = proposal;
-      const savingUsd = optionSaving(proposal, afterUsd, usdWith(config) / plannedUsd);
+      const savingUsd = optionSaving(proposal, afterUsd, usdWith(config) / usdWith({}));
       const text = lever.describe(details, known.instructionFiles);
       return {
         proposal,

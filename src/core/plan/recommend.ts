@@ -1,15 +1,13 @@
 import { max, sort, sum } from 'd3-array';
-import type { Prices } from '../../pricing/billing.js';
-import { planWeighted } from '../../pricing/derived-prices.js';
 import { monthlyWeights } from '../audit/activity.js';
 import { hasOnlyTotals } from '../audit/history.js';
-import { LEVEL_WEIGHTS, LEVELS, type RediscoveryRange } from '../calibrate/rediscovery.js';
+import { LEVEL_WEIGHTS, LEVELS } from '../calibrate/rediscovery.js';
 import { differencesOf } from './baseline.js';
 import { backtest, FIXED_WINDOW, laterSessions } from './choice/backtest.js';
 import { Costs } from './choice/costs.js';
 import { percentSaved } from './choice/curve.js';
 import { findPlan, type Plan, type Search } from './choice/search.js';
-import { windowGrid } from './choice/windows.js';
+import { coarse, isLarge, windowGrid } from './choice/windows.js';
 import { workableAmong } from './evaluate.js';
 import { evidenceFor, largestContext, sessionCostsOf } from './evidence.js';
 import { OPTION_LEVERS, PLAN_LEVERS, WINDOW_LEVER } from './levers/index.js';
@@ -55,10 +53,8 @@ export function costsFor(
 ): Pick<Search, 'people' | 'candidates'> {
   const situations = persons.map(({ situation }) => situation);
   const grid = windowGrid(situations[0].work.rules.profile, max(situations, ({ limitTokens }) => limitTokens) ?? 0);
-  const candidates = workableAmong(
-    grid,
-    situations.map(({ work }) => work),
-  );
+  const works = situations.map(({ work }) => work);
+  const candidates = workableAmong(works.every(isLarge) ? coarse(grid) : grid, works);
   const windows = sort(new Set([...candidates, ...others, FIXED_WINDOW, ...situations.map(({ window }) => window)]));
   return { candidates, people: situations.map((situation) => new Costs(situation, windows)) };
 }
@@ -74,7 +70,7 @@ export function planFor(persons: readonly Person[], choices: PlanChoices): Plann
     ...costsFor(persons),
     levers: PLAN_LEVERS.filter(({ name }) => isWanted(name)),
     searchesWindow: isWanted(WINDOW_LEVER),
-    secondPrices: billing === 'plan' ? planWeighted : undefined,
+    hasLimits: billing === 'plan',
   };
   const plan = findPlan(search);
   const { people } = search;
@@ -131,14 +127,10 @@ export function findingsOf(persons: readonly Person[], planned: Planned): Findin
   const largestTokens = max(persons, ({ trace, choices }) => largestContext(trace, choices.model)) ?? 0;
   const evidence = evidenceFor(search, plan, beforeUsd, largestTokens);
   const changes = changesOf(people, plan, beforeUsd);
-  const weighted = ({ situation, likelyOnly }: Costs): { prices: Prices; levels: RediscoveryRange } => ({
-    prices: planWeighted(situation.work.rules.prices),
-    levels: likelyOnly,
-  });
   if (billing === 'plan' && changes.length > 0)
     evidence.limitsSavingPercent = percentSaved(
-      totalAt(people, {}, undefined, weighted),
-      totalAt(people, plan.changes, plan.window, weighted),
+      totalAt(people, {}, undefined, 'limits'),
+      totalAt(people, plan.changes, plan.window, 'limits'),
     );
   const savingPercent = percentSaved(beforeUsd, afterUsd);
   const savingUsd = savingPercent && beforeUsd - afterUsd;

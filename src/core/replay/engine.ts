@@ -12,6 +12,7 @@ import {
   type WorkThread,
   WRITE_BITS,
   WRITES_5M,
+  workThread,
 } from '../workload/workload.js';
 import { Biller, LONG_CONTEXT_TOKENS } from './biller.js';
 import { aliveShare, type CacheRule, lifetimeSeconds, recordedRule, steadySeconds, survivingShare } from './cache.js';
@@ -27,7 +28,7 @@ import { type Watch, watchFor } from './watch.js';
 
 const COAST = new Coast();
 const EVENT_FLAGS = MISSED | EXPIRED | HAS_EVENT | CONTEXT_ONLY | REMOVED;
-const NO_THREAD: WorkThread = { start: 0, end: 0, session: 0, subagent: false, prefixTokens: 0 };
+const NO_THREAD = workThread({ start: 0, end: 0, session: 0, subagent: false, prefixTokens: 0 });
 
 /** Replays threads into tallies. It is also the `Context` that policies see. */
 export class Engine implements Context {
@@ -52,14 +53,16 @@ export class Engine implements Context {
   constructor(workload: Workload, rules: ReplayRules, ledger: Ledger) {
     // Spreading gives equal objects different layouts, each of which would make V8 compile the engine again.
     this.workload = Object.assign({}, workload, { steps: Object.assign({}, workload.steps) });
-    this.assumptions = Object.assign({}, rules.assumptions);
+    this.assumptions = Object.assign({}, rules.assumptions, {
+      rediscovery: Object.assign({}, rules.assumptions.rediscovery),
+    });
     this.policies = rules.policies;
-    this.profile = rules.profile;
+    this.profile = Object.assign({}, rules.profile);
     this.cache = { main: rules.cache?.main, subagent: rules.cache?.subagent };
     this.missRate = rules.cache?.missRate ?? 0;
     this.ledger = ledger;
     this.biller = new Biller(ledger, this.assumptions);
-    this.watches = ledger.models.map(({ limitTokens, billing }) => watchFor(rules, limitTokens, billing.model));
+    this.watches = Array.from(ledger.models, ({ limitTokens, billing }) => watchFor(rules, limitTokens, billing.model));
     this.reattachedTokens = rules.policies.reduce((total, policy) => total + (policy.reattachedTokens ?? 0), 0);
   }
 
@@ -113,7 +116,7 @@ export class Engine implements Context {
 
   /** Takes up a thread where another engine has paused in it. */
   follow(other: Engine): void {
-    this.resume({ ...other.state });
+    this.resume(Object.assign(startOf(NO_THREAD), other.state));
   }
 
   /** Adds steps to a tally, and pauses before one that might reach `pauseTokens`. True at the thread's end. */

@@ -1,5 +1,5 @@
 import { noTokens, type Rates, usdOf } from '../../pricing/tokens.js';
-import { CONTEXT_ONLY, EXPIRED, emptySteps, emptyWorkload, type WorkModel } from '../workload/workload.js';
+import { CONTEXT_ONLY, EXPIRED, emptySteps, emptyWorkload, type WorkModel, workThread } from '../workload/workload.js';
 import { summarise } from './policies/summarise.js';
 import { contextsOf, replay } from './replay.js';
 import type { ReplayRules } from './rules.js';
@@ -35,7 +35,7 @@ export function priceCompaction(
   steps.growth.set([contextTokens, roundTokens]);
   steps.flags.set([writes | CONTEXT_ONLY, writes | (moment.warm ? 0 : EXPIRED)]);
   const threads = [
-    { start: 0, end: 2, session: 0, subagent: false, prefixTokens: Math.min(prefixTokens, contextTokens) },
+    workThread({ start: 0, end: 2, session: 0, subagent: false, prefixTokens: Math.min(prefixTokens, contextTokens) }),
   ];
   const workload = { ...emptyWorkload(), steps, threads, models: [moment.billing] };
   const rules = { profile, prices, assumptions, policies: [summarise({ trigger: 0 })] };

@@ -80,7 +80,8 @@ export class Ledger {
     let next = COUNTERS.length;
     this.models = models.map((billing) => {
       const price = prices.priceOf(billing);
-      const tiers = price?.tiers ?? [{ aboveTokens: 0 }];
+      // Copies, so that the engine sees one layout whatever made the price.
+      const tiers = Array.from(price?.tiers.map((tier) => tier.aboveTokens) ?? [0], (aboveTokens) => ({ aboveTokens }));
       const firstSlot = next;
       next += tiers.length * SLOT_SIZE;
       return { billing, price, tiers, firstSlot, limitTokens: limitOf(billing, prices, profile) };

@@ -16,7 +16,7 @@ export function firingPoint(trigger: number, { firesEarly: { share, fromTokens }
 }
 
 export function watchFor({ policies, profile, assumptions }: ReplayRules, limitTokens: number, model: string): Watch {
-  const each = policies.map((policy): Thresholds => {
+  const each = Array.from(policies, (policy): Thresholds => {
     const { tokens, turnEndTokens, idle, recorded, pauseSeconds } =
       policy.thresholds?.(limitTokens, profile, model) ?? {};
     return { tokens: tokens && firingPoint(tokens, assumptions), turnEndTokens, idle, recorded, pauseSeconds };

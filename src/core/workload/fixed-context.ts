@@ -1,6 +1,14 @@
 import type { ContextChange } from '../config.js';
 import type { Profile } from '../replay/profile.js';
-import { compactionAt, EXPIRED, MISSED, type Workload, type WorkThread, withCopies } from './workload.js';
+import {
+  compactionFinder,
+  EXPIRED,
+  MISSED,
+  type Workload,
+  type WorkThread,
+  withCopies,
+  workThread,
+} from './workload.js';
 
 /** Tokens that one thread gains, by whether they are written again after a compaction or stay cached. */
 function changeFor(thread: WorkThread, change: ContextChange, profile: Profile): { rewritten: number; cached: number } {
@@ -18,28 +26,27 @@ export function withContext(original: Workload, change: ContextChange, profile: 
   const workload = change.toolTokens ? withCopies(original, 'growth', 'cacheMark') : withCopies(original, 'growth');
   const { growth, cacheMark, flags } = workload.steps;
   const events = new Map(original.events);
+  const compactionsIn = compactionFinder(original);
   const threads = workload.threads.map((thread) => {
     const { rewritten, cached } = changeFor(thread, change, profile);
     const extra = rewritten + cached;
     if (rewritten === 0 && cached === 0) return thread;
     const shared = (tokens: number): number => tokens && Math.max(0, tokens + cached);
     growth[thread.start] += extra;
-    for (let step = thread.start; step < thread.end; step++) {
-      if (cached !== 0 && (step === thread.start || flags[step] & (MISSED | EXPIRED)))
-        cacheMark[step] = shared(cacheMark[step]);
-      const event = compactionAt(original, step);
-      if (event)
-        events.set(step, {
-          ...event,
-          landingTokens: Math.max(0, event.landingTokens + extra),
-          landingCachedTokens: shared(event.landingCachedTokens),
-        });
+    for (let step = thread.start; cached !== 0 && step < thread.end; step++)
+      if (step === thread.start || flags[step] & (MISSED | EXPIRED)) cacheMark[step] = shared(cacheMark[step]);
+    for (const [step, event] of compactionsIn(thread)) {
+      events.set(step, {
+        ...event,
+        landingTokens: Math.max(0, event.landingTokens + extra),
+        landingCachedTokens: shared(event.landingCachedTokens),
+      });
     }
-    return {
+    return workThread({
       ...thread,
       prefixTokens: thread.prefixTokens + extra,
       addedToolTokens: (thread.addedToolTokens ?? 0) + cached,
-    };
+    });
   });
   return { ...workload, threads, events };
 }

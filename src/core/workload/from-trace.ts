@@ -39,6 +39,7 @@ import {
   WRITE_BITS,
   WRITES_1H,
   WRITES_5M,
+  workThread,
 } from './workload.js';
 
 const MAX_PREFIX_TOKENS = 120_000;
@@ -95,8 +96,7 @@ class Converter {
     );
     this.workload = {
       ...emptyWorkload(),
-      steps: { ...emptySteps(calls.time.length), output: calls.output, uncached: calls.input },
-
+      steps: Object.assign(emptySteps(calls.time.length), { output: calls.output, uncached: calls.input }),
       knows: {
         gaps: timedOverUntimed > 0,
         turns: conversations.every(({ log }) => !log.isFreeForm),
@@ -139,15 +139,17 @@ class Converter {
     }
     const { end, session, kind } = thread;
     const afterEnd = kind === 'main' ? this.afterEndOf(thread) : undefined;
-    this.workload.threads.push({
-      start,
-      end,
-      session,
-      subagent: kind === 'subagent',
-      prefixTokens,
-      afterEnd,
-      recorded: thread,
-    });
+    this.workload.threads.push(
+      workThread({
+        start,
+        end,
+        session,
+        subagent: kind === 'subagent',
+        prefixTokens,
+        afterEnd,
+        recorded: thread,
+      }),
+    );
   }
 
   /** The person's own last compaction stays as a fixed call, and leaves nothing for a policy to do. */

@@ -1,5 +1,5 @@
 import type { Rediscovery } from '../replay/profile.js';
-import { compactionAt, isPlainHit, REMOVED, type Workload, withCopies } from './workload.js';
+import { compactionAt, compactionFinder, isPlainHit, REMOVED, type Workload, withCopies } from './workload.js';
 
 /** Re-discovery is measured over this many calls after a landing. */
 export const STRETCH_CALLS = 25;
@@ -12,10 +12,11 @@ export function removeRediscovery(original: Workload, amount: Rediscovery): Work
   const workload = withCopies(original, 'growth', 'flags');
   const { steps } = workload;
   const longest = Math.max(STRETCH_CALLS, Math.ceil(2 * amount.calls));
+  const compactionsIn = compactionFinder(original);
   for (const thread of workload.threads) {
     let callsOwed = 0.5;
-    for (let landing = thread.start; landing < thread.end; landing++) {
-      if (compactionAt(original, landing)?.manual !== false) continue;
+    for (const [landing, { manual }] of compactionsIn(thread)) {
+      if (manual) continue;
       const stretch: number[] = [];
       for (let step = landing + 1; step < thread.end && stretch.length < longest; step++) {
         if (compactionAt(original, step)) break;

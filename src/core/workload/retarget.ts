@@ -17,10 +17,12 @@ import {
   type FixedCall,
   REMOVED,
   type RecordedCompaction,
+  type Steps,
   type Workload,
   type WorkModel,
   type WorkThread,
   withCopies,
+  workThread,
 } from './workload.js';
 
 /** A call that moves to another model keeps its region and service, where that model has them. */
@@ -34,27 +36,37 @@ export function termsAfterMove({ provider, service, usOnly }: Terms, name: strin
 export type Mover = (place: WorkThread | FixedCall, model: WorkModel) => WorkModel;
 
 function scaledCompaction(event: RecordedCompaction, multiple: number): RecordedCompaction {
-  return {
-    ...event,
+  return Object.assign({}, event, {
     landingTokens: Math.round(event.landingTokens * multiple),
     landingCachedTokens: Math.round(event.landingCachedTokens * multiple),
     charactersPerToken: event.charactersPerToken && event.charactersPerToken / multiple,
     summaryOutput: event.summaryOutput && event.summaryOutput * multiple,
     request: event.request && addTokens(noTokens(), event.request, multiple),
-  };
+  });
+}
+
+/** Where the calls on one model, from a step on, end. */
+function endOfRun({ model, flags }: Steps, from: number, end: number): number {
+  const own = model[from];
+  let step = from + 1;
+  while (step < end && (model[step] === own || flags[step] & REMOVED)) step++;
+  return step;
 }
 
 /** The same work on other models, with its tokens rescaled where the tokenizer differs. Models that fall out of use are dropped. */
 export function moveWork(original: Workload, move: Mover): Workload {
   const models: WorkModel[] = [];
   const indexes = new Map<string, number>();
+  const known = original.models.map(() => new Map<WorkModel, { index: number; multiple: number }>());
   const destination = (place: WorkThread | FixedCall, from: number): { index: number; multiple: number } => {
     const to = move(place, original.models[from]);
-    const key = `${to.model} ${to.provider} ${to.service} ${to.usOnly} ${to.periodSeconds} ${to.limitTokens}`;
-    return {
-      index: entryOf(indexes, key, () => models.push(to) - 1),
-      multiple: tokenMultiple(original.models[from].model, to.model),
-    };
+    return entryOf(known[from], to, () => {
+      const key = `${to.model} ${to.provider} ${to.service} ${to.usOnly} ${to.periodSeconds} ${to.limitTokens}`;
+      return {
+        index: entryOf(indexes, key, () => models.push(to) - 1),
+        multiple: tokenMultiple(original.models[from].model, to.model),
+      };
+    });
   };
   let { steps } = withCopies(original, 'model');
   const events = new Map(original.events);
@@ -69,18 +81,16 @@ export function moveWork(original: Workload, move: Mover): Workload {
     if (event) events.set(step, scaledCompaction(event, multiple));
   };
   const threads = original.threads.map((thread) => {
-    let from = original.steps.model[thread.start];
-    let to = destination(thread, from);
-    const prefixTokens = Math.round(thread.prefixTokens * to.multiple);
-    for (let step = thread.start; step < thread.end; step++) {
-      if (original.steps.model[step] !== from && !(steps.flags[step] & REMOVED)) {
-        from = original.steps.model[step];
-        to = destination(thread, from);
-      }
-      steps.model[step] = to.index;
-      if (to.multiple !== 1) rescale(step, to.multiple);
+    let { prefixTokens } = thread;
+    for (let step = thread.start; step < thread.end; ) {
+      const { index, multiple } = destination(thread, original.steps.model[step]);
+      const end = endOfRun(original.steps, step, thread.end);
+      if (step === thread.start) prefixTokens = Math.round(prefixTokens * multiple);
+      steps.model.fill(index, step, end);
+      for (; multiple !== 1 && step < end; step++) rescale(step, multiple);
+      step = end;
     }
-    return prefixTokens === thread.prefixTokens ? thread : { ...thread, prefixTokens };
+    return prefixTokens === thread.prefixTokens ? thread : workThread({ ...thread, prefixTokens });
   });
   const moveCall = (call: FixedCall): FixedCall => {
     if (call.webSearches) return call;
@@ -98,8 +108,8 @@ function mainFamilies({ steps, threads, models }: Workload): (session: number) =
   const overall = new Map<string, number>();
   const main = threads.filter(({ subagent }) => !subagent);
   for (const { start, end, session } of main.length > 0 ? main : threads) {
-    for (let from = start, step = start + 1; step <= end; step++) {
-      if (step < end && (steps.model[step] === steps.model[from] || steps.flags[step] & REMOVED)) continue;
+    for (let from = start; from < end; ) {
+      const step = endOfRun(steps, from, end);
       for (const calls of [overall, entryOf(bySession, session, () => new Map())])
         addTo(calls, families[steps.model[from]], step - from);
       from = step;

@@ -1,3 +1,4 @@
+import { bisectLeft } from 'd3-array';
 import type { Billing } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
 import type { Thread } from '../trace/trace.js';
@@ -81,6 +82,12 @@ export interface WorkThread {
   recorded?: Thread;
 }
 
+/** Every thread is made here, so that all have one layout. V8 would compile the engine again for each other. */
+export function workThread(thread: WorkThread): WorkThread {
+  const { start, end, session, subagent, prefixTokens, addedToolTokens = 0, afterEnd, recorded } = thread;
+  return { start, end, session, subagent, prefixTokens, addedToolTokens, afterEnd, recorded };
+}
+
 export interface WorkModel extends Billing {
   /** The context limit that the client applied, where it is known to differ from the model's. */
   limitTokens?: number;
@@ -128,7 +135,7 @@ export function emptyWorkload(): Workload {
 /** The workload with its own copies of some columns, which are then safe to change. */
 export function withCopies(workload: Workload, ...columns: (keyof Steps)[]): Workload {
   const copies = Object.fromEntries(columns.map((name) => [name, workload.steps[name].slice()]));
-  return { ...workload, steps: { ...workload.steps, ...copies } };
+  return { ...workload, steps: Object.assign(emptySteps(0), workload.steps, copies) };
 }
 
 /** The workload with more steps after its own, all zero. */
@@ -151,6 +158,19 @@ export function toolResultTokens({ growth, output, flags }: Steps, thread: WorkT
 export function compactionAt(workload: Workload, step: number): RecordedCompaction | undefined {
   const event = workload.steps.flags[step] & HAS_EVENT ? workload.events.get(step) : undefined;
   return event?.kind === 'compaction' ? event : undefined;
+}
+
+/** Gives a thread's recorded compactions, each with the step that it lands at, without a pass over the steps. */
+export function compactionFinder(workload: Workload): (thread: WorkThread) => [number, RecordedCompaction][] {
+  const steps = Uint32Array.from(workload.events.keys()).sort();
+  return ({ start, end }) => {
+    const found: [number, RecordedCompaction][] = [];
+    for (let i = bisectLeft(steps, start); steps[i] < end; i++) {
+      const event = compactionAt(workload, steps[i]);
+      if (event) found.push([steps[i], event]);
+    }
+    return found;
+  };
 }
 
 /** Means over billed steps that follow another. `crossingGrowth` is that of a step that crosses a threshold. */

@@ -1,7 +1,7 @@
 import { sum } from 'd3-array';
-import type { Prices } from '../../../pricing/billing.js';
+import { planWeighted } from '../../../pricing/derived-prices.js';
 import { entryOf } from '../../../support/collections.js';
-import { fixedRange, type RediscoveryRange } from '../../calibrate/rediscovery.js';
+import { fixedRange, PUBLISHED_REDISCOVERY, type RediscoveryRange } from '../../calibrate/rediscovery.js';
 import type { Config } from '../../config.js';
 import { configure } from '../configure.js';
 import { type CostBySession, evaluate } from '../evaluate.js';
@@ -9,7 +9,13 @@ import { PLAN_LEVERS } from '../levers/index.js';
 import type { Situation } from '../levers/lever.js';
 import { scored } from './choose.js';
 import { type Curve, curveOf, neighboursOf, smoothed, usdAt } from './curve.js';
-import { largestWindow, typicalWindow } from './windows.js';
+import { isLarge, largestWindow, typicalWindow } from './windows.js';
+
+/**
+ * Dollars in expectation over re-discovery, at its likely level, or at the published one. `limits` is the likely
+ * level as a subscription weighs it.
+ */
+export type Measure = 'expected' | 'likely' | 'stressed' | 'limits';
 
 /** One person's costs under any changes to their config. Each table is worked out once. */
 export class Costs {
@@ -17,6 +23,8 @@ export class Costs {
   /** Every window that is priced, ascending. */
   readonly windows: readonly number[];
   private readonly tables = new Map<string, CostBySession>();
+  private readonly points = new Map<string, number>();
+  private readonly typicalWindows = new Map<string, number>();
 
   constructor(situation: Situation, windows: readonly number[]) {
     this.situation = situation;
@@ -64,23 +72,38 @@ export class Costs {
   score(changes: Config, curve = this.curve(changes)): Curve {
     const { work, limitTokens } = this.situation;
     const { profile } = work.rules;
+    const config = this.under(changes);
     return scored(curve, {
-      window: typicalWindow(configure(work, this.under(changes))),
+      window: entryOf(this.typicalWindows, JSON.stringify([config.ttl, config.subagentTtl]), () =>
+        typicalWindow(configure(work, config)),
+      ),
       pullUp: profile.pullUp,
       largest: largestWindow(profile, limitTokens),
     });
   }
 
-  /** One point of a smoothed curve, from its neighbours alone. `other` replaces the levels of re-discovery or the prices. */
-  at(changes: Config, window: number, other: { levels?: RediscoveryRange; prices?: Prices } = {}): number {
-    const { work } = this.situation;
+  /** One point of a smoothed curve, from its neighbours alone. */
+  at(changes: Config, window: number, measure: Measure = 'expected'): number {
     const config = this.under(changes);
-    const known = other.levels || other.prices ? undefined : this.tables.get(JSON.stringify(config));
-    const repriced = { ...work, rules: { ...work.rules, prices: other.prices ?? work.rules.prices } };
-    const table =
-      known ??
-      evaluate(repriced, config, { windows: neighboursOf(window, this.windows), levels: other.levels, asOne: true });
-    return usdAt(smoothed(curveOf(table)), window);
+    const key = JSON.stringify(config);
+    const known = measure === 'expected' ? this.tables.get(key) : undefined;
+    if (known) return usdAt(smoothed(curveOf(known)), window);
+    return entryOf(this.points, `${measure} ${window} ${key}`, () => {
+      const { work } = this.situation;
+      const prices = measure === 'limits' ? planWeighted(work.rules.prices) : work.rules.prices;
+      const table = evaluate({ ...work, rules: { ...work.rules, prices } }, config, {
+        // An expected cost is set against others that are smoothed, so it has to be too.
+        windows: measure !== 'expected' && isLarge(work) ? [window] : neighboursOf(window, this.windows),
+        levels: this.levelsFor(measure),
+        asOne: true,
+      });
+      return usdAt(smoothed(curveOf(table)), window);
+    });
+  }
+
+  private levelsFor(measure: Measure): RediscoveryRange | undefined {
+    if (measure === 'expected') return undefined;
+    return measure === 'stressed' ? fixedRange(PUBLISHED_REDISCOVERY) : this.likelyOnly;
   }
 
   get likelyOnly(): RediscoveryRange {

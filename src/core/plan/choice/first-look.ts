@@ -7,9 +7,11 @@ import { evaluate } from '../evaluate.js';
 import type { PlanLever } from '../levers/lever.js';
 import type { Costs } from './costs.js';
 import { type Curve, curveOf } from './curve.js';
+import { isLarge } from './windows.js';
 
 /** Where other configs are first tried, as multiples of the best window under the current one. */
 const FIRST_LOOK = [0.7, 0.85, 1, 1.2, 1.5, 2.1];
+const FIRST_LOOK_WHEN_LARGE = [0.8, 1, 1.4];
 
 /** Every combination of the levers' values that does something. `{}` changes nothing. */
 function combinations(levers: readonly PlanLever[], people: readonly Costs[]): Config[] {
@@ -78,7 +80,8 @@ export function firstLook(
   const differences = people.map((costs, i) => {
     const nearest = (multiple: number): number =>
       least(costs.windows, (window) => Math.abs(Math.log(window / around[i] / multiple))) ?? around[i];
-    const differenceOf = differenceFinder(costs, levers, [...new Set(FIRST_LOOK.map(nearest))]);
+    const multiples = isLarge(costs.situation.work) ? FIRST_LOOK_WHEN_LARGE : FIRST_LOOK;
+    const differenceOf = differenceFinder(costs, levers, [...new Set(multiples.map(nearest))]);
     return { curve: costs.curve({}), main: main.map(differenceOf), subagents: subagents.map(differenceOf) };
   });
   return main.flatMap((ofMain, m) =>

@@ -1,14 +1,11 @@
-import { sum } from 'd3-array';
-import type { Prices } from '../../../pricing/billing.js';
+import { sort, sum } from 'd3-array';
+import { entryOf } from '../../../support/collections.js';
 import type { Config } from '../../config.js';
 import type { PlanLever } from '../levers/lever.js';
 import { isWorthChanging, KEEP_SHARE, lowest } from './choose.js';
 import { type Costs, sumOfCurves } from './costs.js';
 import { type Curve, usdAt } from './curve.js';
 import { firstLook } from './first-look.js';
-
-/** The runner-up of the first look is priced in full too, if it came this close. */
-const CLOSE_SHARE = 0.004;
 
 export interface Plan {
   /** Undefined leaves everyone's as it is. */
@@ -24,8 +21,8 @@ export interface Search {
   candidates: readonly number[];
   levers: readonly PlanLever[];
   searchesWindow: boolean;
-  /** Prices under which a change that depends on billing has to save too. */
-  secondPrices?(prices: Prices): Prices;
+  /** A change that depends on billing has to save a subscription's limits too. */
+  hasLimits: boolean;
 }
 
 type ScoredPlan = Plan & { score: number };
@@ -53,17 +50,23 @@ function without(changes: Config, key: string): Config {
   return Object.fromEntries(Object.entries(changes).filter(([own]) => own !== key));
 }
 
-function savesUnderSecondPrices({ people, levers, secondPrices }: Search, { changes, window }: Plan): boolean {
-  if (!secondPrices) return true;
-  const cost = (own: Config): number =>
-    sum(people, (costs) => {
-      const { work, window: current } = costs.situation;
-      return costs.at(own, window ?? current, { prices: secondPrices(work.rules.prices), levels: costs.likelyOnly });
-    });
-  return levers.every(
-    ({ key, dependsOnBilling }) =>
-      !dependsOnBilling || !(key in changes) || cost(changes) < cost(without(changes, key)),
-  );
+/** Each change has to earn its place, as a window has to. */
+function handicapped({ score, changes }: ScoredPlan): number {
+  return score * (1 + KEEP_SHARE) ** Object.keys(changes).length;
+}
+
+/** Whether each of a plan's changes saves a subscription's limits too. A lever is judged once, in the best plan that has it. */
+function limitsJudge({ people, levers, hasLimits }: Search): (plan: Plan) => boolean {
+  const verdicts = new Map<string, boolean>();
+  return ({ changes, window }) => {
+    const cost = (own: Config): number =>
+      sum(people, (costs) => costs.at(own, window ?? costs.situation.window, 'limits'));
+    return levers
+      .filter(({ key, dependsOnBilling }) => hasLimits && dependsOnBilling && key in changes)
+      .every(({ key }) =>
+        entryOf(verdicts, `${key} ${changes[key]}`, () => cost(changes) < cost(without(changes, key))),
+      );
+  };
 }
 
 /** Searches the window and the levers together: every combination roughly, and then the most promising in full. */
@@ -75,26 +78,10 @@ export function findPlan(search: Search): Plan {
       changes,
       people.map((costs) => costs.score(changes)),
     );
-  let best = inFull({});
-  const around = people.map(({ situation }) => best.window ?? situation.window);
+  const unchanged = inFull({});
+  const around = people.map(({ situation }) => unchanged.window ?? situation.window);
   const rough = firstLook(people, levers, around).map(({ changes, scores }) => planFor(search, changes, scores));
-  // Each change has to earn its place, as a window has to.
-  const handicapped = ({ score, changes }: ScoredPlan): number =>
-    score * (1 + KEEP_SHARE) ** Object.keys(changes).length;
-  const refused = new Set<string>();
-  const leaders: ScoredPlan[] = [];
-  for (const plan of rough.sort((a, b) => handicapped(a) - handicapped(b))) {
-    if (
-      leaders.length === 2 ||
-      (leaders.length === 1 && handicapped(plan) > handicapped(leaders[0]) * (1 + CLOSE_SHARE))
-    )
-      break;
-    const billed = JSON.stringify(levers.map(({ key, dependsOnBilling }) => dependsOnBilling && plan.changes[key]));
-    if (!refused.has(billed) && savesUnderSecondPrices(search, plan)) leaders.push(plan);
-    else refused.add(billed);
-  }
-  for (const plan of leaders.map(({ changes }) => inFull(changes)))
-    if (handicapped(plan) < handicapped(best)) best = plan;
-  const { score: _, ...plan } = best;
+  const leader = inFull(sort(rough, handicapped).find(limitsJudge(search))?.changes ?? {});
+  const { score: _, ...plan } = handicapped(leader) < handicapped(unchanged) ? leader : unchanged;
   return plan;
 }
