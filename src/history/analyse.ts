@@ -34,7 +34,7 @@ export interface Sweep extends WindowSweep {
   otherClients: string[];
 }
 
-export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | 'session'> {
+export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | 'session' | 'names'> {
   settings?: OwnSettings;
 }
 

@@ -1,3 +1,4 @@
+import { max } from 'd3-array';
 import type { ChoiceBills } from '../core/plan/switches.js';
 import {
   formatChange,
@@ -41,10 +42,12 @@ export interface Table {
   title?: string;
   columns: Column[];
   rows: Record<string, Cell>[];
-  /** The column that a terminal draws a bar for. */
+  /** The column to draw a bar for. */
   bar?: string;
   /** It reads as a list, so a terminal leaves out its headings. */
   isList?: boolean;
+  /** A page folds it under its title. */
+  isDetail?: boolean;
 }
 
 export interface Series {
@@ -65,6 +68,8 @@ export interface Chart {
   categories?: string[];
   markers?: { x: number; label: string }[];
   band?: [number, number];
+  /** The report has its figures in a table already. */
+  isTabled?: boolean;
 }
 
 /** Controls over bills that were worked out beforehand. Only HTML has them. */
@@ -78,10 +83,20 @@ export interface Controls {
   levels: (ChoiceBills & { text: string })[];
   /** What follows an amount. Without it, amounts are shares of the baseline, and are not shown. */
   unit?: string;
+  /** The decimal places of an amount. */
+  places: number;
+}
+
+/** Conclusions, each with the command that takes it further. */
+export interface Findings {
+  kind: 'findings';
+  title: string;
+  items: { figure: string; text: string; command: string }[];
 }
 
 export type Block =
   | Controls
+  | Findings
   | { kind: 'lead'; text: string; aside?: string }
   | { kind: 'headline'; text: string; aside?: string; tone?: 'good' | 'bad' }
   | { kind: 'text'; title?: string; lines: string[]; quiet?: boolean }
@@ -107,6 +122,13 @@ export interface WriteOptions {
 
 export function shownColumns(table: Table): (Column & { label: string })[] {
   return table.columns.flatMap(({ label, ...column }) => (label === undefined ? [] : [{ ...column, label }]));
+}
+
+/** How long each row's bar is, from 0 to 1. */
+export function barShares({ rows, bar = '' }: Table): number[] {
+  const values = rows.map((row) => Math.max(0, Number(row[bar]) || 0));
+  const longest = max(values) || 1;
+  return values.map((value) => value / longest);
 }
 
 export function cellText(cell: Cell, format?: Column['format']): string {

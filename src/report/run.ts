@@ -2,6 +2,7 @@ import { groups, least } from 'd3-array';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import type { BreakEven } from '../scenario/break-even.js';
 import type { ScenarioResult, VariantResult } from '../scenario/run.js';
+import { CUSTOM_MODEL } from '../scenario/work.js';
 import { formatChange, formatPercent, formatUsd, formatWindow, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import {
@@ -16,6 +17,7 @@ import {
 } from './parts.js';
 
 const MAX_BARS = 40;
+const MAX_ASSUMED_VALUES = 6;
 const NAME: Column = { key: 'name', label: 'Variant' };
 
 const COLUMNS: Column[] = [
@@ -90,14 +92,21 @@ function ownEffectLine({ name, changePercent, policyChangePercent }: VariantResu
   );
 }
 
+/** Values may end in the same remark, as in "400k, the client's default", which is then made once. */
+function anyOf(values: readonly string[]): string {
+  const parts = values.map((value) => value.split(/(?=, )/, 2));
+  const [[, remark = '']] = parts;
+  const isShared = parts.every(([, own = '']) => own === remark);
+  const shown = (isShared ? parts.map(([value]) => value) : values).slice(0, MAX_ASSUMED_VALUES);
+  return `${shown.join(' or ')}${shown.length < values.length ? ' or others' : ''}${isShared ? remark : ''}`;
+}
+
 function assumedLine(variants: VariantResult[]): string | false {
   const byKey = groups(
     variants.flatMap(({ assumed }) => Object.entries(assumed)),
     ([key]) => key,
   );
-  const parts = byKey.map(
-    ([key, entries]) => `${key} ${listSome([...new Set(entries.map(([, value]) => value))]).replaceAll(', ', ' or ')}`,
-  );
+  const parts = byKey.map(([key, entries]) => `${key} ${anyOf([...new Set(entries.map(([, value]) => value))])}`);
   return parts.length > 0 && `Assumed: ${parts.join('; ')}.`;
 }
 
@@ -123,12 +132,16 @@ function scenarioBlocks({
     const names = variants.filter((variant) => variant.problem === problem).map((variant) => `"${variant.name}"`);
     return names.length > 0 && `Infeasible, since ${reason}: ${listSome(names)}.`;
   };
+  const models = new Set(variants.map(({ model }) => model));
   const causes = causesIn(variants.map(({ byCause }) => byCause));
   return [
     {
       kind: 'headline',
       text: name,
-      aside: [synthetic ? 'synthetic workload' : 'recorded workload', history && sizeOf(history)]
+      aside: [
+        `${synthetic ? 'synthetic' : 'recorded'} workload${models.size === 1 && !models.has(CUSTOM_MODEL) ? ` on ${variants[0].model}` : ''}`,
+        history && sizeOf(history),
+      ]
         .filter(Boolean)
         .join(', '),
     },
@@ -156,9 +169,10 @@ function scenarioBlocks({
       columns: [NAME, { key: 'lowUsd', label: 'From', format: 'usd' }, { key: 'highUsd', label: 'To', format: 'usd' }],
       rows: variants.some(({ spread }) => spread) ? rows : [],
     }),
-    causeChart('Variant', variants.slice(0, MAX_BARS)),
+    { ...causeChart('Variant', variants.slice(0, MAX_BARS)), isTabled: true },
     ...tableBlock({
       title: 'By cause',
+      isDetail: true,
       columns: [
         NAME,
         ...causes.map((cause): Column => ({ key: `${cause}Usd`, label: CAUSE_LABELS[cause], format: 'usd' })),

@@ -6,6 +6,12 @@ import { formatSeconds, formatTokens, formatUsd, plural } from '../support/forma
 /** From here on the time left is shown in red. */
 const SOON_SECONDS = 120;
 
+/** The line is redrawn only when something happens, so a countdown alone would stand still over lunch. */
+function localClock(epochSeconds: number): string {
+  const time = new Date(epochSeconds * 1000);
+  return [time.getHours(), time.getMinutes()].map((part) => String(part).padStart(2, '0')).join(':');
+}
+
 /** Each figure that is not known is left out. */
 export function statusLine(
   {
@@ -18,6 +24,7 @@ export function statusLine(
     coldAfterCompactingUsd,
     paybackCalls,
   }: Status,
+  nowSeconds: number,
   colour: boolean,
 ): string {
   const { green, yellow, red } = picocolors.createColors(colour);
@@ -30,11 +37,10 @@ export function statusLine(
   else if (triggerTokens !== undefined) parts.push(`compacts at ${formatTokens(triggerTokens)}`);
   if ((contextTokens ?? 0) > LONG_CONTEXT_TOKENS) parts.push('>200k');
   if (nextCallUsd !== undefined) parts.push(`next ${formatUsd(nextCallUsd)}`);
-  const left =
-    secondsLeft === undefined
-      ? ''
-      : ` ${(secondsLeft < SOON_SECONDS ? red : String)(`${formatSeconds(secondsLeft)} left`)}`;
-  if (warm !== undefined) parts.push(warm ? `warm${left}` : 'cold');
+  if (warm && secondsLeft !== undefined) {
+    const paint = secondsLeft < SOON_SECONDS ? red : String;
+    parts.push(paint(`warm until ${localClock(nowSeconds + secondsLeft)} (${formatSeconds(secondsLeft)})`));
+  } else if (warm !== undefined) parts.push(warm ? 'warm' : 'cold');
   const ifCompacted =
     (coldAfterCompactingUsd ?? Infinity) < (coldUsd ?? 0)
       ? `, ${formatUsd(coldAfterCompactingUsd ?? 0)} if you compact first`

@@ -1,6 +1,6 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { otherCommand, otherShell, statusOf } from '../../clients/claude-code/status/status.js';
+import { otherCommand, otherShell, statusOf } from '../../clients/status-line.js';
 import { statusLine } from '../../report/status-line.js';
 
 const OTHER_COMMAND_MILLISECONDS = 10_000;
@@ -27,10 +27,11 @@ async function orNothing(part: () => string | Promise<string>): Promise<string> 
 export async function printStatusLine(other: { beside?: string; inherits?: boolean } = {}): Promise<void> {
   const input = await orNothing(() => (isatty(0) ? '' : readFileSync(0, 'utf8')));
   const theirs = await orNothing(() => otherCommand(input, other));
+  const nowSeconds = Date.now() / 1000;
   const lines = [
     theirs && (await orNothing(() => otherLine(theirs, input))),
     // The client reads this through a pipe and shows it in a terminal, so it has colour by default.
-    await orNothing(() => statusLine(statusOf(input, Date.now() / 1000), !process.env.NO_COLOR)),
+    await orNothing(() => statusLine(statusOf(input, nowSeconds), nowSeconds, !process.env.NO_COLOR)),
   ];
   await orNothing(() => String(writeSync(1, `${lines.filter(Boolean).join('\n')}\n`)));
 }

@@ -5,6 +5,7 @@ import { hashId } from '../../core/trace/hash.js';
 import { assemble } from '../../core/trace/merge/assemble.js';
 import { ENDS_TURN, MISS_REASONS, type ThreadKind, type Trace } from '../../core/trace/trace.js';
 import { DAY_SECONDS } from '../../support/time.js';
+import { DemoDetails } from './demo-details.js';
 import { TRANSCRIPT } from './logs/kinds.js';
 
 const MODEL = 'claude-opus-5-6';
@@ -19,6 +20,7 @@ class DemoWriter {
   readonly builder = new TraceBuilder();
   readonly random = randomLcg(0.2027);
   private readonly logNormal = randomLogNormal.source(this.random);
+  private readonly details = new DemoDetails();
   private serial = 0;
 
   around(median: number, spread: number): number {
@@ -27,6 +29,7 @@ class DemoWriter {
 
   addSession(startSeconds: number): void {
     const session = this.nextId();
+    this.details.startSession();
     const length = Math.min(900, 8 + this.around(90, 1));
     this.addThread('main', session, startSeconds, length);
     const subagents = Math.floor(randomExponential.source(this.random)(120 / length)());
@@ -41,6 +44,7 @@ class DemoWriter {
   private addThread(kind: ThreadKind, session: number, startSeconds: number, length: number): void {
     const isMain = kind === 'main';
     const draft: Draft = { info: newThread(kind, TRANSCRIPT, session), calls: [] };
+    this.details.open(draft.info);
     const prefix = this.around(isMain ? 33_000 : 17_000, 0.05);
     let [time, context, cached, files, rereadsLeft] = [startSeconds, prefix, isMain ? SHARED_PREFIX_TOKENS : 0, 0, 0];
     while (draft.calls.length < length) {
@@ -65,12 +69,14 @@ class DemoWriter {
       if (rereads) draft.info.reads.push(draft.calls.length, rereadsLeft);
       else if (!endsTurn && this.random() < 0.2) draft.info.reads.push(draft.calls.length, files++);
       draft.calls.push(call);
+      this.details.answer(draft, growth - output);
 
       time += gap;
       cached = gap > (isMain ? 3600 : 300) ? 0 : isMain && this.random() < 0.005 ? SHARED_PREFIX_TOKENS : context - 2;
       if (context + growth < TRIGGER_TOKENS) context += growth;
       else {
         time += this.addCompaction(draft, time, context + growth, cached);
+        this.details.sendFixedParts(draft.info, draft.calls.length);
         [context, cached, rereadsLeft] = [
           prefix + this.around(7000, 0.2) + growth,
           SHARED_PREFIX_TOKENS - 1,

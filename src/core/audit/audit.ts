@@ -32,10 +32,12 @@ export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model' | 'r
   profileOf(trace: Trace): Profile;
   /** The window that a client's settings give a model, where they are known. */
   configured?(profile: string, model: string): WindowSetting | undefined;
-  /** `source` and `session` add to the result. The others are always in it. */
+  /** `source` adds to the result. The others are always in it. */
   by?: BreakdownName;
   /** One session alone, by its id or the start of that. */
   session?: string;
+  /** Whether an error may list the ids of sessions. */
+  names?: boolean;
 }
 
 interface GroupSpend {
@@ -63,7 +65,8 @@ export interface Audit extends Partial<SourceBreakdown> {
   byProject: (GroupSpend & { project: string | null })[];
   byPerson: (GroupSpend & { person: string | null })[];
   dearestSessions: SessionSpend[];
-  bySession?: SessionSpend[];
+  /** Dearest first, and ahead of the fields below, so that a session has the same number in every report. */
+  bySession: SessionSpend[];
   byDay: DaySpend[];
   missReasons: { reason: string; calls: number; usd: number }[];
   compactions: CompactionRow[];
@@ -145,7 +148,7 @@ function windowFindings(
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
 export function auditOf(whole: Trace, options: AuditInputs): Audit {
   const { prices, model, by, session } = options;
-  const logged = session === undefined ? whole : oneSession(whole, session);
+  const logged = session === undefined ? whole : oneSession(whole, session, options.names === true);
   const trace = model ? repriced(logged, model, prices) : logged;
   const workload = recordedWorkload(trace);
   const ratesOf = rateFinder(trace, prices);
@@ -180,7 +183,7 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
     byProject: grouped(sessions, 'project').map(({ name, ...own }) => ({ project: name, ...own })),
     byPerson: grouped(sessions, 'person').map(({ name, ...own }) => ({ person: name, ...own })),
     dearestSessions: sessions.slice(0, DEAREST_SESSIONS),
-    bySession: by === 'session' ? sessions : undefined,
+    bySession: sessions,
     byDay: daysOf(spend),
     ...(wantsSources && breakDownBySource(trace, ratesOf, prices.webSearchUsd)),
     missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, own]) => ({ reason, ...own }))),

@@ -53,7 +53,7 @@ const MOST_POINTS = 200;
 const NEAREST_SHOWN = 5;
 
 /** The part of a history that is one session, by its id or the start of that. */
-export function oneSession(trace: Trace, id: string): Trace {
+export function oneSession(trace: Trace, id: string, listsIds: boolean): Trace {
   const wanted = id.trim().toLowerCase();
   const sessions = rollups(
     trace.threads,
@@ -73,8 +73,8 @@ export function oneSession(trace: Trace, id: string): Trace {
   );
   throw new InputError(
     found.length > 0
-      ? `Several sessions start with "${id}": ${names}. Give more of the id.`
-      : `No session's id starts with "${id}". The nearest are ${names}.`,
+      ? `${found.length} sessions start with "${id}"${listsIds ? `: ${names}` : ''}. Give more of the id${listsIds ? '' : ', or add --names to list them'}.`
+      : `No session's id starts with "${id}". ${listsIds ? `The nearest are ${names}` : 'Add --names to list the nearest'}.`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { rollup } from 'd3-array';
+import { rollup, sum } from 'd3-array';
 import type { Audit, BreakdownName } from '../../core/audit/audit.js';
 import type { SessionSpend } from '../../core/audit/breakdown.js';
 import { OTHER } from '../../core/audit/sources.js';
@@ -13,7 +13,7 @@ const SESSIONS: Column = { key: 'sessions', label: 'Sessions', format: 'count' }
 const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
 const UNNAMED = '(not logged)';
 
-export const SOURCE_LABELS = new Map([
+const SOURCE_LABELS = new Map([
   ['output', "The model's output"],
   ['prompts', 'Your prompts'],
   ['hooks', 'Hooks'],
@@ -23,9 +23,12 @@ export const SOURCE_LABELS = new Map([
   [OTHER, 'System prompt and other'],
 ]);
 
-export function sourceLabel(source: string): string {
-  const [kind, name] = splitPart(source);
-  return SOURCE_LABELS.get(source) ?? (kind === 'mcp' ? `MCP: ${name}` : `${name} results`);
+export const isServer = (source: string): boolean => splitPart(source)[0] === 'mcp';
+
+/** `ofTool` follows a tool's name. */
+export function sourceLabel(source: string, ofTool = ' results'): string {
+  const [, name = source] = splitPart(source);
+  return SOURCE_LABELS.get(source) ?? (isServer(source) ? `MCP: ${name}` : name + ofTool);
 }
 
 /** Enough of an id to give to `--session`. */
@@ -69,11 +72,13 @@ export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], ti
   const labelOf = projectLabeller(audit);
   return {
     title,
+    bar: 'usd',
     columns: [
       { key: 'session' },
       { key: 'project' },
       { key: 'id', label: 'Session' },
       ...(audit.byProject.some(({ project }) => project) ? [{ key: 'where', label: 'Project' }] : []),
+      ...(audit.byPerson.length > 1 ? [{ key: 'person', label: 'Person' }] : []),
       { key: 'startSeconds', label: 'Began', format: 'day' },
       COST,
       CALLS,
@@ -131,7 +136,7 @@ export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Tabl
       rows: withShares(audit, audit.byProject).map((row) => ({ ...row, label: labelOf(row.project) })),
     };
   },
-  session: (audit) => sessionTable(audit, audit.bySession ?? [], 'By session'),
+  session: (audit) => sessionTable(audit, audit.bySession, 'By session'),
   person: (audit) => ({
     title: 'By person',
     bar: 'usd',
@@ -140,8 +145,19 @@ export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Tabl
   }),
 };
 
-export function sourceNotes({ dearestResults = [], unsourcedUsd = 0 }: Audit): Block[] {
+export function sourceNotes({ bySource = [], dearestResults = [], unsourcedUsd = 0, recorded }: Audit): Block[] {
+  const servers = bySource.filter(({ source }) => isServer(source));
+  const other = `"${sourceLabel(OTHER)}"`;
+  const lacksInstructions =
+    bySource.some(({ source }) => source !== OTHER) && bySource.every(({ source }) => source !== 'instructions');
   return [
+    ...textBlock([
+      servers.length > 1 &&
+        recorded.usd > 0 &&
+        `The ${servers.length} MCP servers cost ${formatUsd(sum(servers, ({ usd }) => usd))} together.`,
+      lacksInstructions && `These logs show no instruction files. Any that were sent are under ${other}.`,
+      unsourcedUsd > 0 && `${formatUsd(unsourcedUsd)} is from logs that record no sources, and is all under ${other}.`,
+    ]),
     ...tableBlock({
       title: 'The single results that cost most',
       columns: [
@@ -154,12 +170,9 @@ export function sourceNotes({ dearestResults = [], unsourcedUsd = 0 }: Audit): B
       ],
       rows: dearestResults.map((row) => ({
         ...row,
-        label: sourceLabel(row.source).replace(/ results$/, ''),
+        label: sourceLabel(row.source, ''),
         id: shortSession(row.session),
       })),
     }),
-    ...textBlock([
-      unsourcedUsd > 0 && `${formatUsd(unsourcedUsd)} is from logs that record no sources, and is all under other.`,
-    ]),
   ];
 }

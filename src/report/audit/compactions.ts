@@ -10,6 +10,7 @@ const COMPACTIONS_SHOWN = { terminal: 10, html: 500 };
 function compactionTable(rows: Audit['compactions'], title?: string): Table[] {
   return tableBlock({
     title,
+    isDetail: title !== undefined,
     columns: [
       { key: 'epochSeconds', label: 'Date', format: 'day' },
       { key: 'startedBy', label: 'Started by' },

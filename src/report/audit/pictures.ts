@@ -3,26 +3,36 @@ import type { Audit } from '../../core/audit/audit.js';
 import type { SessionCourse } from '../../core/audit/session.js';
 import { OTHER } from '../../core/audit/sources.js';
 import { formatDay, formatPercent, formatUsd } from '../../support/format.js';
+import { DAY_SECONDS } from '../../support/time.js';
 import type { Block, Chart, Series } from '../model.js';
 import { shortSession, sourceLabel, sourceNotes } from './breakdowns.js';
 
-const MOST_DAYS = 400;
-const MOST_BARS = 12;
+const MOST_DAYS = 366;
+const MOST_BARS = 10;
 const MOST_LAYERS = 8;
 const REST = 'The rest';
 
-export function dayChart({ byDay }: Audit): Chart {
-  const points = byDay.map(({ day, usd }) => ({ x: Date.parse(day) / 1000, y: usd })).filter(({ x }) => x > 0);
+/** A stray date would squeeze the work into a corner, and so would many years of it. */
+export function dayChart({ byDay, history }: Audit): Chart[] {
+  const from = Math.max(history.firstSeconds, history.lastSeconds - (MOST_DAYS - 1) * DAY_SECONDS);
+  const all = byDay.map(({ day, usd }) => ({ x: Date.parse(day) / 1000, y: usd }));
+  const isDrawn = ({ x }: { x: number }): boolean => x >= from && x <= history.lastSeconds;
+  const points = all.filter(isDrawn);
+  const restUsd = sum(all, (point) => (isDrawn(point) ? 0 : point.y));
   const dearest = greatest(points, ({ y }) => y);
-  return {
-    kind: 'chart',
-    title: 'Spend by day',
-    caption: dearest && `The dearest was ${formatDay(dearest.x)}, at ${formatUsd(dearest.y)}. Days are in UTC.`,
-    type: 'days',
-    x: { label: 'Day', format: 'day' },
-    y: { label: 'Cost', format: 'usd' },
-    series: [{ name: 'Cost', points: points.slice(-MOST_DAYS) }],
-  };
+  if (!dearest || points.length < 2) return [];
+  const rest = restUsd > 0 ? ` Another ${formatUsd(restUsd)} falls outside these dates.` : '';
+  return [
+    {
+      kind: 'chart',
+      title: 'Spend by day',
+      caption: `The dearest was ${formatDay(dearest.x)}, at ${formatUsd(dearest.y)}. Days are in UTC.${rest}`,
+      type: 'days',
+      x: { label: 'Day', format: 'day' },
+      y: { label: 'Cost', format: 'usd' },
+      series: [{ name: 'Cost', points }],
+    },
+  ];
 }
 
 export function sourceChart({ bySource = [], recorded }: Audit): Chart {
@@ -36,7 +46,7 @@ export function sourceChart({ bySource = [], recorded }: Audit): Chart {
     title: 'Cost by source',
     caption:
       bars[0] &&
-      `The largest share is ${formatPercent((100 * bars[0].usd) / recorded.usd || 0)}. A token is paid for when it is written, and again on every call until a compaction drops it.`,
+      `${bars[0].name}: ${formatPercent((100 * bars[0].usd) / recorded.usd || 0)} of the bill. A token is paid for when it is written, and again on every call until a compaction drops it.`,
     type: 'stackedBars',
     x: { label: 'Source', format: 'count' },
     y: { label: 'Cost', format: 'usd' },
@@ -77,7 +87,7 @@ export function courseChart({ session, points }: SessionCourse, title: string): 
 
 export function spendPictures(audit: Audit): Block[] {
   return [
-    dayChart(audit),
+    ...dayChart(audit),
     sourceChart(audit),
     { kind: 'htmlOnly', blocks: sourceNotes(audit) },
     ...(audit.course ? [courseChart(audit.course, "The dearest session's context")] : []),

@@ -1,10 +1,10 @@
 import { type Audit, BREAKDOWNS, type BreakdownName } from '../../core/audit/audit.js';
 import type { Conclusion } from '../../core/audit/conclusions.js';
 import type { ThreadKind } from '../../core/trace/trace.js';
-import { formatTokens, formatUsd } from '../../support/format.js';
+import { formatNumber, formatPercent, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Report, type Table, tableBlock, textBlock } from '../model.js';
 import { CAUSE_LABELS, causesIn, omissions, SYNTHETIC_NOTE, sizeOf, TOKEN_COLUMNS } from '../parts.js';
-import { BREAKDOWN_TABLES, CALLS, COST, SHARE, sessionTable, sourceNotes, withShares } from './breakdowns.js';
+import { BREAKDOWN_TABLES, CALLS, COST, isServer, SHARE, sessionTable, sourceNotes, withShares } from './breakdowns.js';
 import { compactionBlocks, driftBlocks } from './compactions.js';
 import { dayChart, sourceChart, spendPictures } from './pictures.js';
 import { courseBlocks, courseTable } from './session.js';
@@ -14,6 +14,9 @@ interface ReportOptions {
   isOfSession: boolean;
   repricedAs?: string;
   showsNames: boolean;
+  demo?: boolean;
+  /** Paths or filters chose these logs. */
+  isChosen: boolean;
 }
 
 const THREAD_LABELS: Record<ThreadKind, string> = {
@@ -24,11 +27,11 @@ const THREAD_LABELS: Record<ThreadKind, string> = {
   warming: 'Cache warming',
 };
 const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
-  conversation: 'Re-read conversation',
-  'fixed context': 'Re-read fixed context',
-  pauses: 'Cache lost in pauses',
-  subagents: 'Subagents',
-  compactions: 'Compactions',
+  conversation: 'Reading the conversation again on every call',
+  'fixed context': 'Reading the system prompt, tools and instructions again',
+  pauses: 'Writing the context again after the cache expired',
+  subagents: 'The work of subagents',
+  compactions: 'Compacting: the summaries, and writing each landing',
 };
 /** CSV and JSON have every row. */
 const MOST_ROWS = 100;
@@ -46,12 +49,7 @@ function modelTable({ byModel, unpriced }: Audit): Omit<Table, 'kind'> {
 }
 
 function openingBlocks(audit: Audit, { repricedAs, isOfSession }: ReportOptions): Block[] {
-  const { recorded, estimated, history, unpriced, dearestSessions } = audit;
-  const unlogged = [
-    estimated.summaryUsd > 0 && `${formatUsd(estimated.summaryUsd)} for summaries`,
-    estimated.outputUsd > 0 &&
-      `${formatUsd(estimated.outputUsd)} for ${formatTokens(estimated.outputTokens)} output tokens`,
-  ].filter(Boolean);
+  const { recorded, history, unpriced, dearestSessions } = audit;
   const { session, project } = dearestSessions[0] ?? {};
   return [
     {
@@ -66,28 +64,51 @@ function openingBlocks(audit: Audit, { repricedAs, isOfSession }: ReportOptions)
       isOfSession && `${session}${project ? `, in ${project}` : ''}`,
       history.synthetic && SYNTHETIC_NOTE,
       repricedAs && `These are the recorded tokens at the rates of ${audit.byModel[0]?.model}.`,
-      recorded.webSearchUsd > 0 && `This includes ${formatUsd(recorded.webSearchUsd)} for web searches.`,
-      unlogged.length > 0 && `Not in the logs, and estimated on top: ${unlogged.join(' and ')}.`,
-      ...omissions(history),
     ]),
   ];
 }
 
-function conclusionBlocks(audit: Audit): Block[] {
-  const rows = withShares(audit, audit.conclusions).map(({ what, levers, ...row }) => ({
-    ...row,
-    what: CONCLUSION_LABELS[what],
-    command: `compactsim --levers ${levers.join()}`,
+/** What the total holds, and what it leaves out. */
+function totalNotes({ recorded, estimated, history }: Audit): Block[] {
+  const unlogged = [
+    estimated.summaryUsd > 0 && `${formatUsd(estimated.summaryUsd)} for summaries`,
+    estimated.outputUsd > 0 &&
+      `${formatUsd(estimated.outputUsd)} for ${formatTokens(estimated.outputTokens)} output tokens`,
+  ].filter(Boolean);
+  return textBlock([
+    recorded.webSearchUsd > 0 && `The total includes ${formatUsd(recorded.webSearchUsd)} for web searches.`,
+    unlogged.length > 0 && `Not in the logs, and estimated on top: ${unlogged.join(' and ')}.`,
+    ...omissions(history),
+  ]);
+}
+
+function conclusionBlocks(audit: Audit, { demo, isChosen }: ReportOptions): Block[] {
+  const items = withShares(audit, audit.conclusions).map(({ what, levers, usd, sharePercent }) => ({
+    figure: formatUsd(usd),
+    text: `${CONCLUSION_LABELS[what]} (${formatPercent(sharePercent)})`,
+    command: `compactsim${demo ? ' --demo' : ''} --levers ${levers.join()}`,
   }));
+  if (items.length === 0) return [];
+  return [
+    { kind: 'findings', title: 'What costs most and could be changed', items },
+    ...textBlock([`Each command prices a change.${isChosen ? ' Give it the same paths and filters.' : ''}`], {
+      quiet: true,
+    }),
+  ];
+}
+
+function threadTable(audit: Audit): Block[] {
+  const rows = audit.byThread.map(({ kind, calls, usd }) => ({ thread: THREAD_LABELS[kind], calls, usd }));
   return tableBlock({
-    title: 'What costs most and could be changed',
-    columns: [{ key: 'what', label: 'What' }, COST, { key: 'command', label: 'To price a change' }],
-    rows,
+    title: 'By thread',
+    bar: 'usd',
+    columns: [{ key: 'thread', label: 'Thread' }, CALLS, COST, SHARE],
+    rows: rows.length > 1 ? withShares(audit, rows) : [],
   });
 }
 
 function wholeBlocks(audit: Audit): Block[] {
-  const { byCause, byThread, byProject, recorded } = audit;
+  const { byCause, byProject, recorded } = audit;
   const causes = causesIn([byCause]).map((cause) => ({
     cause: CAUSE_LABELS[cause],
     usd: Number(Reflect.get(byCause, cause)),
@@ -103,16 +124,10 @@ function wholeBlocks(audit: Audit): Block[] {
     ...tableBlock({
       title: 'Other misses, by the reason that the client gave',
       columns: [{ key: 'reason', label: 'Reason' }, CALLS, COST],
-      rows: audit.missReasons,
+      isDetail: true,
+      rows: audit.missReasons.map((row) => ({ ...row, reason: row.reason.replaceAll('_', ' ') })),
     }),
-    ...tableBlock({
-      title: 'By thread',
-      columns: [{ key: 'thread', label: 'Thread' }, CALLS, COST, SHARE],
-      rows: withShares(
-        audit,
-        byThread.map(({ kind, calls, usd }) => ({ thread: THREAD_LABELS[kind], calls, usd })),
-      ),
-    }),
+    ...threadTable(audit),
     ...tableBlock({
       ...projects,
       title: 'Dearest projects',
@@ -121,8 +136,7 @@ function wholeBlocks(audit: Audit): Block[] {
     ...tableBlock(sessionTable(audit, audit.dearestSessions, 'Dearest sessions')),
   ];
   return [
-    ...conclusionBlocks(audit),
-    ...(audit.bySource ? spendPictures(audit) : []),
+    ...(audit.bySource && recorded.usd > 0 ? spendPictures(audit) : []),
     ...tableBlock(modelTable(audit)),
     ...(recorded.usd > 0 ? dollarBlocks : []),
     ...compactionBlocks(audit),
@@ -131,18 +145,33 @@ function wholeBlocks(audit: Audit): Block[] {
   ];
 }
 
+/** Whether a breakdown has any name to show. */
+const HAS_NAMES: Record<BreakdownName, (audit: Audit) => boolean> = {
+  source: ({ bySource = [], dearestResults = [] }) =>
+    dearestResults.length > 0 || bySource.some(({ source }) => isServer(source)),
+  day: () => true,
+  session: () => true,
+  project: ({ byProject }) => byProject.some(({ project }) => project),
+  person: ({ byPerson }) => byPerson.some(({ person }) => person),
+};
+
 function breakdownBlocks(audit: Audit, by: BreakdownName, showsNames: boolean): Block[] {
   const table = BREAKDOWN_TABLES[by](audit);
   const { rows } = table;
+  const charts = by === 'day' ? dayChart(audit) : by === 'source' ? [sourceChart(audit)] : [];
+  const hasNames = HAS_NAMES[by](audit);
   return [
-    ...(by === 'day' ? [dayChart(audit)] : by === 'source' ? [sourceChart(audit)] : []),
+    ...(audit.recorded.usd > 0 ? charts.map((chart) => ({ ...chart, isTabled: true })) : []),
     ...tableBlock({ ...table, rows: by === 'day' ? rows.slice(-MOST_ROWS) : rows.slice(0, MOST_ROWS) }),
     ...(by === 'source' ? sourceNotes(audit) : []),
     ...textBlock(
       [
-        rows.length > MOST_ROWS && `These are ${MOST_ROWS} of ${rows.length}. CSV and JSON have all.`,
+        rows.length > MOST_ROWS &&
+          `These are the ${by === 'day' ? 'latest' : 'dearest'} ${MOST_ROWS} of ${formatNumber(rows.length)}. CSV and JSON have all.`,
         by === 'day' && 'For one day, add --since DAY --until DAY. For one session, add --session ID.',
-        !showsNames && by !== 'source' && 'Add --names to see names in place of numbers.',
+        by === 'session' && 'For one session over time, add --session ID.',
+        by === 'person' && !hasNames && 'These logs name nobody. compactsim export --person NAME gives a trace a name.',
+        !showsNames && hasNames && 'Add --names to see names in place of numbers.',
       ],
       { quiet: true },
     ),
@@ -155,11 +184,13 @@ export function auditReport(audit: Audit, options: ReportOptions): Report {
   const by = options.by ?? (isOfSession ? 'source' : undefined);
   return {
     title: 'compactsim: audit',
-    data: { ...audit, course },
+    data: { ...audit, course, bySession: by === 'session' ? audit.bySession : undefined },
     csv: options.by ? BREAKDOWN_TABLES[options.by](audit) : course ? courseTable(course, Infinity) : modelTable(audit),
     blocks: [
       ...openingBlocks(audit, options),
-      ...(course ? courseBlocks(course) : []),
+      ...(by ? [] : conclusionBlocks(audit, options)),
+      ...totalNotes(audit),
+      ...(course ? [...courseBlocks(course), ...threadTable(audit)] : []),
       ...(by ? breakdownBlocks(audit, by, showsNames) : wholeBlocks(audit)),
     ],
   };

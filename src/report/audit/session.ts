@@ -1,21 +1,27 @@
 import { rollups, sort, sum } from 'd3-array';
 import type { SessionCourse, SessionEvent } from '../../core/audit/session.js';
 import { OTHER } from '../../core/audit/sources.js';
-import { formatSeconds, formatTokens, formatUsd, plural } from '../../support/format.js';
+import { formatSeconds, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
-import { COST } from './breakdowns.js';
+import { COST, sourceLabel } from './breakdowns.js';
 import { courseChart } from './pictures.js';
 
-const MOST_EVENTS = 20;
+const MOST_EVENTS = 50;
 const QUIET_ROWS = 8;
+const EVENT_NOUNS: Record<SessionEvent['kind'], [one: string, many: string]> = {
+  expiry: ['expiry', 'expiries'],
+  miss: ['miss', 'misses'],
+  jump: ['jump', 'jumps'],
+  compaction: ['compaction', 'compactions'],
+};
 
 function eventText({ kind, tokens, source = OTHER, reason, gapSeconds = 0 }: SessionEvent): string {
   const size = formatTokens(Math.max(0, tokens));
-  if (kind === 'jump') return `Jump: ${size}${source === OTHER ? '' : ` from ${source}`}`;
+  if (kind === 'jump') return `Jump of ${size}${source === OTHER ? '' : `: ${sourceLabel(source, '')}`}`;
   if (kind === 'compaction') return `Compaction (${reason}): ${size} dropped`;
   return kind === 'expiry'
-    ? `Cache expired in ${formatSeconds(gapSeconds)} pause`
+    ? `Cache expired: ${formatSeconds(gapSeconds)} pause`
     : `Cache miss: ${reason?.replaceAll('_', ' ')}`;
 }
 
@@ -51,14 +57,16 @@ export function courseBlocks(course: SessionCourse): Block[] {
   const totals = rollups(
     course.events,
     (own) =>
-      `${plural(own.length, own[0].kind === 'expiry' ? 'expired cache' : own[0].kind === 'miss' ? 'missed cache' : own[0].kind)} for ${formatUsd(sum(own, ({ usd }) => usd))}`,
+      `${own.length} ${EVENT_NOUNS[own[0].kind][own.length === 1 ? 0 : 1]} for ${formatUsd(sum(own, ({ usd }) => usd))}`,
     ({ kind }) => kind,
   );
   return [
     courseChart(course, 'Its context, by source'),
     ...tableBlock(courseTable(course)),
     ...textBlock([
-      totals.length > 0 && `In all: ${totals.map(([, text]) => text).join(', ')}. A jump's cost includes carrying it.`,
+      totals.length > 0 && `In all: ${totals.map(([, text]) => text).join(', ')}.`,
+      totals.some(([kind]) => kind === 'jump') && "A jump's cost includes carrying it.",
+      course.events.length > MOST_EVENTS && 'CSV and JSON have every event.',
     ]),
   ];
 }

@@ -2,7 +2,6 @@ import {
   areaY,
   barX,
   dot,
-  gridX,
   gridY,
   lineY,
   type Markish,
@@ -13,13 +12,16 @@ import {
   ruleY,
   text,
 } from '@observablehq/plot';
-import { extent, max } from 'd3-array';
+import { extent, max, sum } from 'd3-array';
 import { parseHTML } from 'linkedom';
 import { formatNumber, printable } from '../../support/format.js';
+import { DAY_SECONDS } from '../../support/time.js';
 import { type Chart, cellText } from '../model.js';
 
 const LOG_TICKS = [40, 60, 100, 150, 200, 300, 400, 600, 1000].map((thousands) => thousands * 1000);
-const BAR_HEIGHT = 26;
+const BAR_HEIGHT = 34;
+/** In pixels, for ordinary words in a wide font. */
+const WIDEST_CHARACTER = 7.6;
 
 export const seriesColour = (index: number): string => `var(--series-${index % 11})`;
 const tick =
@@ -83,32 +85,53 @@ function lineOptions({ series, markers = [], band, x, y }: Chart, width: number)
   };
 }
 
+/** Each name goes above its bar, where it has the whole width, and each total at the bar's end. */
 function barOptions({ series, categories = [], y }: Chart, width: number): Parameters<typeof plot>[0] {
-  const longest = width > 500 ? 32 : 23;
-  const names = categories
-    .map(printable)
-    .map((name) => (name.length > longest ? `${name.slice(0, longest - 1)}…` : name));
-  const parts = series.flatMap(({ points }, i) => points.map((point) => ({ ...point, colour: seriesColour(i) })));
+  const parts = series.flatMap(({ name, points }, i) =>
+    points.map((point) => ({ ...point, name, colour: seriesColour(i) })),
+  );
+  const totals = categories.map((name, x) => ({ x, name, y: sum(series, ({ points }) => Math.max(0, points[x].y)) }));
+  const longest = Math.floor(width / WIDEST_CHARACTER);
+  const fitted = (name: string): string => (name.length > longest ? `${name.slice(0, longest - 1)}…` : name);
+  const title = (part: (typeof parts)[number]): string => `${printable(part.name)}: ${cellText(part.y, y.format)}`;
   return {
-    height: 50 + BAR_HEIGHT * categories.length,
-    marginLeft: 16 + 6.5 * (max(names, (name) => name.length) ?? 0),
-    marginTop: 4,
-    marginBottom: 40,
+    height: BAR_HEIGHT * categories.length,
+    margin: 0,
+    marginRight: 76,
     color: { type: 'identity' },
-    x: { label: y.label, ticks: width > 500 ? 6 : 3, tickFormat: tick(y.format) },
-    y: { label: null, type: 'band', tickFormat: (position: number) => names[position] },
-    marks: [gridX({ ticks: width > 500 ? 6 : 3 }), barX(parts, { y: 'x', x: 'y', fill: 'colour' }), ruleX([0])],
+    x: { axis: null },
+    y: { axis: null, type: 'band', padding: 0 },
+    marks: [
+      barX(parts, { y: 'x', x: 'y', fill: 'colour', insetTop: 19, insetBottom: 3, title }),
+      text(totals, { y: 'x', frameAnchor: 'left', dy: -7, text: ({ name }) => fitted(printable(name)) }),
+      text(totals, {
+        y: 'x',
+        x: 'y',
+        dx: 6,
+        dy: 8,
+        textAnchor: 'start',
+        text: ({ x }) =>
+          cellText(
+            sum(series, ({ points }) => points[x].y),
+            y.format,
+          ),
+      }),
+    ],
   };
 }
 
 function stackOptions({ type, series, x, y }: Chart, width: number): Parameters<typeof plot>[0] {
   const parts = series.flatMap(({ points }, i) => points.map((point) => ({ ...point, colour: seriesColour(i) })));
-  const days = rectY(parts, {
+  const [from = 0, to = 0] = extent(parts, (point) => point.x);
+  const days = (to - from) / DAY_SECONDS + 1;
+  const dayBars = rectY(parts, {
     x: (point) => new Date(point.x * 1000),
     interval: 'day',
     y: 'y',
     fill: 'colour',
     inset: 0,
+    insetRight: days < width / 6 ? 1 : 0,
+    title: (point) => `${cellText(point.x, x.format)}: ${cellText(point.y, y.format)}`,
   });
   return {
     height: width > 500 ? 260 : 220,
@@ -118,12 +141,12 @@ function stackOptions({ type, series, x, y }: Chart, width: number): Parameters<
     color: { type: 'identity' },
     x:
       type === 'days'
-        ? { label: null, type: 'utc', ticks: width > 500 ? 8 : 4 }
+        ? { label: null, type: 'utc', ticks: Math.min(days, width > 500 ? 8 : 4) }
         : { label: x.label, ticks: 5, tickFormat: tick(x.format) },
-    y: { label: y.label, ticks: 5, tickFormat: tick(y.format) },
+    y: { label: y.label, nice: true, ticks: 5, tickFormat: tick(y.format) },
     marks: [
       gridY({ ticks: 5 }),
-      type === 'days' ? days : areaY(parts, { x: 'x', y: 'y', fill: 'colour', z: 'colour' }),
+      type === 'days' ? dayBars : areaY(parts, { x: 'x', y: 'y', fill: 'colour', z: 'colour' }),
       ruleY([0]),
     ],
   };
@@ -134,6 +157,6 @@ const OPTIONS_BY_TYPE = { lines: lineOptions, stackedBars: barOptions, stackedAr
 export function drawChart(chart: Chart, width: number): string {
   const { document } = parseHTML('<!doctype html><html><body></body></html>');
   const options = OPTIONS_BY_TYPE[chart.type](chart, width);
-  return plot({ ...options, document, width, marginRight: 24, className: 'plot', style: { fontSize: '12px' } })
+  return plot({ marginRight: 24, ...options, document, width, className: 'plot', style: { fontSize: '12px' } })
     .outerHTML;
 }

@@ -1,43 +1,33 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { type Block, type Chart, cellText, type Report, shownColumns, type Table } from '../model.js';
+import type { Block, Chart, Report, Table } from '../model.js';
 import { drawChart, seriesColour } from './chart.js';
 import { controlsHtml } from './controls.js';
 import { safe } from './escape.js';
 import { STYLE } from './style.js';
+import { tableHtml } from './table.js';
 
 /** Text in a picture doesn't reflow, so each chart is drawn for a desk and for a phone. */
 const CHART_WIDTHS = { wide: 768, narrow: 358 };
-const MAX_POINTS_TO_LIST = 120;
-const MAX_ROWS = 500;
-const MAX_CELL_CHARACTERS = 200;
+const MAX_FIGURES_TO_LIST = 500;
+/** Text to paste that is longer than this is folded away. */
+const MAX_OPEN_CODE_CHARACTERS = 400;
 
-const heading = (title: string | undefined): string => (title ? `<h3>${safe(title)}</h3>` : '');
-
-function tableHtml(table: Table): string {
-  const columns = shownColumns(table);
-  const align = (format: unknown): string => (format ? ' class="number"' : '');
-  const head = columns.map(({ label, format }) => `<th scope="col"${align(format)}>${safe(label)}</th>`).join('');
-  const rows = table.rows.slice(0, MAX_ROWS).map((row) => {
-    const cells = columns.map(({ key, label, format }) => {
-      const exact = typeof row[key] === 'number' ? ` data-key="${key}" data-value="${row[key]}"` : '';
-      return `<td${align(format)} data-label="${safe(label)}"${exact}>${safe(cellText(row[key], format), MAX_CELL_CHARACTERS)}</td>`;
-    });
-    return `<tr>${cells.join('')}</tr>`;
-  });
-  // Rows with more columns than a screen can hold become cards.
-  const kind = columns.length > 8 ? 'cards' : columns.length > 4 ? 'cards-if-narrow' : '';
-  const rest =
-    table.rows.length > MAX_ROWS
-      ? `<p class="quiet">These are ${MAX_ROWS} of ${table.rows.length}. CSV and JSON have all.</p>`
-      : '';
-  return `${heading(table.title)}<table class="${kind}"><thead><tr>${head}</tr></thead><tbody>${rows.join('\n')}</tbody></table>${rest}`;
-}
+/** A title may end in the colon that a terminal needs. */
+const titleHtml = (title: string): string => safe(title.replace(/:$/, ''));
+const heading = (title: string | undefined): string => (title ? `<h3>${titleHtml(title)}</h3>` : '');
+const folded = (title: string, inner: string): string =>
+  `<details><summary>${titleHtml(title)}</summary>${inner}</details>`;
+const section = (title: string | undefined, inner: string, isFolded = false): string =>
+  title && isFolded ? folded(title, inner) : heading(title) + inner;
 
 /** A chart's figures, for a keyboard or a screen reader. Series that share no x values have none. */
 function figuresOf({ series, categories, x, y }: Chart): string {
   const { points } = series[0];
-  if (points.length > MAX_POINTS_TO_LIST || series.some((one) => one.points.length !== points.length)) return '';
+  const sharesX = series.every(
+    (one) => one.points.length === points.length && one.points.every(({ x: own }, i) => own === points[i].x),
+  );
+  if (!sharesX || points.length * series.length > MAX_FIGURES_TO_LIST) return '';
   const table: Table = {
     kind: 'table',
     columns: [
@@ -49,7 +39,7 @@ function figuresOf({ series, categories, x, y }: Chart): string {
       ...Object.fromEntries(series.map((one, i) => [`y${i}`, one.points[row].y])),
     })),
   };
-  return `<details><summary>Figures</summary>${tableHtml(table)}</details>`;
+  return folded('Figures', tableHtml(table));
 }
 
 function chartHtml(chart: Chart): string {
@@ -61,7 +51,7 @@ function chartHtml(chart: Chart): string {
   );
   const legend = keys.length > 1 ? `<ul class="legend">${keys.join('')}</ul>` : '';
   const caption = chart.caption ? `<figcaption class="quiet">${safe(chart.caption)}</figcaption>` : '';
-  return `${heading(chart.title)}<figure>${legend}${pictures.join('')}${caption}</figure>${figuresOf(chart)}`;
+  return `${heading(chart.title)}<figure>${legend}${pictures.join('')}${caption}</figure>${chart.isTabled ? '' : figuresOf(chart)}`;
 }
 
 function blockHtml(block: Block): string {
@@ -71,21 +61,27 @@ function blockHtml(block: Block): string {
     case 'text':
       return `${heading(block.title)}<div class="lines${block.quiet ? ' quiet' : ''}">${block.lines.map((line) => `<p>${safe(line)}</p>`).join('')}</div>`;
     case 'lead':
-      return `<p class="lead">${safe(block.text)}</p>${block.aside ? `<p class="quiet">${safe(block.aside)}</p>` : ''}`;
+      return `<p class="lead">${safe(block.text).replace(/\([^()]{1,20}\)/g, '<span>$&</span>')}</p>${block.aside ? `<p class="quiet">${safe(block.aside)}</p>` : ''}`;
     case 'controls':
       return controlsHtml(block);
-    case 'code':
-      return `${heading(block.title)}<pre>${block.text
-        .split('\n')
-        .map((line) => safe(line, 50_000))
-        .join('\n')}</pre>`;
+    case 'findings': {
+      const items = block.items.map(
+        ({ figure, text, command }) =>
+          `<li><strong>${safe(figure)}</strong><span>${safe(text)}</span><code>${safe(command)}</code></li>`,
+      );
+      return section(block.title, `<ol class="findings">${items.join('')}</ol>`);
+    }
+    case 'code': {
+      const lines = block.text.split('\n').map((line) => safe(line, 50_000));
+      return section(block.title, `<pre>${lines.join('\n')}</pre>`, block.text.length > MAX_OPEN_CODE_CHARACTERS);
+    }
     case 'table':
-      return tableHtml(block);
+      return section(block.title, tableHtml(block), block.isDetail);
     case 'chart':
       return chartHtml(block);
     case 'htmlOnly': {
       const inner = block.blocks.map(blockHtml).join('\n');
-      return block.summary && inner ? `<details><summary>${safe(block.summary)}</summary>${inner}</details>` : inner;
+      return block.summary && inner ? folded(block.summary, inner) : inner;
     }
   }
 }

@@ -17,17 +17,22 @@ export interface Readout {
   texts: Record<'bill' | 'change' | 'window-now', string>;
 }
 
-export function readoutOf({ levels, windows, unit }: Controls, { window, switches, option, level }: Chosen): Readout {
+export function readoutOf(
+  { levels, windows, unit, places }: Controls,
+  { window, switches, option, level }: Chosen,
+): Readout {
   const { beforeUsd, usd: all, compactions } = levels[level];
   const usd = all[switches][option][window];
   const change = formatChange(100 * (usd / beforeUsd - 1));
   const { label, note } = windows[window];
-  const against = unit ? `${change} against ${formatUsd(beforeUsd)} with nothing changed` : 'Against changing nothing';
+  const against = unit
+    ? `${change} against ${formatUsd(beforeUsd, places)} with nothing changed`
+    : 'Against changing nothing';
   return {
     usd,
     beforeUsd,
     texts: {
-      bill: unit ? `${formatUsd(usd)} ${unit}` : change,
+      bill: unit ? `${formatUsd(usd, places)} ${unit}` : change,
       change: `${against}. ${plural(compactions[switches][window], 'compaction')} in the whole history.`,
       'window-now': note ? `${label} (${note})` : label,
     },

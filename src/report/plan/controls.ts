@@ -6,7 +6,7 @@ import { describeRediscovery } from '../parts.js';
 import { marksOf } from './evidence.js';
 import { moneyOf } from './money.js';
 
-/** Five figures are more than a page shows. */
+/** Seven figures are more than a page shows. */
 const trimmed = (value: number): number => Number(value.toPrecision(7));
 
 export function controlsOf(advice: Recommendation, { windows, switches, levels }: Choices): Controls {
@@ -14,7 +14,7 @@ export function controlsOf(advice: Recommendation, { windows, switches, levels }
   const { curve = [], calibration } = advice.evidence ?? {};
   // A model with no price gets no dollars, not even within the page's script.
   const scale = money?.scale ?? 100 / levels[0].beforeUsd;
-  const likely = calibration ? `about ${describeRediscovery(calibration.range.likely)}` : '';
+  const likely = calibration ? describeRediscovery(calibration.range.likely).replace(' tokens and', ',') : '';
   return {
     kind: 'controls',
     windows: curve.map((row) => ({ label: formatWindow(row.window), note: marksOf(row, advice) })),
@@ -26,11 +26,12 @@ export function controlsOf(advice: Recommendation, { windows, switches, levels }
         ? rediscovery.tokens > 0
           ? describeRediscovery(rediscovery)
           : 'None'
-        : `As in the plan: ${likely}`,
+        : `As planned: ${likely}`,
       beforeUsd: trimmed(beforeUsd * scale),
       usd: usd.map((byOption) => byOption.map((byWindow) => byWindow.map((own) => trimmed(own * scale)))),
       compactions: compactions.map((byWindow) => byWindow.map(Math.round)),
     })),
     unit: money?.period,
+    places: money?.format === 'cents' ? 2 : 0,
   };
 }

@@ -23,6 +23,11 @@ function paragraphsOf(block: Block): string[] {
       ];
     case 'lead':
       return [`**${literal(block.text)}**`, ...(block.aside ? [literal(block.aside)] : [])];
+    case 'findings':
+      return [
+        ...heading(block.title),
+        block.items.map(({ figure, text, command }) => `- **${figure}** ${literal(text)}: \`${command}\``).join('\n'),
+      ];
     case 'code':
       // Indented, since no text can close that as it could a fence.
       return [

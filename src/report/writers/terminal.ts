@@ -3,7 +3,7 @@ import stringWidth from 'fast-string-width';
 import { wrapAnsi } from 'fast-wrap-ansi';
 import picocolors from 'picocolors';
 import { printable } from '../../support/format.js';
-import { type Block, cellText, type Report, shownColumns, type Table, type WriteOptions } from '../model.js';
+import { type Block, barShares, cellText, type Report, shownColumns, type Table, type WriteOptions } from '../model.js';
 
 const WIDTH = 80;
 const GAP = '  ';
@@ -26,12 +26,10 @@ function wrapped(text: string, width = WIDTH): string {
 
 const widthOf = (columns: readonly Laid[]): number => sum(columns, ({ width }) => width + GAP.length) - GAP.length;
 
-function barsOf({ rows, bar = '' }: Table, width: number): Laid {
-  const values = rows.map((row) => Math.max(0, Number(row[bar]) || 0));
-  const longest = max(values) || 1;
+function barsOf(table: Table, width: number): Laid {
   return {
     key: '',
-    cells: ['', ...values.map((value) => '█'.repeat(Math.round((width * value) / longest)))],
+    cells: ['', ...barShares(table).map((share) => '█'.repeat(Math.round(width * share)))],
     width,
     right: false,
   };
@@ -108,6 +106,14 @@ function paragraphsOf(block: Block, colours: Colours): string[] {
     case 'text': {
       const body = block.lines.map((line) => wrapped(printable(line))).join('\n');
       return [titled(block.title, block.quiet ? colours.dim(body) : body)];
+    }
+    case 'findings': {
+      const width = max(block.items, ({ figure }) => figure.length) ?? 0;
+      const lines = block.items.flatMap(({ figure, text, command }) => [
+        `${GAP}${figure.padStart(width)}${GAP}${text}`,
+        `${GAP}${' '.repeat(width)}${GAP}${colours.cyan(command)}`,
+      ]);
+      return [titled(block.title, lines.join('\n'))];
     }
     case 'code':
       return [titled(block.title, block.text.split('\n').map(printable).join('\n'))];
