@@ -26,20 +26,30 @@ function callsIn(record: JsonObject): JsonObject[] {
     .filter((span) => Object.keys(span).some((key) => key.startsWith('gen_ai.usage.')));
 }
 
-const cellsOf = (record: JsonObject): Cells => flattenInto({ names: [], values: [] }, record);
+let last: { record: JsonObject; cells: Cells } | undefined;
+
+/** Each record is looked at twice in a row: to recognise it, and to read it. */
+function cellsOf(record: JsonObject): Cells {
+  if (last?.record !== record) last = { record, cells: flattenInto({ names: [], values: [] }, record) };
+  return last.cells;
+}
+
 const layoutsByColumns = new Map<string | undefined, Layouts>();
 const layoutsFor = (columns: string | undefined): Layouts =>
   entryOf(layoutsByColumns, columns, () => new Layouts(columns));
 
 function hasCounts({ at }: Layout, values: readonly unknown[]): boolean {
-  return [at.input, at.output].some((position) => /^\d+$/.test(String(values[position ?? -1])));
+  const isCount = (position: number | undefined): boolean =>
+    position !== undefined && /^\d+$/.test(String(values[position]));
+  return isCount(at.input) || isCount(at.output);
 }
 
 function holdsCounts(record: JsonObject, columns?: string): boolean {
   try {
-    return callsIn(record)
-      .map(cellsOf)
-      .some(({ names, values }) => hasCounts(layoutsFor(columns).of(names), values));
+    return callsIn(record).some((call) => {
+      const { names, values } = cellsOf(call);
+      return hasCounts(layoutsFor(columns).of(names), values);
+    });
   } catch (error) {
     if (error instanceof BadRecord) return false;
     throw error;

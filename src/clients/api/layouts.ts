@@ -8,13 +8,17 @@ const MAX_KEPT_LAYOUTS = 1000;
 export class Layouts {
   private readonly given: ReadonlyMap<string, Field>;
   private readonly known = new Map<string, Layout>();
+  private last: Layout | undefined;
 
   constructor(columns: string | undefined) {
     this.given = givenColumns(columns);
   }
 
   of(names: readonly string[]): Layout {
+    const { last } = this;
+    if (last?.names.length === names.length && last.names.every((name, i) => name === names[i])) return last;
     if (this.known.size > MAX_KEPT_LAYOUTS) this.known.clear();
-    return entryOf(this.known, names.join('\n'), () => layoutOf(names, this.given));
+    this.last = entryOf(this.known, names.join('\n'), () => layoutOf(names, this.given));
+    return this.last;
   }
 }

@@ -1,3 +1,5 @@
+import { entryOf } from '../../support/collections.js';
+
 const ROWS_PER_BLOCK = 4096;
 
 /** Rows of numbers, in blocks, so that millions take little memory and growing copies none. */
@@ -15,7 +17,8 @@ export class RowStore {
   add(values: ArrayLike<number>): void {
     const offset = this.length++ % ROWS_PER_BLOCK;
     if (offset === 0) this.blocks.push(new this.Block(ROWS_PER_BLOCK * this.width));
-    this.blocks[this.blocks.length - 1].set(values, offset * this.width);
+    const block = this.blocks[this.blocks.length - 1];
+    for (let i = 0; i < this.width; i++) block[offset * this.width + i] = values[i];
   }
 
   get(row: number, column: number): number {
@@ -27,17 +30,25 @@ export class RowStore {
   }
 }
 
-/** Numbers things in the order that they are first seen. */
+/** Numbers things in the order that they are first seen. Each is known by some texts, and made from them. */
 export class Numbering<Value> {
   readonly values: Value[] = [];
   private readonly numbers = new Map<string, number>();
+  private readonly create: (texts: string[]) => Value;
+  private lastTexts: string[] = [];
+  private lastNumber = 0;
 
-  numberOf(key: string, create: () => Value): number {
-    let number = this.numbers.get(key);
-    if (number === undefined) {
-      number = this.values.push(create()) - 1;
-      this.numbers.set(key, number);
-    }
-    return number;
+  constructor(create: (texts: string[]) => Value) {
+    this.create = create;
+  }
+
+  numberOf(texts: string[]): number {
+    // Most rows repeat the one above, and comparing is much quicker than hashing.
+    if (texts.every((text, i) => text === this.lastTexts[i])) return this.lastNumber;
+    // A text cut from a piece of the file keeps all of that piece in memory, and a copy doesn't.
+    const key = JSON.stringify(texts);
+    this.lastTexts = texts;
+    this.lastNumber = entryOf(this.numbers, key.normalize(), () => this.values.push(this.create(JSON.parse(key))) - 1);
+    return this.lastNumber;
   }
 }

@@ -23,7 +23,7 @@ const FIELDS = {
     prompttokensdetailscachecreationtokendetailsephemeral1hinputtokens inputcachecreation1h inputephemeral1hinputtokens
     ephemeral1hinputtokens cachecreation1htokens cachewrite1htokens cachewrite1h write1h`,
   output: 'outputtokens completiontokens output completion tokensout',
-  /** Langfuse's, which its output leaves out. Everyone else's reasoning is part of output. */
+  /** Langfuse's, which its bare `output` leaves out. Everyone else's reasoning is part of output. */
   reasoning: 'outputreasoningtokens outputreasoning',
   webSearches: 'servertoolusewebsearchrequests websearchrequests websearches',
   id: 'messageid msgid responseid id',

@@ -5,6 +5,8 @@ import { COUNT_FIELDS, type Field, type FieldMatch, fieldNamed, givenKey, REQUIR
 export interface Layout {
   names: readonly string[];
   at: Partial<Record<Field, number>>;
+  /** The same for the counts, in the order of `COUNT_FIELDS`. */
+  counts: (number | undefined)[];
   /** Every cell that could be the time, best first. */
   times: number[];
   /** A day, where the time is only the clock. */
@@ -69,15 +71,20 @@ export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Fi
     else if (mayCountCache(name)) suspects.push(position);
   }
   const unstated = known.filter(({ field }) => !stated.some((one) => one.field === field));
-  const all = [...stated, ...countsOf(unstated.filter(isCount)), ...unstated.filter((one) => !isCount(one))].sort(
-    (a, b) => a.rank - b.rank,
-  );
+  const counts = countsOf(unstated.filter(isCount));
+  const reasonsApart = counts.some(({ name }) => name === 'output');
+  const all = [
+    ...stated,
+    ...counts.filter(({ field }) => reasonsApart || field !== 'reasoning'),
+    ...unstated.filter((one) => !isCount(one)),
+  ].sort((a, b) => a.rank - b.rank);
   const at = Object.fromEntries(all.toReversed().map(({ field, position }) => [field, position]));
   const caches = all.filter(isCache);
   const keys = names.map(givenKey);
   return {
     names,
     at,
+    counts: COUNT_FIELDS.map((field) => at[field]),
     times: all.flatMap(({ field, position }) => (field === 'time' ? [position] : [])),
     date: known.find(({ name, position }) => name === 'date' && position !== at.time)?.position,
     includesCache: includesCacheByName(

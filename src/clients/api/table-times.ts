@@ -5,13 +5,15 @@ import { entryOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import { DAY_SECONDS } from '../../support/time.js';
 
-const CLOCK =
-  /(?:^|[T\s,]+)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d):?(\d\d)?)?$/i;
+/** Where the day ends, then the minute, its seconds, and what follows them, such as "pm" or a zone. */
+const CLOCK = /(?:^|[T\s,]+)(\d{1,2}:\d\d)(?::([0-5]\d|60)(?:[.,]\d+)?)?(.*)$/i;
+const CLOCK_FORMATS = ['H:mmX', 'H:mmXXX', 'h:mmaX', 'h:mmaXXX'];
 const ISO_WITH_ZONE = /^\d{4}-\d\d-(?:[01]\d|2[0-8])T[\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
 const UNAMBIGUOUS = ['yyyy M d', 'yyyyMMdd', 'd MMM yy', 'd MMM yyyy', 'd MMMM yyyy', 'MMM d yyyy', 'MMMM d yyyy'];
 const DAY_FIRST = [...UNAMBIGUOUS, 'd M yy', 'd M yyyy'];
 const MONTH_FIRST = [...UNAMBIGUOUS, 'M d yy', 'M d yyyy'];
-const CENTURY = new Date(2030, 0, 1);
+/** It supplies the century of a short year, and the day of a bare clock. */
+const REFERENCE_DAY = new Date(2030, 0, 15);
 /** Spreadsheets count days from the end of 1899. */
 const SERIAL_DAYS_AT_1970 = 25_569;
 
@@ -23,33 +25,45 @@ function numericTime(value: number): number {
   return Math.floor(seconds);
 }
 
+const utcSecondsOf = (day: Date): number => Date.UTC(day.getFullYear(), day.getMonth(), day.getDate()) / 1000;
+
 function startOfDay(text: string, formats: string[]): number {
   const words = text
     .replace(/^(mon|tue|wed|thu|fri|sat|sun)[a-z]*/i, '')
     .replace(/[\s,./-]+/g, ' ')
     .trim();
   const date = formats
-    .map((format) => parse(words, format, CENTURY))
+    .map((format) => parse(words, format, REFERENCE_DAY))
     .find((candidate) => isValid(candidate) && candidate.getFullYear() >= 1970);
-  return date ? Date.UTC(date.getFullYear(), date.getMonth(), date.getDate()) / 1000 : Number.NaN;
+  return date ? utcSecondsOf(date) : Number.NaN;
 }
 
+/** Seconds from midnight UTC. */
+function startOfMinute(text: string): number {
+  const bare = text.replace(/\s|utc|gmt/gi, '').toUpperCase();
+  const zoned = /[Z+-]/.test(bare) ? bare : `${bare}Z`;
+  const time = CLOCK_FORMATS.map((format) => parse(zoned, format, REFERENCE_DAY)).find(isValid);
+  return time ? time.getTime() / 1000 - utcSecondsOf(REFERENCE_DAY) : Number.NaN;
+}
+
+/** Parsing is slow and works in local time, so days and minutes are parsed apart, once each, where no clocks change. */
 function timeReader(formats: string[]): (text: string) => number {
   const days = new Map<string, number>();
+  const minutes = new Map<string, number>();
   return (text) => {
+    if (ISO_WITH_ZONE.test(text)) return epochSeconds(Date.parse(text)) || Number.NaN;
     if (text === '') return 0;
     if (/^\d+([.,]\d+)?$/.test(text)) return numericTime(Number(text.replace(',', '.')));
-    if (ISO_WITH_ZONE.test(text)) return epochSeconds(Date.parse(text)) || Number.NaN;
     const clock = text.length <= 60 ? CLOCK.exec(text) : null;
     if (!clock) return Number.NaN;
-    const [, hours, minutes, seconds = '0', half, sign, zoneHours = '0', zoneMinutes = '0'] = clock;
-    const hour = half ? (Number(hours) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hours);
-    const zone = (sign === '-' ? -60 : 60) * (Number(zoneHours) * 60 + Number(zoneMinutes));
     const date = text.slice(0, clock.index);
+    const minute = clock[1] + clock[3];
     // Dates written with dots have the day first everywhere.
-    const day = entryOf(days, date, () => startOfDay(date, /^\d+\.\d+\./.test(date) ? DAY_FIRST : formats));
-    if (hour > 24 || Number(minutes) > 59 || Number(seconds) > 60) return Number.NaN;
-    return epochSeconds((day + hour * 3600 + Number(minutes) * 60 + Number(seconds) - zone) * 1000) || Number.NaN;
+    const seconds =
+      entryOf(days, date, () => startOfDay(date, /^\d+\.\d+\./.test(date) ? DAY_FIRST : formats)) +
+      entryOf(minutes, minute, () => startOfMinute(minute)) +
+      Number(clock[2] ?? 0);
+    return epochSeconds(seconds * 1000) || Number.NaN;
   };
 }
 

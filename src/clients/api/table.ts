@@ -29,6 +29,25 @@ const [INPUT, CACHE_READ, WRITES, WRITE_5M, WRITE_1H, OUTPUT, REASONING, SEARCHE
 const [TIME, OTHER_TIME, LINE, SESSION, BILLING, MARKS] = [8, 9, 10, 11, 12, 13];
 const [IS_SUMMARY, INCLUDES_CACHE, EXCLUDES_CACHE, MAY_OMIT_WRITES] = [1, 2, 4, 8];
 
+function billingOf([model, ...conditions]: string[]): { model: string; terms: Terms } {
+  const [speed, region, tier, provider] = conditions.map((one) => one.toLowerCase());
+  return { model: model || UNKNOWN_MODEL, terms: termsOf(speed, region, tierOn(model, tier), hostNamed(provider)) };
+}
+
+function textAt(cells: readonly unknown[], position: number | undefined): string {
+  return position === undefined ? '' : String(cells[position] ?? '').trim();
+}
+
+/** Only a provider's id is sure to be unique. A row with any other is known by its content. */
+const providerId = (id: string): number => (id !== '' && PROVIDER_ID.test(id) ? hashId(id) : 0);
+const says = (pattern: RegExp, text: string): boolean => text !== '' && pattern.test(text);
+
+function timeIn({ times, date }: Layout, cells: readonly unknown[]): string {
+  const holdsTime = (position: number): boolean => !(Number(textAt(cells, position)) < LEAST_EPOCH_SECONDS);
+  const time = textAt(cells, (times.length > 1 ? times.find(holdsTime) : undefined) ?? times[0]);
+  return date !== undefined && /^\d{1,2}:/.test(time) ? `${textAt(cells, date)} ${time}` : time;
+}
+
 /** Gathers the rows of one table, whether they came from CSV or JSON, and settles what only all of them can. */
 export class Table {
   private readonly context: FileContext;
@@ -36,8 +55,12 @@ export class Table {
   private readonly ids = new RowStore(2, Float64Array);
   /** Counts such as 1.500, as their row, their column and their mark. */
   private readonly openCounts = new RowStore(3, Uint32Array);
-  private readonly sessions = new Numbering<{ name: string; person?: string; rows: number[] }>();
-  private readonly billings = new Numbering<{ model: string; terms: Terms }>();
+  private readonly sessions = new Numbering(([name, person]) => ({
+    name: name.normalize(),
+    person: person || undefined,
+    rows: [] as number[],
+  }));
+  private readonly billings = new Numbering(billingOf);
   private readonly usagesWithParts = new Map<number, JsonObject>();
   private readonly counts = new CountReader();
   private readonly times: TimeReader;
@@ -55,40 +78,31 @@ export class Table {
   add(layout: Layout, cells: readonly unknown[], line: number, usageWithParts?: JsonObject): void {
     const { at } = layout;
     const { row } = this;
-    const text = (position: number | undefined): string =>
-      position === undefined ? '' : String(cells[position] ?? '').trim();
+    const text = (position: number | undefined): string => textAt(cells, position);
     this.refuseUnknownCounts(layout, cells, line);
-    if (YES.test(text(at.answerCached)) || NO_CALL_KIND.test(text(at.kind))) return;
+    if (says(YES, text(at.answerCached)) || says(NO_CALL_KIND, text(at.kind))) return;
     const open = this.readCounts(layout, cells);
-    const [session, model, person] = [text(at.session).normalize(), text(at.model), text(at.person)];
+    const session = text(at.session);
+    const model = text(at.model);
     // A request that failed, or a span that is no call.
     if ((!model || !session) && row[INPUT] + row[CACHE_READ] + row[WRITES] + row[OUTPUT] === 0) return;
     if (!session) throw new BadRecord('the session is empty');
 
-    const times = layout.times.map(text);
-    const time = times.find((one) => one !== '' && !(Number(one) < LEAST_EPOCH_SECONDS)) ?? times[0];
-    this.times.read(layout.date !== undefined && /^\d{1,2}:/.test(time) ? `${text(layout.date)} ${time}` : time, line);
-    [row[TIME], row[OTHER_TIME]] = this.times.seconds;
-    const conditions = [text(at.speed), text(at.region), text(at.tier) || layout.tier, text(at.provider)];
-    row[BILLING] = this.billings.numberOf(`${model} ${conditions}`, () => {
-      const [speed, region, tier, provider] = conditions.map((one) => one?.toLowerCase());
-      return { model: model || UNKNOWN_MODEL, terms: termsOf(speed, region, tierOn(model, tier), hostNamed(provider)) };
-    });
+    this.times.read(timeIn(layout, cells), line);
+    row[TIME] = this.times.seconds[0];
+    row[OTHER_TIME] = this.times.seconds[1];
+    const tier = text(at.tier) || (layout.tier ?? '');
+    row[BILLING] = this.billings.numberOf([model, text(at.speed), text(at.region), tier, text(at.provider)]);
     row[LINE] = line;
-    row[SESSION] = this.sessions.numberOf(`${person}\n${session}`, () => ({
-      name: session,
-      person: person || undefined,
-      rows: [],
-    }));
+    row[SESSION] = this.sessions.numberOf([session, text(at.person)]);
     row[MARKS] =
-      (SUMMARY_KIND.test(text(at.kind)) || YES.test(text(at.compaction)) ? IS_SUMMARY : 0) |
+      (says(SUMMARY_KIND, text(at.kind)) || says(YES, text(at.compaction)) ? IS_SUMMARY : 0) |
       (layout.includesCache === undefined ? 0 : layout.includesCache ? INCLUDES_CACHE : EXCLUDES_CACHE) |
       (at.answerCached === undefined ? 0 : MAY_OMIT_WRITES);
     for (const [column, mark] of open) this.openCounts.add([this.length, column, mark]);
     if (usageWithParts) this.usagesWithParts.set(this.length, usageWithParts);
     this.sessions.values[row[SESSION]].rows.push(this.length);
-    // Only a provider's id is sure to be unique. A row with any other is known by its content.
-    this.ids.add([text(at.id), text(at.requestId)].map((id) => (PROVIDER_ID.test(id) ? hashId(id) : 0)));
+    this.ids.add([providerId(text(at.id)), providerId(text(at.requestId))]);
     this.rows.add(row);
   }
 
@@ -98,13 +112,11 @@ export class Table {
     this.requireCacheConvention();
     for (const namesakes of group(this.sessions.values, ({ name }) => name).values()) {
       const seen = new Map<number, number>();
-      for (const session of namesakes)
-        addTableSession(
-          this.context.builder,
-          session,
-          session.rows.flatMap((row) => this.callsAt(row, timeColumn)),
-          seen,
-        );
+      for (const session of namesakes) {
+        const calls: TableCall[] = [];
+        for (const row of session.rows.splice(0)) calls.push(...this.callsAt(row, timeColumn));
+        addTableSession(this.context.builder, session, calls, seen);
+      }
     }
   }
 
@@ -121,10 +133,10 @@ export class Table {
   }
 
   /** Returns the columns whose mark could be for decimals. */
-  private readCounts({ at }: Layout, cells: readonly unknown[]): [column: number, mark: number][] {
+  private readCounts({ at, counts }: Layout, cells: readonly unknown[]): [column: number, mark: number][] {
     const open: [number, number][] = [];
     for (let column = 0; column < COUNT_FIELDS.length; column++) {
-      const position = at[COUNT_FIELDS[column]];
+      const position = counts[column];
       const count = position === undefined ? 0 : this.counts.read(cells[position]);
       if (count === undefined && (column === INPUT || column === OUTPUT) && cells[at.model ?? -1])
         throw new BadRecord(`the ${COUNT_FIELDS[column]} count is missing`);

@@ -34,11 +34,22 @@ describe('a CSV as people save it', () => {
     ['European dates', withTimes('13.12.2026 09:00', '13/12/2026 13:30')],
     ['named months and zones', withTimes('"Dec 13, 2026 10:00 +01:00"', '13-Dec-26 13:30')],
     ['epoch and spreadsheet times', withTimes('1797152400000', '46369.5625')],
+    ['clocks of every kind', withTimes('2026-12-13 04:00:00.5 -0500', '"Sun, 13 Dec 2026 2:30 p.m. GMT+01"')],
   ])('%s', async (_, content) => expect(await summary(content)).toEqual(await summary(CLEAN)));
+
+  it("takes a time with no zone as UTC, even in an hour that the machine's clocks skip", () => {
+    const box = sandbox({ 'a.csv': withTimes('2026-03-08 02:30', '2026-03-08 23:30') });
+    const { history } = box.json('audit a.csv --since 2026-03-08T02:30 --until 2026-03-08T02:31', {
+      env: { TZ: 'America/New_York' },
+    });
+    expect(history.calls).toBe(1);
+  });
 
   it.each([
     [withTimes('01/02/2026 09:00', '01/02/2026 10:00'), /calls\.csv:2: .*day or the month first/],
     [withTimes('2026-12-13', '2026-12-13'), /calls\.csv:2: .*time of day/],
+    [withTimes('2026-02-30T09:00:00Z', '2026-12-13 25:00'), /calls\.csv:2: .*not a date/],
+    [CLEAN.replace('T13:30:00Z', ' 13:30 EST'), /calls\.csv:3: .*not a date/],
     [CLEAN.replace(',300', ','), /calls\.csv:3: the output count is missing/],
     [CLEAN.replace('1500', '-3'), /calls\.csv:3: "-3" is not a whole number/],
     [CLEAN.replace('1500', '1,500'), /calls\.csv:3: this row has 8 values/],

@@ -91,6 +91,7 @@ describe('one call reads the same', () => {
         },
       ],
     ],
+    ['with reasoning that is part of its output', [{ ...BASE, usage: { ...ANTHROPIC, output_reasoning_tokens: 20 } }]],
     ['in an indented list', `\uFEFF${JSON.stringify([{ ...BASE, usage: ANTHROPIC }], null, 2)}`],
     ['in a list on one line', JSON.stringify([{ ...BASE, usage: ANTHROPIC }])],
   ])('%s', async (_, content) => expect(await tokensOf(content)).toEqual(TOKENS));
