@@ -269,13 +269,14 @@ describe('under seeded mutations, each reader gives sane figures or a clear erro
         for (const [position, value] of changes) parts[(position % (parts.length >> 1)) * 2 + 1] = value;
         try {
           const trace = await readTraces([box.write('log', parts.join(''))]);
+          const plans = recommend(trace);
+          // A cap for longer sessions can cost more on this history, so a saving may be negative.
+          expect(
+            plans.filter(({ savingPercent }) => !(Number.isFinite(savingPercent) && savingPercent <= 100)),
+          ).toEqual([]);
           const figures = [
             audit(trace).recorded.usd,
-            ...recommend(trace).flatMap((one) => [
-              one.window,
-              one.savingPercent,
-              ...(one.evidence?.curve.map(({ usd }) => usd) ?? []),
-            ]),
+            ...plans.flatMap((one) => [one.window, ...(one.evidence?.curve.map(({ usd }) => usd) ?? [])]),
           ];
           expect(figures.filter((figure) => !(figure >= 0 && Number.isFinite(figure)))).toEqual([]);
         } catch (error) {

@@ -213,7 +213,7 @@ describe('variants', () => {
 
   it('mark what was assumed, and not what was given', async () => {
     const [{ assumed }] = (await run(`${WORK}compaction: { summary: 4k }`)).variants;
-    expect(assumed).toMatchObject({ 'compaction.rediscovery': '14k and 10 calls', 'workload.growth': '1450' });
+    expect(assumed).toMatchObject({ 'compaction.rediscovery': '14k and 3 calls', 'workload.growth': '1450' });
     expect(assumed).not.toHaveProperty(['compaction.summary']);
   });
 });

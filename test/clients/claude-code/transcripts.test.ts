@@ -151,7 +151,7 @@ describe('what is recorded and what is estimated', () => {
     expect(byCause.summaries).toBeCloseTo(0.12, 9);
     // $0.12 and an 18k rewrite at $5, against 72k fewer tokens read at $0.20 a call.
     expect(compactions).toMatchObject([
-      { trigger: 'auto', warm: true, beforeTokens: 102_000, afterTokens: 30_000, paybackCalls: 15, paidBack: false },
+      { startedBy: 'auto', warm: true, beforeTokens: 102_000, afterTokens: 30_000, paybackCalls: 15, paidBack: false },
     ]);
   });
 

@@ -146,8 +146,16 @@ describe('between turns', () => {
     ));
 
   it('leaves a smaller context alone', async () => {
-    expect((await bill({ workload, policy: { turnEnd: 30_001 } })).compactions).toBe(0);
+    expect((await bill({ workload, policy: { turnEnd: 40_001 } })).compactions).toBe(0);
   });
+
+  it('compacts after the last call too, and bills only the request', () =>
+    // Call 4 finds the cache expired. The request then reads its 40.
+    expectBill(
+      { workload, policy: { turnEnd: 30_001 } },
+      { input: 1, read: 30 + 40, write5m: 30 + 40, output: 6 },
+      { compactions: 1 },
+    ));
 
   it('compacts when idle, just before the expiry, and nobody waits', () =>
     // At 270 s of a 400 s pause, so the 4k prefix is still cached on return.

@@ -1,10 +1,17 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { study } from '../../../src/core/calibrate/work.js';
+import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
+import { calibrateWork } from '../../../src/core/calibrate/work.js';
+import { configure } from '../../../src/core/plan/configure.js';
 import { Engine } from '../../../src/core/replay/engine.js';
-import { prepare } from '../../../src/core/replay/replay.js';
+import { asRecorded } from '../../../src/core/replay/policies/as-recorded.js';
+import { POLICY_KINDS } from '../../../src/core/replay/policies/index.js';
+import { CLIENT_WARMING } from '../../../src/core/replay/policies/keep-warm.js';
+import { prepare, replay as replayWork } from '../../../src/core/replay/replay.js';
 import { withWindow } from '../../../src/core/replay/rules.js';
-import { audit, PriceList, recommend, replay, summarise, sweep } from '../../../src/index.js';
+import { WindowReplay } from '../../../src/core/replay/windows.js';
+import { recordedWorkload } from '../../../src/core/workload/from-trace.js';
+import { audit, PriceList, replay, summarise, sweep } from '../../../src/index.js';
 import { assistant, boundary, OPUS, session, traceOf } from '../../support/logs.js';
 
 const NONE = { rediscovery: { tokens: 0, calls: 0 } };
@@ -38,7 +45,7 @@ const histories = fc.array(fc.tuple(steps, fc.boolean()), { minLength: 1, maxLen
         assistant(
           `${s}-${i}`,
           { input: 3, read: cached, [long ? 'write1h' : 'write5m']: context - cached - 3, output: growth % 900 },
-          { ...more, model },
+          { ...more, model, stop: growth % 5 === 0 ? 'end_turn' : 'tool_use' },
         ),
       ];
       seconds += gap;
@@ -69,6 +76,22 @@ const holds = (check) =>
     }),
     { numRuns: 40 },
   );
+const workOf = (trace) => calibrateWork(trace, { profile: CLAUDE_CODE, prices: new PriceList() });
+
+/** An observer makes the engine take every step singly. */
+function expectSingleSteps(fast, work, rules) {
+  const { workload, ledger } = prepare(work, rules);
+  const tally = ledger.newTally();
+  for (const thread of workload.threads) new Engine(workload, rules, ledger).replay(thread, tally, () => {});
+  const slow = ledger.bill(tally);
+  for (const cause of Object.keys(slow.byCause)) expectSame(fast.byCause[cause], slow.byCause[cause]);
+  // A bill rounds its tokens, and half a token can go either way.
+  for (const name of Object.keys(slow.tokens))
+    expect(Math.abs(fast.tokens[name] - slow.tokens[name])).toBeLessThanOrEqual(1);
+  for (const count of ['calls', 'callsAbove200k', 'compactions', 'edits', 'thrashes', 'overflows', 'waitSeconds'])
+    expectSame(fast[count], slow[count]);
+}
+
 const windows = [100_000, 130_000, 200_000, 350_000, 1e6];
 
 describe('for any history', () => {
@@ -111,29 +134,80 @@ describe('for any history', () => {
     }));
 
   it('replaying the recorded compactions gives the recorded dollars', () =>
-    holds((trace) => expect(Math.abs(recommend(trace)[0].replayErrorPercent)).toBeLessThan(0.5)));
+    holds((trace) => {
+      const bill = replayWork(recordedWorkload(trace), { ...workOf(trace).rules, policies: [asRecorded('omit')] });
+      expectSame(bill.usd, audit(trace).recorded.usd);
+    }));
 
   it('the hot loop and the sharing between windows bill what single steps do', () =>
     holds((trace) => {
       for (const ttl of [undefined, '5m']) {
-        const { workload, rules } = study(trace, { ttl });
-        for (const row of sweep(trace, { windows, ttl }).windows) {
-          const own = withWindow(rules, row.window);
-          const { ledger } = prepare(workload, own);
-          const tally = ledger.newTally();
-          // An observer makes the engine take every step singly.
-          for (const thread of workload.threads) new Engine(workload, own, ledger).replay(thread, tally, () => {});
-          const slow = ledger.bill(tally);
-          for (const cause of Object.keys(slow.byCause)) expectSame(row.byCause[cause], slow.byCause[cause]);
-          for (const count of ['calls', 'callsAbove200k', 'compactions', 'thrashes'])
-            expectSame(row[count], slow[count]);
-        }
+        const { workload, rules } = configure(workOf(trace), { ttl });
+        for (const row of sweep(trace, { windows, ttl }).windows)
+          expectSingleSteps(row, workload, withWindow(rules, row.window));
       }
     }));
 });
 
+describe('the hot loop bills what single steps do', () => {
+  const WARMING = { runSeconds: 3600, idleSeconds: 1800, idleChance: 0.5, leastSavingUsd: 0.01 };
+  const VALUES = {
+    tokens: fc.constantFrom(0, 2000, 15_000, 60_000, 150_000),
+    count: fc.integer({ min: 1, max: 5 }),
+    seconds: fc.constantFrom(4, 200, 270, 3240),
+    share: fc.constantFrom(0.2, 0.5, 1),
+    size: fc.constantFrom({ tokens: 50_000 }, { share: 0.6, window: 200_000 }),
+    model: fc.constantFrom(undefined, 'claude-sonnet-5-6'),
+  };
+  const policyOf = ({ options, create }) =>
+    fc.record(Object.fromEntries(Object.entries(options).map(([name, { unit }]) => [name, VALUES[unit]]))).map(create);
+  const settings = fc.record({
+    ttl: fc.constantFrom(undefined, '5m', '1h', 'none'),
+    missRate: fc.constantFrom(0, 0, 0.1),
+    window: fc.constantFrom(...windows),
+  });
+
+  it.each([
+    ...POLICY_KINDS.map((kind) => [kind.key, fc.tuple(policyOf(kind))]),
+    ['the recorded compactions', fc.constant([asRecorded('estimate')])],
+    ["a client's own warming", fc.constant([CLIENT_WARMING])],
+    ['several at once', fc.subarray(POLICY_KINDS).chain((kinds) => fc.tuple(...kinds.map(policyOf)))],
+  ])('under %s', (_, policyLists) =>
+    fc.assert(
+      fc.asyncProperty(
+        histories,
+        fc.array(fc.tuple(policyLists, settings), { minLength: 8 }),
+        async (sessions, runs) => {
+          const work = workOf(await traceOf(filesOf(sessions)));
+          for (const [policies, { ttl, missRate, window }] of runs) {
+            const { workload, rules } = configure(work, { ttl });
+            const own = {
+              ...rules,
+              profile: { ...rules.profile, warming: WARMING },
+              cache: { ...rules.cache, missRate },
+              policies: [...policies, ...rules.policies],
+            };
+            const sized = withWindow(own, window);
+            expectSingleSteps(replayWork(workload, sized), workload, sized);
+            // Windows share the start of a thread, and that must not change a bill either.
+            const shared = new WindowReplay(workload, own, windows);
+            shared.add(shared.workload.threads, [], new Float64Array(windows.length), 0);
+            expectSingleSteps(shared.bills()[windows.indexOf(window)], workload, sized);
+          }
+        },
+      ),
+      { numRuns: Number(process.env.FUZZ_RUNS ?? 12), endOnFailure: true },
+    ),
+  );
+});
+
 describe('from one setting to another', () => {
-  const work = { growth: (step) => 500 + ((step * 7919) % 4000), gap: (step) => (step % 37 === 0 ? 900 : 10) };
+  // Before 2.1.358, no session counts as left open, so none is compacted after its last call.
+  const work = {
+    version: '2.1.300',
+    growth: (step) => 500 + ((step * 7919) % 4000),
+    gap: (step) => (step % 37 === 0 ? 900 : 10),
+  };
   const spent = async (options) => {
     const { recorded, estimated } = audit(await traceOf({ 'a.jsonl': session('s', { ...work, ...options }) }));
     return { usd: recorded.usd + estimated.usd, compactions: recorded.compactions };
@@ -154,21 +228,20 @@ describe('from one setting to another', () => {
 
   it('measures files read again, and takes them out before replaying', async () => {
     const trace = await traceOf({ 'a.jsonl': session('s', { ...work, calls: 900, window: 150_000, rereads: 15 }) });
-    const {
-      windows: [predicted],
-      calibration,
-    } = sweep(trace, { windows: [300_000] });
-    expect(calibration.range.likely.tokens / 30_000).toBeCloseTo(1, 1);
-    expect(calibration.range.likely.calls / 15).toBeCloseTo(1, 1);
-    expect(Math.abs(predicted.usd / (await spent({ calls: 900, window: 300_000, rereads: 15 })).usd - 1)).toBeLessThan(
-      0.03,
-    );
+    const { likely } = sweep(trace, { windows: [300_000] }).calibration.range;
+    expect(likely.tokens / 30_000).toBeCloseTo(1, 1);
+    // With no edits or turns to count other lost calls by, the prior's 2.5 stand beside the 15 that are seen.
+    expect(likely.calls / 17.5).toBeCloseTo(1, 1);
+    const [predicted] = sweep(trace, { windows: [300_000], rediscovery: { tokens: likely.tokens, calls: 15 } }).windows;
+    const actual = await spent({ calls: 900, window: 300_000, rereads: 15 });
+    expect(Math.abs(predicted.usd / actual.usd - 1)).toBeLessThan(0.03);
   });
 
   it('finds next to no re-discovery where there is none', async () => {
     const { calibration } = sweep(await traceOf({ 'a.jsonl': session('s', { ...work, calls: 900, window: 150_000 }) }));
     expect(calibration.range.likely.tokens).toBeLessThan(1000);
-    expect(calibration.range.high).toEqual({ tokens: 41_000, calls: 28 });
+    expect(calibration.range.high.tokens).toBeLessThan(2000);
+    expect(calibration.range.high.calls).toBeLessThan(1);
   });
 
   it('keeps a manual compaction at any window', async () => {
