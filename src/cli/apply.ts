@@ -1,129 +1,166 @@
-import type { Client } from '../clients/client.js';
 import { CLIENTS } from '../clients/index.js';
 import type { Config } from '../core/config.js';
 import { configOf } from '../core/plan/recommendation.js';
+import type { Profile } from '../core/replay/profile.js';
 import type { Advice } from '../history/recommend.js';
-import { type ClientSettings, NoSuchScope, type Scope } from '../settings/in-force.js';
+import { CannotSet, type ClientSettings, type KeyValue, type Scope } from '../settings/in-force.js';
 import { Journal, type KeyChange } from '../settings/journal.js';
 import { SettingsFile } from '../settings/settings-file.js';
-import { thisMachine, withFile } from '../settings/surroundings.js';
+import { type Surroundings, thisMachine, withFile } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import { OverwriteError } from '../support/output-guard.js';
 import { note } from './notes.js';
 
 const FEATURE = 'window';
 const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
+const here = (): Surroundings => thisMachine(process.cwd());
 
 export function applyAndTell(file: SettingsFile, changes: KeyChange[]): void {
   if (changes.length === 0) {
     note(`Nothing to change in ${file.path}.`);
     return;
   }
-  note(`Changing ${file.path}:`);
+  const backup = file.apply(changes);
+  note(`Changed ${file.path}:`);
   for (const { key, before, after } of changes) note(`  ${key.join('.')}: ${shown(before)} -> ${shown(after)}`);
-  file.apply(changes);
-  if (file.existed) note(`Done. The file as it was is in ${file.journal.backupPath}.`);
+  if (backup) note(`The file as it was is in ${backup}.`);
 }
 
 export function undoAndTell(file: SettingsFile): void {
   const { restored, left } = file.undo();
-  for (const { key, before } of restored) note(`Restored ${key.join('.')} to ${shown(before)} in ${file.path}.`);
-  for (const { key } of left) note(`Left ${key.join('.')} in ${file.path} as it is, since it was edited afterwards.`);
+  for (const { key, before } of restored)
+    note(
+      before === undefined
+        ? `Removed ${key.join('.')} from ${file.path}.`
+        : `Restored ${key.join('.')} to ${shown(before)} in ${file.path}.`,
+    );
+  for (const { key, isCompanion } of left) {
+    const edited = isCompanion ? key.slice(0, -1).join('.') : 'it';
+    note(`Left ${key.join('.')} in ${file.path} as it is, since ${edited} was edited afterwards.`);
+  }
 }
 
 export function openSettings(settings: ClientSettings, scope: Scope, feature: string): SettingsFile {
-  const where = thisMachine(process.cwd());
-  const { path, editor } = settings.file(scope, where);
-  return new SettingsFile(path, editor, new Journal(settings.folder(where), path, feature));
+  const { path, editor } = settings.file(scope, here());
+  return new SettingsFile(path, editor, new Journal(settings.folder(here()), path, feature));
 }
 
 interface Target {
-  client: Client;
+  profile: Profile;
   settings: ClientSettings;
-  /** A fault in a file matters only once that client has advice. */
+  /** A fault in a file matters only once there is something to write to it. */
   file: SettingsFile | InputError;
 }
 
-async function targetsFor(scope: Scope): Promise<Target[]> {
-  const targets: Target[] = [];
-  for (const client of CLIENTS) {
-    const settings = await client.settings?.();
-    try {
-      if (settings) targets.push({ client, settings, file: openSettings(settings, scope, FEATURE) });
-    } catch (error) {
-      if (!(settings && error instanceof InputError) || error instanceof OverwriteError) throw error;
-      targets.push({ client, settings, file: error });
-    }
+function orFault<Result>(attempt: () => Result): Result | InputError {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof InputError && !(error instanceof OverwriteError)) return error;
+    throw error;
   }
-  return targets;
 }
 
-/** The client is asked what it would make of the changed file, before anything is written. */
+async function clientsWithSettings(): Promise<Omit<Target, 'file'>[]> {
+  const all = CLIENTS.flatMap(({ profiles, settings }) =>
+    settings ? settings().then((own) => ({ profile: profiles[0], settings: own })) : [],
+  );
+  return Promise.all(all);
+}
+
+/** The client is asked what it makes of the file, as it is and as it would be, before anything is written. */
 function requireEffect(
-  { client, settings }: Target,
+  { profile, settings }: Target,
   file: SettingsFile,
   changes: KeyChange[],
-  advice: readonly Advice[],
+  { recommendation, settingName }: Advice,
 ): void {
-  const where = withFile(thisMachine(process.cwd()), file.path, file.textWith(changes));
-  for (const { recommendation: one, settingName } of advice) {
-    const { config, origins, ignored } = settings.resolve(where, settingName);
-    for (const [key, value] of Object.entries(configOf(one)) as [keyof Config, unknown][]) {
-      const winner = origins[key];
-      if (config[key] === value) continue;
-      const cause = winner
-        ? `${winner} wins`
-        : (ignored.find((text) => text.includes(file.path)) ?? `it doesn't read ${file.path} here`);
-      throw new InputError(
-        `Nothing was written, since ${client.profiles[0].title} would not use the new ${key}: ${cause}. ${winner ? 'Remove that, or choose its file with --scope' : 'Mend that, or choose another --scope'}, and run again.`,
-      );
-    }
+  const refusal = (what: string, cause: string, remedy: string): InputError =>
+    new InputError(`Nothing was written, since ${profile.title} would not use ${what}: ${cause}. ${remedy}.`);
+  const after = settings.resolve(withFile(here(), file.path, file.textWith(changes)), settingName);
+  const skipped = [...settings.resolve(here(), settingName).ignored, ...after.ignored].find((text) =>
+    text.startsWith(file.path),
+  );
+  if (skipped) throw refusal('the change', skipped, 'Mend that and run again, or choose another --scope');
+  for (const change of recommendation.changes) {
+    const [[key, value]] = Object.entries(configOf({ changes: [change] })) as [keyof Config, unknown][];
+    if (after.config[key] === value) continue;
+    const winner = after.origins[key];
+    const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
+    const remedy = winner ? 'Remove that and run again, or choose its file with --scope' : 'Choose another --scope';
+    throw refusal(`the new ${change.lever}`, cause, remedy);
   }
+}
+
+function keysFor({ profile, settings, file }: Target, { recommendation, settingName }: Advice): KeyValue[] {
+  if (recommendation.obstacle === 'all overridden') {
+    const [cwd] = recommendation.overridingProjects;
+    const winner = settings.resolve(thisMachine(cwd), settingName).origins.window;
+    throw new CannotSet(
+      `Every project of ${profile.title}'s sets its own window: ${winner} wins. Remove that, or run this in the project with --scope.`,
+    );
+  }
+  const keys = settings.keysFor(configOf(recommendation), settingName, here());
+  if (keys.length > 0 && file instanceof InputError) throw file;
+  return keys;
+}
+
+/** What to write to one client's file, once it is known to work. `passedOver` gets why any advice can't be set. */
+function planFor(target: Target, advice: readonly Advice[], passedOver: Set<string>): (() => void)[] {
+  const { profile, file } = target;
+  const own = advice.filter(({ recommendation: one }) => one.profile === profile.name && !one.profileAssumed);
+  // Where one window serves every model, the main model decides it.
+  const rows = (profile.hasWindowPerModel ? own : own.slice(0, 1)).flatMap((row) => {
+    try {
+      return [{ row, keys: keysFor(target, row) }];
+    } catch (error) {
+      if (!(error instanceof CannotSet)) throw error;
+      passedOver.add(error.message);
+      return [];
+    }
+  });
+  if (rows.length === 0) return [];
+  if (file instanceof InputError || rows.every(({ keys }) => keys.length === 0))
+    return rows.every(({ row }) => row.recommendation.obstacle)
+      ? []
+      : [() => note(`Nothing to change for ${profile.title}.`)];
+  const changes = file.plan(rows.flatMap(({ keys }) => keys));
+  for (const { row } of rows) requireEffect(target, file, changes, row);
+  if (changes.length > 0) file.requireReady();
+  return [() => applyAndTell(file, changes)];
 }
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */
 export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) => () => void> {
-  const targets = await targetsFor(scope);
+  const targets = (await clientsWithSettings()).map((client) => ({
+    ...client,
+    file: orFault(() => openSettings(client.settings, scope, FEATURE)),
+  }));
   return (advice) => {
     if (advice.some(({ recommendation }) => recommendation.evidence?.people))
       throw new InputError(
         "These logs are several people's, so their advice is not yours to apply. Roll out the settings that it prints without --apply, or choose yourself with --person.",
       );
-    const plans = targets.flatMap((target) => {
-      const { client, settings, file } = target;
-      const rows = advice.filter(
-        ({ recommendation: { profile, profileAssumed } }) => profile === client.profiles[0].name && !profileAssumed,
-      );
-      if (rows.length === 0) return [];
-      if (file instanceof InputError) throw file;
-      // Where one window serves every model, the main model decides it.
-      const own = client.profiles[0].hasWindowPerModel ? rows : rows.slice(0, 1);
-      const changes = file.plan(
-        own.flatMap((one) =>
-          settings.keysFor(configOf(one.recommendation), one.settingName, thisMachine(process.cwd())),
-        ),
-      );
-      requireEffect(target, file, changes, own);
-      if (changes.length > 0) file.requireWritable();
-      return [{ file, changes }];
-    });
+    const passedOver = new Set<string>();
+    const steps = targets.flatMap((target) => planFor(target, advice, passedOver));
+    if (steps.length === 0 && passedOver.size > 0)
+      throw new InputError(`Nothing was written. ${[...passedOver].join(' ')}`);
     return () => {
-      if (plans.length === 0) note('Nothing was applied: this advice is not for a client with a settings file.');
-      for (const { file, changes } of plans) applyAndTell(file, changes);
+      if (steps.length === 0) note('Nothing was applied: there is no advice here for a client with a settings file.');
+      for (const step of steps) step();
+      for (const reason of passedOver) note(`Some advice was not applied. ${reason}`);
     };
   };
 }
 
 export async function undoAdvice(scope: Scope): Promise<void> {
-  const where = thisMachine(process.cwd());
-  const files = (await targetsFor(scope)).flatMap(({ settings, file }) => {
-    if (!(file instanceof InputError)) return file.journal.read() ? [file] : [];
-    if (
-      !(file instanceof NoSuchScope) &&
-      new Journal(settings.folder(where), settings.file(scope, where).path, FEATURE).read()
-    )
-      throw file;
-    return [];
+  const files = (await clientsWithSettings()).flatMap(({ settings }) => {
+    const place = orFault(() => settings.file(scope, here()));
+    if (place instanceof InputError) return [];
+    return [place.path, ...(place.otherPaths ?? [])].flatMap((path) => {
+      const journal = new Journal(settings.folder(here()), path, FEATURE);
+      return journal.read() ? new SettingsFile(path, place.editor, journal) : [];
+    });
   });
   if (files.length === 0)
     note(`Nothing to undo in the ${scope} settings. If --apply had another --scope, give the same one.`);

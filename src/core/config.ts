@@ -22,6 +22,8 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
   idle?: number | 'off';
   /** Which pauses a client that warms its cache does that in. By default, all. */
   warming?: 'off' | 'streaming';
+  /** How much of the newest context a summary leaves, as the client counts it. Landings are measured against it. */
+  tailTokens?: number;
   subagentModel?: string;
   /** It also moves the subagents that would choose their own. */
   forcesSubagentModel?: boolean;
@@ -30,9 +32,10 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
 
 export function profileUnder<Own extends Profile>(
   profile: Own,
-  { reserveTokens = profile.reserveTokens, triggerCap = profile.triggerCap, warming: mode }: Config,
+  { reserveTokens = profile.reserveTokens, triggerCap = profile.triggerCap, warming: mode, tailTokens }: Config,
 ): Own {
   const { warming: own } = profile;
   const warming = own && mode ? { ...own, idleSeconds: 0, runSeconds: mode === 'off' ? 0 : own.runSeconds } : own;
-  return { ...profile, reserveTokens, triggerCap, warming };
+  const tail = tailTokens === undefined ? profile.tail : { ...profile.tail, tokens: tailTokens };
+  return { ...profile, reserveTokens, triggerCap, warming, tail };
 }

@@ -10,7 +10,10 @@ import { InputError } from '../support/errors.js';
 
 /** What one client would do in this folder. */
 export interface ClientInForce
-  extends Pick<InForce, 'model' | 'window' | 'trigger' | 'limitTokens' | 'origins' | 'ignored' | 'overridden'> {
+  extends Pick<
+    InForce,
+    'model' | 'window' | 'trigger' | 'limitTokens' | 'isLimitAssumed' | 'origins' | 'ignored' | 'overridden'
+  > {
   client: string;
   title: string;
   /** Null where the client has no such setting. */
@@ -19,6 +22,8 @@ export interface ClientInForce
   subagentTtl: Config['ttl'] | null;
   idle: Config['idle'] | null;
   fast: boolean;
+  /** Which pauses it renews its cache in. */
+  warming: NonNullable<Config['warming']> | 'idle' | null;
   /** On a subscription an unset TTL is another. */
   hasSubscriptions: boolean;
   instructionFiles: { path: string; tokens: number }[];
@@ -37,10 +42,10 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
     const settings = await client.settings?.();
     if (!settings) continue;
     const [profile] = client.profiles;
-    const { config, ...inForce } = settings.resolve(
-      where,
-      inUse && client.runs(canonicalModel(modelNamed(inUse))) ? inUse : undefined,
-    );
+    const isAsked = inUse && (profileName !== undefined || client.runs(canonicalModel(modelNamed(inUse))));
+    // An alias is for its own client to resolve, since a setting can point it elsewhere.
+    const name = isAsked ? (Object.keys(client.modelAliases).length > 0 ? inUse : modelNamed(inUse)) : undefined;
+    const { config, ...inForce } = settings.resolve(where, name);
     const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(inForce.model));
     const usualTtl = (lever: string): '5m' | null => (profile.levers.includes(lever) ? '5m' : null);
     const skills = settings.skills(where);
@@ -48,11 +53,13 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
       client: client.name,
       title: profile.title,
       ...inForce,
+      origins: { ...inForce.origins, ...(name && { model: '--model' }) },
       ttl: config.ttl ?? usualTtl('ttl'),
       subagentModel: config.subagentModel?.replace(/\[1m\]$/i, '') ?? inForce.model,
       subagentTtl: config.subagentTtl ?? usualTtl('subagent-ttl'),
       idle: profile.idle ? (config.window === 'none' ? 'off' : (config.idle ?? profile.idle.aboveTokens)) : null,
       fast: config.fast === true,
+      warming: profile.warming ? (config.warming ?? 'idle') : null,
       hasSubscriptions: profile.hasSubscriptions === true,
       instructionFiles: settings.instructionFiles(where).map(({ path, bytes }) => ({ path, tokens: tokensOf(bytes) })),
       skills: { count: skills.length, tokens: tokensOf(sum(skills, ({ bytes }) => bytes)) },

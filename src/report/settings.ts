@@ -10,6 +10,8 @@ const COLUMNS: Column[] = [
   { key: 'origin', label: 'Set by' },
 ];
 
+const WARMING = { off: 'off', streaming: 'during a turn', idle: 'during and between turns' };
+
 function rowsOf(own: ClientInForce): Table['rows'] {
   const { client, origins, trigger, ttl, subagentTtl, idle } = own;
   const row = (setting: string, value: string | null, origin = 'default'): Table['rows'] =>
@@ -32,7 +34,8 @@ function rowsOf(own: ClientInForce): Table['rows'] {
     ),
     ...row('Subagent model', subagentTtl ? own.subagentModel : null, origins.subagentModel),
     ...row('Subagent cache', subagentTtl ?? null, origins.subagentTtl),
-    ...row('Fast', own.fast ? 'yes' : 'no', origins.fast),
+    ...row('Cache warming', own.warming && WARMING[own.warming], origins.warming),
+    ...row('Fast', own.fast ? 'yes' : origins.fast ? 'no' : null, origins.fast),
   ];
 }
 
@@ -50,6 +53,8 @@ function clientBlocks(own: ClientInForce): Block[] {
       rows: instructionFiles,
     }),
     ...textBlock([
+      own.isLimitAssumed === true &&
+        `The limit that ${own.title} gives this model is not known, so the window rests on an assumed one.`,
       instructionFiles.length === 0 && 'No instruction files load here.',
       skills.count > 0 &&
         `${plural(skills.count, 'skill')} from your folders and the project's add about ${formatTokens(skills.tokens)} tokens.`,

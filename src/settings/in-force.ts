@@ -25,10 +25,12 @@ export interface InForce {
   config: Config;
   /** Where each part of the config was set. */
   origins: Partial<Record<keyof Config, string>>;
+  /** Nothing says what limit the client gives this model, so its maker's stands in. */
+  isLimitAssumed?: boolean;
   /** The window, whether set or by default, and where it fires. Null when nothing fires before the API refuses. */
   window: number;
   trigger: number | null;
-  /** Files and values that the client skips, each as a sentence. */
+  /** Files and values that the client skips, each as a sentence. One about a whole file starts with its path. */
   ignored: string[];
   /** Values that a stronger one hides. */
   overridden: string[];
@@ -53,6 +55,8 @@ export function splitFound(found: FoundConfig): Pick<InForce, 'config' | 'origin
 export interface KeyValue {
   key: string[];
   value: unknown;
+  /** The client needs it while any key beside it is set. */
+  isCompanion?: boolean;
 }
 
 /** One client's settings: how they resolve, and how to change them. */
@@ -66,9 +70,9 @@ export interface ClientSettings {
   skills(where: Surroundings): LoadedFile[];
   /** The folder of its user settings, which also takes the undo records. */
   folder(where: Surroundings): string;
-  /** Throws an `InputError` for a scope that it lacks. */
-  file(scope: Scope, where: Surroundings): { path: string; editor: Editor };
-  /** The keys to write, for the parts of a config that a plan changes. Throws an `InputError` if they can't be known. */
+  /** `otherPaths` are those that an earlier run may have written. Throws `CannotSet` for a scope that it lacks. */
+  file(scope: Scope, where: Surroundings): { path: string; editor: Editor; otherPaths?: string[] };
+  /** The keys to write, for the parts of a config that a plan changes. Throws `CannotSet` if they can't be known. */
   keysFor(changes: Config, model: string, where: Surroundings): KeyValue[];
   /** The file that sets a whole team's, and its keys where they are others. */
   forTeam: { file: string; keysFor?(changes: Config): KeyValue[] };
@@ -87,7 +91,10 @@ export function digestOf(value: unknown): string {
   return shortHash(hashId(JSON.stringify(value)));
 }
 
-export class NoSuchScope extends InputError {
+/** Some advice has no way into its client's settings. That doesn't hold back other advice. */
+export class CannotSet extends InputError {}
+
+export class NoSuchScope extends CannotSet {
   constructor(client: string) {
     super(`${client} has no local settings file. Use --scope user or --scope project.`);
   }

@@ -11,6 +11,8 @@ export interface KeyChange {
   key: string[];
   before?: unknown;
   after: unknown;
+  /** The client needs it while any key beside it is set. */
+  isCompanion?: boolean;
 }
 
 export interface Entry {

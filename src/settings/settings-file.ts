@@ -2,10 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { fileError, InputError } from '../support/errors.js';
-import { isObject, type JsonObject, valueAt } from '../support/json.js';
+import { isObject, type JsonObject, objectOf, valueAt } from '../support/json.js';
 import { guard } from '../support/output-guard.js';
 import { requireWritable, writeFile } from '../support/write-file.js';
 import type { Editor } from './editor.js';
+import type { KeyValue } from './in-force.js';
 import { hashOf, type Journal, type KeyChange } from './journal.js';
 
 const BYTE_ORDER_MARK = '\uFEFF';
@@ -54,9 +55,9 @@ export class SettingsFile {
   }
 
   /** The wanted values that the file doesn't have yet. */
-  plan(wanted: { key: string[]; value: unknown }[]): KeyChange[] {
+  plan(wanted: readonly KeyValue[]): KeyChange[] {
     return wanted
-      .map(({ key, value }) => ({ key, before: this.get(key), after: value }))
+      .map(({ value, ...own }) => ({ ...own, before: this.get(own.key), after: value }))
       .filter(({ before, after }) => !isDeepStrictEqual(before, after));
   }
 
@@ -64,8 +65,9 @@ export class SettingsFile {
     return changes.reduce((text, { key, after }) => this.edited(text, key, after), this.text);
   }
 
-  apply(changes: KeyChange[]): void {
-    if (changes.length === 0) return;
+  /** Gives the path of the backup, if there was a file to keep. */
+  apply(changes: KeyChange[]): string | undefined {
+    if (changes.length === 0) return undefined;
     const content = this.mark + this.textWith(changes);
     const earlier = this.journal.read();
     const untouched = !earlier || earlier.writtenHash === hashOf(this.bytes ?? '');
@@ -76,8 +78,8 @@ export class SettingsFile {
       return ours ? { ...change, before: ours.before } : change;
     };
     const parents = changes.flatMap(({ key }) => key.slice(1).map((_, i) => key.slice(0, key.length - 1 - i)));
-    this.requireUnchanged();
-    this.requireWritable();
+    const fileExisted = earlier?.fileExisted ?? this.existed;
+    this.requireReady();
     if (this.bytes && (!earlier || !untouched)) this.journal.backUp(this.bytes);
     this.journal.write({
       changes: [
@@ -86,7 +88,7 @@ export class SettingsFile {
       ],
       addedParents: [...parents.filter((key) => this.get(key) === undefined), ...(earlier?.addedParents ?? [])],
       writtenHash: untouched ? hashOf(content) : undefined,
-      fileExisted: earlier?.fileExisted ?? this.existed,
+      fileExisted,
     });
     try {
       this.save(content);
@@ -94,15 +96,24 @@ export class SettingsFile {
       this.journal.write(earlier);
       throw error;
     }
+    return this.existed && (fileExisted || !untouched) ? this.journal.backupPath : undefined;
   }
 
   /** Puts back our keys. One that has been edited since is the person's now, and stays. */
   undo(): { restored: KeyChange[]; left: KeyChange[] } {
     const entry = this.journal.read();
     if (!entry) return { restored: [], left: [] };
-    const restored = entry.changes.filter(({ key, after }) => isDeepStrictEqual(this.get(key), after));
+    const ours = entry.changes.filter(({ key, after }) => isDeepStrictEqual(this.get(key), after));
+    const goes = (path: string[]): boolean =>
+      ours.some(({ key, before }) => sameKey(key, path) && before === undefined);
+    const isNeeded = ({ key, before, isCompanion }: KeyChange): boolean => {
+      const parent = key.slice(0, -1);
+      const beside = Object.keys(objectOf(this.get(parent)));
+      return isCompanion === true && before === undefined && !beside.every((name) => goes([...parent, name]));
+    };
+    const restored = ours.filter((change) => !isNeeded(change));
     const untouched = this.bytes !== undefined && entry.writtenHash === hashOf(this.bytes);
-    this.requireWritable();
+    if (restored.length > 0) this.requireReady();
     if (untouched && !entry.fileExisted) rmSync(this.path);
     else if (untouched && existsSync(this.journal.backupPath)) this.save(readFileSync(this.journal.backupPath));
     else if (restored.length > 0) {
@@ -126,7 +137,10 @@ export class SettingsFile {
     );
   }
 
-  requireWritable(): void {
+  /** Throws whatever can be known to stop a write. */
+  requireReady(): void {
+    this.journal.read();
+    this.requireUnchanged();
     try {
       requireWritable(this.path);
     } catch (error) {

@@ -46,7 +46,9 @@ export async function run(args: RecommendArguments): Promise<void> {
   if (apply && whole.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
   const trace = scope === 'user' ? whole : projectHistory(whole, args);
-  const advice = advise(trace, { ...options, current, levers, billing, settings: await settingsFor(trace, args) });
+  // Advice that goes into this machine's settings starts from them, wherever its logs are.
+  const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);
+  const advice = advise(trace, { ...options, current, levers, billing, settings });
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);
   const page = isPage ? (await import('../../history/page-data.js')).pageData(trace, advice, options) : undefined;

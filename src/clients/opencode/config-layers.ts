@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
 import { jsoncEditor } from '../../settings/json-editor.js';
 import { layerOf, type SettingsLayer } from '../../settings/layers.js';
-import { projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { foldersDownTo, gitRoot, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { isObject, type JsonObject, objectOf } from '../../support/json.js';
 import { configFolder } from './folders.js';
 
@@ -16,10 +16,21 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 const pathsIn = (folder: string | undefined, names = PROJECT_NAMES): string[] =>
   folder ? names.map((name) => resolve(folder, name)) : [];
 
+export function isOn({ env }: Surroundings, variable: string): boolean {
+  return /^(1|true)$/i.test(env[variable] ?? '');
+}
+
+/** Outermost first. Outside a repository, the client looks all the way up. */
+export function searchedFolders(where: Surroundings): string[] {
+  if (isOn(where, 'OPENCODE_DISABLE_PROJECT_CONFIG')) return [];
+  return gitRoot(where) ? projectFolders(where) : foldersDownTo(where);
+}
+
 /** The file that the client would edit: the strongest that exists. */
-export function opencodeConfigPath(where: Surroundings, folder?: string): string {
+export function opencodeConfigFile(where: Surroundings, folder?: string): { path: string; otherPaths: string[] } {
   const paths = folder === undefined ? pathsIn(configFolder(where), USER_NAMES) : pathsIn(folder);
-  return paths.find(where.files.exists) ?? paths[1];
+  const path = paths.find(where.files.exists) ?? paths[1];
+  return { path, otherPaths: paths.filter((other) => other !== path) };
 }
 
 /** The key that would stop the client from starting. It checks more than these. */
@@ -43,21 +54,23 @@ function faultIn({ model, provider = {}, compaction = {} }: JsonObject): string 
 /** Strongest first, and a sentence for each file that the client would refuse. */
 export function opencodeLayers(where: Surroundings, paths?: string[]): { layers: SettingsLayer[]; skipped: string[] } {
   const { env, home, files } = where;
-  const folders = env.OPENCODE_DISABLE_PROJECT_CONFIG ? [] : projectFolders(where).toReversed();
+  const folders = searchedFolders(where);
   const managed =
     home === undefined
       ? []
       : pathsIn(env.COMPACTSIM_MANAGED_DIR || (MANAGED_FOLDERS[process.platform] ?? '/etc/opencode'));
   const weaker = [
     ...pathsIn(env.OPENCODE_CONFIG_DIR),
-    ...folders.flatMap((folder) => pathsIn(join(folder, '.opencode'))),
-    ...folders.flatMap((folder) => pathsIn(folder)),
+    // Of these folders the outermost wins, and of plain files the innermost.
+    ...[...(home === undefined ? [] : [home]), ...folders].flatMap((folder) => pathsIn(join(folder, '.opencode'))),
+    ...folders.toReversed().flatMap((folder) => pathsIn(folder)),
     ...(env.OPENCODE_CONFIG ? [resolve(env.OPENCODE_CONFIG)] : []),
     ...(home === undefined ? [] : pathsIn(configFolder(where), USER_NAMES)),
   ];
   const skipped: string[] = [];
   const layers = (paths ?? [...managed, 'OPENCODE_CONFIG_CONTENT', ...new Set(weaker)]).flatMap((origin) => {
-    const text = origin === 'OPENCODE_CONFIG_CONTENT' ? env[origin] : files.read(origin);
+    const written = origin === 'OPENCODE_CONFIG_CONTENT' ? env[origin] : files.read(origin);
+    const text = home === undefined ? written : written?.replace(/\{env:([^}]+)\}/g, (_, name) => env[name] ?? '');
     const own = layerOf(origin, text, jsoncEditor, (place) =>
       skipped.push(`${place}: this is not valid JSONC, so OpenCode won't start`),
     );

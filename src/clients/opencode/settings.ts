@@ -5,6 +5,7 @@ import { canonicalModel } from '../../pricing/model-id.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { matching } from '../../settings/globs.js';
 import {
+  CannotSet,
   type ClientSettings,
   type InForce,
   type LoadedFile,
@@ -16,9 +17,8 @@ import { jsoncEditor } from '../../settings/json-editor.js';
 import { type Finder, finderOver, otherKeys, splitModelName } from '../../settings/layers.js';
 import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
 import { type Files, firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
-import { InputError } from '../../support/errors.js';
 import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
-import { opencodeConfigPath, opencodeLayers } from './config-layers.js';
+import { isOn, opencodeConfigFile, opencodeLayers, searchedFolders } from './config-layers.js';
 import { cacheFolder, configFolder } from './folders.js';
 import {
   DEFAULT_MODEL,
@@ -45,6 +45,8 @@ const KNOWN_KEYS = [
   'watcher',
 ];
 const MAX_CATALOGUE_MEGABYTES = 100;
+
+const numberOf = (raw: unknown): number | undefined => (typeof raw === 'number' ? raw : undefined);
 
 function limitKey(name: string): string[] {
   const { provider, id } = splitModelName(name);
@@ -80,7 +82,7 @@ function limitsOf(
   const [context, input, output] = ['context', 'input', 'output'].map((key) =>
     find([...limitKey(name), key], positiveOf),
   );
-  const reserved = find(['compaction', 'reserved'], (raw) => (typeof raw === 'number' ? raw : undefined));
+  const reserved = find(['compaction', 'reserved'], numberOf);
   const own =
     context && output ? { context: context.value, input: input?.value ?? listed?.input, output: output.value } : listed;
   return {
@@ -104,7 +106,7 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
   // With no list to say how far the model really goes, the config's own limit is never raised.
   const limitTokens = Math.max(window, listed ? triggerUnder(listed) : 0) + MOST_OUTPUT_TOKENS;
   const auto = find(['compaction', 'auto'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
-  const off = /^(1|true)$/i.test(where.env.OPENCODE_DISABLE_AUTOCOMPACT ?? '')
+  const off = isOn(where, 'OPENCODE_DISABLE_AUTOCOMPACT')
     ? 'OPENCODE_DISABLE_AUTOCOMPACT'
     : auto?.value === false
       ? auto.origin
@@ -113,8 +115,10 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
     model: id,
     settingName: named?.value,
     limitTokens,
+    isLimitAssumed: !own,
     ...splitFound({
       model: named && { ...named, value: splitModelName(named.value).model },
+      tailTokens: find(['compaction', 'preserve_recent_tokens'], numberOf),
       limitTokens: own && { value: limitTokens, origin: '' },
       window: off ? { value: 'none', origin: off } : origin ? { value: window, origin } : undefined,
     }),
@@ -132,14 +136,18 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
 
 function instructionFiles(where: Surroundings): LoadedFile[] {
   const { home, files } = where;
-  const folders = projectFolders(where);
+  const folders = searchedFolders(where);
+  const skipsClaudes =
+    isOn(where, 'OPENCODE_DISABLE_CLAUDE_CODE') || isOn(where, 'OPENCODE_DISABLE_CLAUDE_CODE_PROMPT');
+  const isRead = (path: string): boolean => !(skipsClaudes && path.endsWith('CLAUDE.md'));
   const own =
     home === undefined
       ? []
-      : firstFileOf([join(configFolder(where), 'AGENTS.md'), join(home, '.claude', 'CLAUDE.md')], where);
+      : firstFileOf([join(configFolder(where), 'AGENTS.md'), join(home, '.claude', 'CLAUDE.md')].filter(isRead), where);
   // The first of these names that is anywhere in the project is the only one read.
   const project =
     ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md']
+      .filter(isRead)
       .map((name) => folders.flatMap((folder) => firstFileOf([join(folder, name)], where)))
       .find((found) => found.length > 0) ?? [];
   const patterns = opencodeLayers(where)
@@ -181,18 +189,22 @@ export const opencodeSettings: ClientSettings = {
   folder: configFolder,
   file(scope, where) {
     if (scope === 'local') throw new NoSuchScope('OpenCode');
-    return { path: opencodeConfigPath(where, scope === 'user' ? undefined : where.cwd), editor: jsoncEditor };
+    return { ...opencodeConfigFile(where, scope === 'user' ? undefined : where.cwd), editor: jsoncEditor };
   },
   keysFor({ window }, name, where) {
     if (typeof window !== 'number') return [];
     const { own, reserved } = limitsOf(where, name, finderOver(opencodeLayers(where).layers));
     if (!own)
-      throw new InputError(
-        `Nothing was written, since this model's limits are not known. Set ${limitKey(name).join('.')} to its context and output, and run again.`,
+      throw new CannotSet(
+        `The limits that OpenCode gives this model are not known. Set ${limitKey(name).join('.')} to its context and output, and run again.`,
       );
     // The client won't start with a limit that lacks either of the other two.
     const limit = { context: own.context, input: window + reserveOf(own, reserved), output: own.output };
-    return Object.entries(limit).map(([key, value]) => ({ key: [...limitKey(name), key], value }));
+    return Object.entries(limit).map(([key, value]) => ({
+      key: [...limitKey(name), key],
+      value,
+      isCompanion: key !== 'input',
+    }));
   },
   forTeam: { file: 'opencode.json' },
 };

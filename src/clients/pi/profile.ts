@@ -11,7 +11,10 @@ export function contextWindowOf(provider: string | undefined, model: string): nu
   const version = modelVersion(model) ?? 0;
   if (isClaude(model) && /^(anthropic|amazon-bedrock|github-copilot)$/.test(provider ?? ''))
     return version >= 4.6 ? 1_000_000 : 200_000;
-  if (provider === 'google') return /^gemini-[\d.]+-(pro|flash)/.test(model) ? 1_048_576 : undefined;
+  if (/^(google|google-vertex|github-copilot)$/.test(provider ?? '') && /^gemini-(\d|helium|pro|flash)/.test(model))
+    return 1_048_576;
+  if (provider === 'github-copilot' && /^gpt-(5\.6|6\.[1-3])-(sol|terra|luna|astra)$/.test(model)) return 1_050_000;
+  if (provider === 'github-copilot') return /^gpt-(5\.3-codex|6-(sol|luna|astra))$/.test(model) ? 1_000_000 : undefined;
   if (provider !== 'openai' && provider !== 'openai-codex') return undefined;
   if (provider === 'openai-codex' && /^gpt-(6\.1-(sol|terra)|6\.2-sol)$/.test(model)) return 500_000;
   if (/^gpt-(5\.[45]|(5\.6|6(\.[1-3])?)-(sol|terra|luna|astra))$/.test(model)) return 272_000;

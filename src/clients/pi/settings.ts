@@ -3,6 +3,7 @@ import { limitOf } from '../../core/replay/tally.js';
 import { canonicalModel } from '../../pricing/model-id.js';
 import { PriceList } from '../../pricing/price-list.js';
 import {
+  CannotSet,
   type ClientSettings,
   digestOf,
   type InForce,
@@ -14,7 +15,6 @@ import { jsonEditor } from '../../settings/json-editor.js';
 import { finderOver, layerOf, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
 import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
 import { firstFileOf, foldersDownTo, projectFolders, type Surroundings } from '../../settings/surroundings.js';
-import { InputError } from '../../support/errors.js';
 import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
 import { piFolder } from './folders.js';
 import { contextWindowOf, DEFAULT_MODEL, PI, USUAL_RESERVE_TOKENS } from './profile.js';
@@ -29,6 +29,7 @@ const HARMLESS_KEYS = [
   'terminal',
   'lastChangelogVersion',
 ];
+const TOKEN_FIELDS = ['reserveTokens', 'keepRecentTokens'];
 const CONTEXT_FILES = ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'];
 const MAX_CATALOGUE_MEGABYTES = 100;
 
@@ -82,9 +83,21 @@ function limitOfModel(where: Surroundings, name: string): number | undefined {
   );
 }
 
-function reserveKey(name: string): string[] {
+function overrideKey(name: string, field: string): string[] {
   const { provider, id } = splitModelName(name);
-  return ['compaction', 'modelOverrides', `${provider}/${id}`, 'reserveTokens'];
+  return ['compaction', 'modelOverrides', `${provider}/${id}`, field];
+}
+
+const countOf = (raw: unknown): number | undefined =>
+  typeof raw === 'number' && Number.isSafeInteger(raw) && raw >= 0 ? raw : undefined;
+
+/** A model's own value beats the general one, whichever file each is in. */
+const keysOf = (name: string, field: string): string[][] => [overrideKey(name, field), ['compaction', field]];
+
+function faultsIn({ origin, values }: SettingsLayer, name: string): string[] {
+  return TOKEN_FIELDS.flatMap((field) => keysOf(name, field))
+    .filter((key) => valueAt(values, key) !== undefined && countOf(valueAt(values, key)) === undefined)
+    .map((key) => `${origin} has no whole number for ${key.join('.')}, which is an error to pi`);
 }
 
 function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InForce {
@@ -97,9 +110,11 @@ function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InFor
   const { model, id } = splitModelName(name);
   const known = limitOfModel(where, name);
   const limitTokens = known ?? limitOf({ model: canonicalModel(model) }, new PriceList(), PI);
-  const count = (raw: unknown): number | undefined =>
-    typeof raw === 'number' && Number.isSafeInteger(raw) && raw >= 0 ? raw : undefined;
-  const reserve = find(reserveKey(name), count) ?? find(['compaction', 'reserveTokens'], count);
+  const [reserve, tailTokens] = TOKEN_FIELDS.map((field) =>
+    keysOf(name, field)
+      .map((key) => find(key, countOf))
+      .find(Boolean),
+  );
   const enabled = find(['compaction', 'enabled'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
   const window = Math.max(1, limitTokens - (reserve?.value ?? USUAL_RESERVE_TOKENS));
   const isOff = enabled?.value === false;
@@ -108,16 +123,18 @@ function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InFor
     model: id,
     settingName,
     limitTokens,
+    isLimitAssumed: known === undefined,
     ...splitFound({
       model: named && { ...named, value: splitModelName(settingName ?? '').model },
       limitTokens: known === undefined ? undefined : { value: known, origin: '' },
       window: isOff ? { value: 'none', origin: enabled.origin } : reserve && { ...reserve, value: window },
+      tailTokens,
       ttl: where.env.PI_CACHE_RETENTION === 'long' ? { value: '1h', origin: 'PI_CACHE_RETENTION' } : undefined,
       warming: user(['cacheWarming'], (raw) => (raw === 'off' || raw === 'streaming' ? raw : undefined)),
     }),
     window,
     trigger: isOff ? null : window,
-    ignored: skipped,
+    ignored: [...skipped, ...layers.flatMap((layer) => faultsIn(layer, name))],
     overridden,
   };
 }
@@ -179,12 +196,13 @@ export const piSettings: ClientSettings = {
   keysFor({ window }, name, where) {
     if (typeof window !== 'number') return [];
     const limit = limitOfModel(where, name);
+    const key = overrideKey(name, 'reserveTokens');
     // A reserve worked out from the wrong window could make pi compact before every call.
     if (limit === undefined)
-      throw new InputError(
-        `Nothing was written, since the context window that pi gives this model is not known. Set ${reserveKey(name).join('.')} to that window less ${window}.`,
+      throw new CannotSet(
+        `The context window that pi gives this model is not known. Set ${key.join('.')} to that window less ${window}.`,
       );
-    return [{ key: reserveKey(name), value: limit - window }];
+    return [{ key, value: limit - window }];
   },
   forTeam: { file: '.pi/settings.json' },
 };
