@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=./scenario.schema.json
 # Every way to manage context, on the same draws. Unless a variant says otherwise, the client's
-# default window stays on as a backstop. To use your own work, replace the workload with traces.
+# default window and its idle compaction stay on. Add --on to run it on your own work.
 version: 1
 name: All strategies on one workload
 model: claude-opus-5-6
@@ -22,7 +22,10 @@ variants:
   - { name: best window, policy: { window: best } }
   - { name: cheaper summaries, policy: { window: 200k }, compaction: { model: claude-haiku-5-5 } }
   - { name: 60% rule, policy: { turnEnd: 60% } }
-  - { name: idle compaction, policy: { idle: true } }
+  - { name: no idle compaction, policy: { idle: false } }
+  - { name: idle from 100k, policy: { idle: { above: 100k } } }
+  - { name: keep warm, policy: { idle: false, keepWarm: { pings: 4 } } }
+  - { name: clear before a break, policy: { clearOnBreak: { above: 100k } } }
   - { name: handoff file, policy: { handoff: { above: 170k } } }
   - { name: 200k and pinned, policy: { window: 200k, pinned: 3k } }
   - { name: clear tool results, policy: { clearToolResults: { above: 100k, atLeast: 30k } } }

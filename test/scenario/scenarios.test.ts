@@ -172,6 +172,23 @@ describe('mistakes', () => {
   });
 });
 
+describe('a scenario given as an object', () => {
+  const scenario = { version: 1, model: 'claude-opus-5-6', workload: { calls: 300 } };
+
+  it('costs what its file does, yields to set, and is left as it was', async () => {
+    const given = structuredClone(scenario);
+    const { variants } = await runScenario(given, { set: ['policy.window=200k'] });
+    expect(variants.map(({ usd }) => usd)).toEqual(await costs(`${WORK}policy: { window: 200k }`));
+    expect(given).toEqual(scenario);
+  });
+
+  it.each([
+    [{ ...scenario, policy: { windw: 1 } }, /policy\.windw: .*Did you mean "window"/],
+    [{ ...scenario, workload: { calls: Number.NaN } }, /workload\.calls/],
+    [[], /starting with "version: 1"/],
+  ])('has its mistakes explained (%#)', (given, message) => expect(runScenario(given)).rejects.toThrow(message));
+});
+
 describe('variants', () => {
   it('see the same draws, and report their spread', async () => {
     const { variants } = await run(

@@ -1,11 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { runScenario } from '../../../src/index.js';
-import { sandbox } from '../../support/sandbox.js';
+import { expectTokens, RATES } from '../../support/bills.js';
 
-// Every class has a rate of its own, so a token billed in the wrong class shows in the dollars too.
 const BASE = {
   version: 1,
-  prices: { input: 10, output: 50, cacheRead: 1, cacheWrite5m: 12.5, cacheWrite1h: 20 },
+  prices: RATES,
   // Contexts of 10k, 20k, 30k and 40k. Each step adds the last 1k of output and a 9k tool result.
   workload: { calls: 4, start: '10k', growth: '10k', output: '1k', gap: 10, turn: 100 },
   cache: { ttl: '5m' },
@@ -14,16 +13,12 @@ const BASE = {
 };
 
 async function bill(variant) {
-  const path = sandbox().write('s.yaml', JSON.stringify({ ...BASE, variants: [variant] }, null, 1));
-  return (await runScenario(path)).variants[0];
+  return (await runScenario({ ...BASE, variants: [variant] })).variants[0];
 }
 
-/** Token counts are in thousands. */
-async function expectBill(variant, { input = 0, read = 0, write5m = 0, write1h = 0, output }, more = {}) {
+async function expectBill(variant, thousands, more = {}) {
   const result = await bill(variant);
-  const thousands = [input, read, write5m, write1h, output];
-  expect(Object.values(result.tokens)).toEqual(thousands.map((count) => Math.round(count * 1000)));
-  expect(result.usd).toBeCloseTo((input * 10 + read + write5m * 12.5 + write1h * 20 + output * 50) / 1000, 9);
+  expectTokens(result, thousands);
   expect(result).toMatchObject(more);
   return result;
 }
@@ -165,6 +160,26 @@ describe('between turns', () => {
       { waitSeconds: 0 },
     ));
 
+  it('keeps the cache warm with a read every 270 s, for as many as it may make', async () => {
+    // Two reads of 30, with a token of output each, carry it to 540 s.
+    await expectBill({ workload, policy: { keepWarm: { pings: 9 } } }, { read: 60 + 60, write5m: 40, output: 4.002 });
+    // One is not enough, and is paid for all the same.
+    await expectBill({ workload, policy: { keepWarm: { pings: 1 } } }, { read: 30 + 30, write5m: 70, output: 4.001 });
+    await expectBill({ workload, policy: { keepWarm: true }, cache: { ttl: 'none' } }, { input: 100, output: 4 });
+  });
+
+  it('clears before a break that the cache would not outlast', async () => {
+    const clearOnBreak = { above: '30k', file: '3k' };
+    // Writing the file reads 30. The new session writes all of 10 + 3 + 10, and one more call reads it.
+    await expectBill(
+      { workload, policy: { clearOnBreak } },
+      { read: 30 + 30 + 23, write5m: 30 + 23, output: 4 + 3 + 1 },
+      { waitSeconds: 0 },
+    );
+    await expectBill({ workload, policy: { clearOnBreak: { above: '30k', file: 0 } } }, { read: 30, write5m: 50, output: 4 });
+    await expectBill({ workload: { turn: 3, turnGap: 300 }, policy: { clearOnBreak } }, { read: 60, write5m: 40, output: 4 });
+  });
+
   it('writes a handoff file, clears, and reads it back', () =>
     // Writing reads 30 and outputs 3. The new session holds 10 + 3 + 10, which one more call reads.
     expectBill(
@@ -215,6 +230,7 @@ describe('other policies', () => {
     { turnEnd: '20k' },
     { idle: { after: 5, above: 0 } },
     { handoff: { above: '20k' } },
+    { clearOnBreak: { after: 5, above: 0 } },
     { clearToolResults: { above: '30k', keep: 0 } },
     { retrieval: { bound: '30k' } },
   ])('%o pays re-discovery by default', async (policy) =>
