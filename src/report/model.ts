@@ -33,6 +33,8 @@ export interface Column {
   key: string;
   /** Its heading. A column with none appears only in CSV. */
   label?: string;
+  /** It rewords other columns, so CSV leaves it out. */
+  isWording?: boolean;
   /** Text has none. */
   format?: keyof typeof NUMBER_FORMATS;
 }

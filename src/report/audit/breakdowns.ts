@@ -5,10 +5,12 @@ import { OTHER } from '../../core/audit/sources.js';
 import { splitPart } from '../../core/trace/trace.js';
 import { formatPercent, formatUsd } from '../../support/format.js';
 import { type Block, type Column, type Table, tableBlock, textBlock } from '../model.js';
+import { csvOnly } from '../parts.js';
 
 export const CALLS: Column = { key: 'calls', label: 'Calls', format: 'count' };
 export const COST: Column = { key: 'usd', label: 'Cost', format: 'usd' };
 export const SHARE: Column = { key: 'sharePercent', label: 'Share', format: 'percent' };
+export const wording = (key: string, label: string): Column => ({ key, label, isWording: true });
 const SESSIONS: Column = { key: 'sessions', label: 'Sessions', format: 'count' };
 const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
 const UNNAMED = '(not logged)';
@@ -76,8 +78,8 @@ export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], ti
     columns: [
       { key: 'session' },
       { key: 'project' },
-      { key: 'id', label: 'Session' },
-      ...(audit.byProject.some(({ project }) => project) ? [{ key: 'where', label: 'Project' }] : []),
+      wording('id', 'Session'),
+      ...(audit.byProject.some(({ project }) => project) ? [wording('where', 'Project')] : []),
       ...(audit.byPerson.length > 1 ? [{ key: 'person', label: 'Person' }] : []),
       { key: 'startSeconds', label: 'Began', format: 'day' },
       COST,
@@ -94,13 +96,13 @@ export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], ti
 }
 
 /** One table for each value of `--by`. */
-export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kind'>> = {
+const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kind'>> = {
   source: (audit) => ({
     title: 'By what brought the tokens in, with the cost of carrying them',
     bar: 'usd',
     columns: [
       { key: 'source' },
-      { key: 'label', label: 'Source' },
+      wording('label', 'Source'),
       COST,
       SHARE,
       { key: 'tokens', label: 'Tokens', format: 'tokens' },
@@ -114,16 +116,18 @@ export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Tabl
       bar: 'usd',
       columns: [
         { key: 'day' },
-        { key: 'label', label: 'Day' },
+        wording('label', 'Day'),
         COST,
         CALLS,
-        { key: 'sessions' },
-        { key: 'dearest', label: 'Dearest session' },
+        ...csvOnly('sessions', 'dearestSession', 'dearestUsd'),
+        wording('dearest', 'Dearest session'),
       ],
       rows: audit.byDay.map(({ dearest: { session, project, usd }, ...row }) => ({
         ...row,
+        dearestSession: session,
+        dearestUsd: usd,
         label: `${row.day} ${WEEKDAYS[new Date(row.day).getUTCDay()] ?? ''}`,
-        dearest: `${shortSession(session)}${project && audit.byProject.length > 1 ? ` in ${labelOf(project)}` : ''}, ${formatPercent((100 * usd) / row.usd || 0)}`,
+        dearest: `${shortSession(session)}${project && audit.byProject.length > 1 ? ` in ${labelOf(project)}` : ''}${usd > 0 ? `, ${formatPercent((100 * usd) / row.usd)}` : ''}`,
       })),
     };
   },
@@ -132,7 +136,7 @@ export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Tabl
     return {
       title: 'By project',
       bar: 'usd',
-      columns: [{ key: 'project' }, { key: 'label', label: 'Project' }, COST, SHARE, SESSIONS, CALLS],
+      columns: [{ key: 'project' }, wording('label', 'Project'), COST, SHARE, SESSIONS, CALLS],
       rows: withShares(audit, audit.byProject).map((row) => ({ ...row, label: labelOf(row.project) })),
     };
   },
@@ -145,25 +149,37 @@ export const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Tabl
   }),
 };
 
+export const isPriced = ({ recorded, unpriced }: Audit): boolean => recorded.usd > 0 || unpriced.length === 0;
+
+/** With no price at all, $0 would be a wrong number. */
+export function breakdownTable(audit: Audit, by: BreakdownName): Omit<Table, 'kind'> {
+  const table = BREAKDOWN_TABLES[by](audit);
+  const columns = table.columns.filter(({ key }) => ![COST.key, SHARE.key, 'dearestUsd'].includes(key));
+  return isPriced(audit) ? table : { ...table, columns, bar: undefined };
+}
+
 export function sourceNotes({ bySource = [], dearestResults = [], unsourcedUsd = 0, recorded }: Audit): Block[] {
   const servers = bySource.filter(({ source }) => isServer(source));
   const other = `"${sourceLabel(OTHER)}"`;
-  const lacksInstructions =
-    bySource.some(({ source }) => source !== OTHER) && bySource.every(({ source }) => source !== 'instructions');
+  const hasSources = bySource.some(({ source }) => source !== OTHER);
+  const lacksInstructions = hasSources && bySource.every(({ source }) => source !== 'instructions');
   return [
     ...textBlock([
       servers.length > 1 &&
         recorded.usd > 0 &&
         `The ${servers.length} MCP servers cost ${formatUsd(sum(servers, ({ usd }) => usd))} together.`,
       lacksInstructions && `These logs show no instruction files. Any that were sent are under ${other}.`,
-      unsourcedUsd > 0 && `${formatUsd(unsourcedUsd)} is from logs that record no sources, and is all under ${other}.`,
+      !hasSources && `These logs record no sources, so everything is under ${other}.`,
+      hasSources &&
+        unsourcedUsd > 0 &&
+        `${formatUsd(unsourcedUsd)} is from logs that record no sources, and is all under ${other}.`,
     ]),
     ...tableBlock({
-      title: 'The single results that cost most',
+      title: 'The dearest single results, and the calls that carried them',
       columns: [
         { key: 'label', label: 'From' },
         { key: 'tokens', label: 'Tokens', format: 'tokens' },
-        { ...CALLS, label: 'Calls carried' },
+        { ...CALLS, label: 'Calls' },
         COST,
         { key: 'id', label: 'Session' },
         { key: 'epochSeconds', label: 'Day', format: 'day' },

@@ -4,7 +4,17 @@ import type { ThreadKind } from '../../core/trace/trace.js';
 import { formatNumber, formatPercent, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Report, type Table, tableBlock, textBlock } from '../model.js';
 import { CAUSE_LABELS, causesIn, omissions, SYNTHETIC_NOTE, sizeOf, TOKEN_COLUMNS } from '../parts.js';
-import { BREAKDOWN_TABLES, CALLS, COST, isServer, SHARE, sessionTable, sourceNotes, withShares } from './breakdowns.js';
+import {
+  breakdownTable,
+  CALLS,
+  COST,
+  isPriced,
+  isServer,
+  SHARE,
+  sessionTable,
+  sourceNotes,
+  withShares,
+} from './breakdowns.js';
 import { compactionBlocks, driftBlocks } from './compactions.js';
 import { dayChart, sourceChart, spendPictures } from './pictures.js';
 import { courseBlocks, courseTable } from './session.js';
@@ -49,15 +59,12 @@ function modelTable({ byModel, unpriced }: Audit): Omit<Table, 'kind'> {
 }
 
 function openingBlocks(audit: Audit, { repricedAs, isOfSession }: ReportOptions): Block[] {
-  const { recorded, history, unpriced, dearestSessions } = audit;
+  const { recorded, history, dearestSessions } = audit;
   const { session, project } = dearestSessions[0] ?? {};
   return [
     {
       kind: 'headline',
-      text:
-        recorded.usd > 0 || unpriced.length === 0
-          ? `${formatUsd(recorded.usd)} at API prices`
-          : 'No model here has a price',
+      text: isPriced(audit) ? `${formatUsd(recorded.usd)} at API prices` : 'No model here has a price',
       aside: sizeOf(history),
     },
     ...textBlock([
@@ -103,7 +110,7 @@ function threadTable(audit: Audit): Block[] {
     title: 'By thread',
     bar: 'usd',
     columns: [{ key: 'thread', label: 'Thread' }, CALLS, COST, SHARE],
-    rows: rows.length > 1 ? withShares(audit, rows) : [],
+    rows: rows.length > 1 && isPriced(audit) ? withShares(audit, rows) : [],
   });
 }
 
@@ -113,7 +120,7 @@ function wholeBlocks(audit: Audit): Block[] {
     cause: CAUSE_LABELS[cause],
     usd: Number(Reflect.get(byCause, cause)),
   }));
-  const projects = BREAKDOWN_TABLES.project(audit);
+  const projects = breakdownTable(audit, 'project');
   const dollarBlocks = [
     ...tableBlock({
       title: 'By cause',
@@ -156,7 +163,7 @@ const HAS_NAMES: Record<BreakdownName, (audit: Audit) => boolean> = {
 };
 
 function breakdownBlocks(audit: Audit, by: BreakdownName, showsNames: boolean): Block[] {
-  const table = BREAKDOWN_TABLES[by](audit);
+  const table = breakdownTable(audit, by);
   const { rows } = table;
   const charts = by === 'day' ? dayChart(audit) : by === 'source' ? [sourceChart(audit)] : [];
   const hasNames = HAS_NAMES[by](audit);
@@ -185,7 +192,7 @@ export function auditReport(audit: Audit, options: ReportOptions): Report {
   return {
     title: 'compactsim: audit',
     data: { ...audit, course, bySession: by === 'session' ? audit.bySession : undefined },
-    csv: options.by ? BREAKDOWN_TABLES[options.by](audit) : course ? courseTable(course, Infinity) : modelTable(audit),
+    csv: options.by ? breakdownTable(audit, options.by) : course ? courseTable(course, Infinity) : modelTable(audit),
     blocks: [
       ...openingBlocks(audit, options),
       ...(by ? [] : conclusionBlocks(audit, options)),

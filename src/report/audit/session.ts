@@ -4,7 +4,7 @@ import { OTHER } from '../../core/audit/sources.js';
 import { formatSeconds, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
-import { COST, sourceLabel } from './breakdowns.js';
+import { COST, sourceLabel, wording } from './breakdowns.js';
 import { courseChart } from './pictures.js';
 
 const MOST_EVENTS = 50;
@@ -39,9 +39,9 @@ export function courseTable({ points, events }: SessionCourse, most = MOST_EVENT
       { key: 'epochSeconds', label: 'Time', format: 'time' },
       { key: 'call', label: 'Call', format: 'count' },
       { key: 'contextTokens', label: 'Context', format: 'tokens' },
-      { key: 'text', label: 'What happened' },
+      wording('text', 'What happened'),
       COST,
-      ...csvOnly('kind', 'tokens', 'source'),
+      ...csvOnly('kind', 'tokens', 'source', 'reason', 'gapSeconds'),
     ],
     rows: sort(
       [
@@ -53,11 +53,13 @@ export function courseTable({ points, events }: SessionCourse, most = MOST_EVENT
   };
 }
 
+const costText = (usd: number): string => (usd > 0 ? ` for ${formatUsd(usd)}` : '');
+
 export function courseBlocks(course: SessionCourse): Block[] {
   const totals = rollups(
     course.events,
     (own) =>
-      `${own.length} ${EVENT_NOUNS[own[0].kind][own.length === 1 ? 0 : 1]} for ${formatUsd(sum(own, ({ usd }) => usd))}`,
+      `${own.length} ${EVENT_NOUNS[own[0].kind][own.length === 1 ? 0 : 1]}${costText(sum(own, ({ usd }) => usd))}`,
     ({ kind }) => kind,
   );
   return [

@@ -35,6 +35,7 @@ function lineOptions({ series, markers = [], band, x, y }: Chart, width: number)
   const bandCeiling = 1.3 * (max(all, (point) => point.y) ?? 0);
   const top = (max(all, (point) => Math.min(point.high ?? point.y, bandCeiling)) ?? 1) * 1.12;
   const logTicks = LOG_TICKS.filter((value, i) => value >= from && value <= to && (width > 500 || i % 2 === 0));
+  const marked = markers.filter((marker) => marker.x >= from && marker.x <= to);
   const marks: Markish[] = [
     band && rectX([band], { x1: ([start]) => start, x2: ([, end]) => end, fill: 'var(--band)' }),
     gridY({ ticks: 5 }),
@@ -52,26 +53,24 @@ function lineOptions({ series, markers = [], band, x, y }: Chart, width: number)
       lineY(points, { x: 'x', y: 'y', stroke: seriesColour(i), strokeWidth: 2 }),
       points.length <= 20 ? dot(points, { x: 'x', y: 'y', fill: seriesColour(i) }) : null,
     ]),
-    ...markers
-      .filter((marker) => marker.x >= from && marker.x <= to)
-      .flatMap((marker, i) => {
-        const leftward = marker.x > Math.sqrt(from * to);
-        const place = {
-          x: 'x',
-          frameAnchor: 'top',
-          dy: 2 + 14 * i,
-          dx: leftward ? -5 : 5,
-          textAnchor: leftward ? 'end' : 'start',
-        } as const;
-        return [
-          ruleX([marker.x], { strokeDasharray: '4 3' }),
-          text([marker], { ...place, text: 'label', stroke: 'var(--paper)', fill: 'currentColor' }),
-        ];
-      }),
+    ruleX(marked, { x: 'x', strokeDasharray: '4 3' }),
+    ...marked.map((marker, i) => {
+      const leftward = marker.x > Math.sqrt(from * to);
+      return text([marker], {
+        x: 'x',
+        text: 'label',
+        frameAnchor: 'top',
+        dy: 2 + 14 * i,
+        dx: leftward ? -5 : 5,
+        textAnchor: leftward ? 'end' : 'start',
+        stroke: 'var(--paper)',
+        fill: 'currentColor',
+      });
+    }),
   ];
   return {
     height: width > 500 ? 300 : 240,
-    marginLeft: 52,
+    marginLeft: 60,
     marginBottom: 40,
     marginTop: 28,
     x: {
@@ -125,17 +124,18 @@ function stackOptions({ type, series, x, y }: Chart, width: number): Parameters<
   const [from = 0, to = 0] = extent(parts, (point) => point.x);
   const days = (to - from) / DAY_SECONDS + 1;
   const dayBars = rectY(parts, {
-    x: (point) => new Date(point.x * 1000),
-    interval: 'day',
-    y: 'y',
+    // Each bar is centred on its day's tick.
+    x1: (point) => new Date((point.x - DAY_SECONDS / 2) * 1000),
+    x2: (point) => new Date((point.x + DAY_SECONDS / 2) * 1000),
+    y1: 0,
+    y2: 'y',
     fill: 'colour',
-    inset: 0,
     insetRight: days < width / 6 ? 1 : 0,
     title: (point) => `${cellText(point.x, x.format)}: ${cellText(point.y, y.format)}`,
   });
   return {
     height: width > 500 ? 260 : 220,
-    marginLeft: 52,
+    marginLeft: 60,
     marginBottom: 40,
     marginTop: 28,
     color: { type: 'identity' },

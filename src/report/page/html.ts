@@ -13,6 +13,10 @@ const MAX_FIGURES_TO_LIST = 500;
 /** Text to paste that is longer than this is folded away. */
 const MAX_OPEN_CODE_CHARACTERS = 400;
 
+/** A date, a flag or a range in brackets is kept on one line. */
+const prose = (text: string): string =>
+  safe(text).replace(/\d{4}-\d\d-\d\d|--[a-z]{1,12}\b|\([-\d][^()]{1,16}\)/g, '<span>$&</span>');
+const aside = (text: string | undefined): string => (text ? `<p class="quiet">${prose(text)}</p>` : '');
 /** A title may end in the colon that a terminal needs. */
 const titleHtml = (title: string): string => safe(title.replace(/:$/, ''));
 const heading = (title: string | undefined): string => (title ? `<h3>${titleHtml(title)}</h3>` : '');
@@ -57,11 +61,11 @@ function chartHtml(chart: Chart): string {
 function blockHtml(block: Block): string {
   switch (block.kind) {
     case 'headline':
-      return `<h2 class="${block.tone ?? ''}">${safe(block.text)}</h2>${block.aside ? `<p class="quiet">${safe(block.aside)}</p>` : ''}`;
+      return `<h2 class="${block.tone ?? ''}">${safe(block.text)}</h2>${aside(block.aside)}`;
     case 'text':
-      return `${heading(block.title)}<div class="lines${block.quiet ? ' quiet' : ''}">${block.lines.map((line) => `<p>${safe(line)}</p>`).join('')}</div>`;
+      return `${heading(block.title)}<div class="lines${block.quiet ? ' quiet' : ''}">${block.lines.map((line) => `<p>${prose(line)}</p>`).join('')}</div>`;
     case 'lead':
-      return `<p class="lead">${safe(block.text).replace(/\([^()]{1,20}\)/g, '<span>$&</span>')}</p>${block.aside ? `<p class="quiet">${safe(block.aside)}</p>` : ''}`;
+      return `<p class="lead">${prose(block.text)}</p>${aside(block.aside)}`;
     case 'controls':
       return controlsHtml(block);
     case 'findings': {

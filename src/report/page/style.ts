@@ -39,11 +39,12 @@ p { margin: 4px 0; }
 .bad { color: var(--bad); }
 pre { padding: 12px; border-radius: 6px; background: var(--card); font-size: 13px; white-space: pre-wrap; }
 figure { margin: 0; }
+figcaption { margin-top: 8px; }
 figure svg { width: 100%; height: auto; }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; margin: 6px 0; padding: 0; list-style: none; font-size: 14px; }
 .legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
 .lead { margin-top: 18px; font-size: clamp(19px, 4.6vw, 23px); font-weight: 600; line-height: 1.25; }
-.lead span, .day { white-space: nowrap; }
+p span, .day { white-space: nowrap; }
 .findings { display: grid; gap: 8px; margin: 0; padding: 0; list-style: none; }
 .findings li { display: grid; grid-template-columns: 7.5em 1fr; align-items: baseline; gap: 0 12px; padding: 10px 14px;
   border: 1px solid var(--line); border-radius: 10px; background: var(--card); }

@@ -5,7 +5,7 @@ import type { Report } from '../model.js';
 export function writeCsv({ csv: { columns, rows } }: Report): string {
   return stringify(rows, {
     header: true,
-    columns: columns.map(({ key }) => key),
+    columns: columns.flatMap(({ key, isWording }) => (isWording ? [] : key)),
     escape_formulas: true,
     cast: {
       string: (text) => printable(text).trim(),
