@@ -10,6 +10,7 @@ import { type LoadOptions, loadScenario, type Scenario } from './language/load.j
 import type { WorkloadKeys } from './language/schema.js';
 import { mistakeAt } from './language/validate.js';
 import { type Measurement, measure } from './measure.js';
+import { onOwnLogs } from './own-logs.js';
 import type { ScenarioFiles } from './repository.js';
 import { describeCache } from './rules.js';
 import { buildVariant, type Variant } from './variant.js';
@@ -128,15 +129,17 @@ export function resultOf(
 }
 
 export async function runScenario(given: string | object, options: RunOptions = {}): Promise<ScenarioResult> {
-  const scenario = loadScenario(given, options);
-  const builder = new VariantBuilder(scenario, { on: options.on });
+  const loaded = loadScenario(given, options);
+  const logs = options.on && onOwnLogs(loaded, options.on);
+  const scenario = logs?.scenario ?? loaded;
+  const builder = new VariantBuilder(scenario, { on: logs?.trace });
   const { name, description } = scenario;
   const result: ScenarioResult = {
     name,
     description,
     synthetic: true,
     skipped: 0,
-    otherClients: [],
+    otherClients: logs?.otherClients ?? [],
     ignored: [],
     variants: [],
     timelines: [],
