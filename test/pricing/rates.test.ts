@@ -18,6 +18,10 @@ describe('rates, as input, read, 5m write, 1h write and output', () => {
     ['claude-fable-5-2', [8, 0.2, 10, 16, 40]],
     ['us.anthropic.claude-haiku-4-5-20251001-v1:0', [1.1, 0.11, 1.375, 2.2, 5.5]],
     ['gpt-5.5', [5, 0.5, 5, 5, 30]],
+    ['gpt-6.3-astra', [8, 0.4, 10, 10, 40]],
+    ['gpt-6.2-astra', [8, 0.4, 10, 10, 40]],
+    ['gpt-6.2-sol', [2, 0.1, 2.5, 2.5, 10]],
+    ['gpt-6.1-terra', [1, 0.05, 1.25, 1.25, 5]],
   ])('%s', (model, expected) => expect(rates({ model })).toEqual(expected));
 
   it('reprices the whole request above a tier, and not at it', () => {

@@ -72,7 +72,7 @@ export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Fi
   }
   const unstated = known.filter(({ field }) => !stated.some((one) => one.field === field));
   const counts = countsOf(unstated.filter(isCount));
-  const reasonsApart = counts.some(({ name }) => name === 'output');
+  const reasonsApart = [...stated, ...counts].some(({ name }) => name === 'output');
   const all = [
     ...stated,
     ...counts.filter(({ field }) => reasonsApart || field !== 'reasoning'),

@@ -50,7 +50,15 @@ describe("Claude Code's idle compaction", () => {
     ['a headless run', calls(LATER, { entrypoint: 'sdk-cli' }), {}],
     ['a five-minute cache', calls(LATER), { cache: { ttl: '5m' } }],
     ['no window', calls(LATER), { policy: { window: 'none' } }],
-    ['a context under 200k', calls([[0, 0, 20], [10, 20, 179], [7210, 0, 199]]), {}],
+    [
+      'a context under 200k',
+      calls([
+        [0, 0, 20],
+        [10, 20, 179],
+        [7210, 0, 199],
+      ]),
+      {},
+    ],
     ['a pause under 54.5 minutes', [...calls([...BEFORE, [3290, 250, 10]]), exitAfter(3300)], {}],
   ])('leaves alone %s', async (_, records, variant) => expect((await bill(records, variant)).compactions).toBe(0));
 
@@ -126,7 +134,10 @@ describe('a main thread with two subagents', () => {
   ])('pays for 1k of %s', async (_, key, added) => {
     for (const sign of [1, -1]) {
       const changed = Object.entries(added).map(([name, count]) => [name, RECORDED[name] + sign * count]);
-      expectTokens(await bill(FILES, { context: { [key]: sign * 1000 } }), { ...RECORDED, ...Object.fromEntries(changed) });
+      expectTokens(await bill(FILES, { context: { [key]: sign * 1000 } }), {
+        ...RECORDED,
+        ...Object.fromEntries(changed),
+      });
     }
   });
 });

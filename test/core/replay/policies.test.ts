@@ -176,8 +176,14 @@ describe('between turns', () => {
       { read: 30 + 30 + 23, write5m: 30 + 23, output: 4 + 3 + 1 },
       { waitSeconds: 0 },
     );
-    await expectBill({ workload, policy: { clearOnBreak: { above: '30k', file: 0 } } }, { read: 30, write5m: 50, output: 4 });
-    await expectBill({ workload: { turn: 3, turnGap: 300 }, policy: { clearOnBreak } }, { read: 60, write5m: 40, output: 4 });
+    await expectBill(
+      { workload, policy: { clearOnBreak: { above: '30k', file: 0 } } },
+      { read: 30, write5m: 50, output: 4 },
+    );
+    await expectBill(
+      { workload: { turn: 3, turnGap: 300 }, policy: { clearOnBreak } },
+      { read: 60, write5m: 40, output: 4 },
+    );
   });
 
   it('writes a handoff file, clears, and reads it back', () =>
