@@ -28,7 +28,7 @@ export function largestContext({ calls, models, threads }: Trace, model?: string
 }
 
 export function isExtrapolated(window: number, profile: Profile, largestTokens: number): boolean {
-  return triggerOf(profile, window, Infinity) > largestTokens * REACH_SHARE;
+  return triggerOf(profile, window, Infinity) > largestTokens * (REACH_SHARE + profile.mostEarlyShare);
 }
 
 export function effectsOf(people: readonly Costs[], changes: Config, window?: number): Effects {
@@ -51,7 +51,7 @@ export function sessionCostsOf(people: readonly Costs[], changes: Config, window
 
 /** The figures behind a plan, apart from those that only one person's history or only a team's can give. */
 export function evidenceFor(
-  { people, candidates }: Search,
+  { people, candidates, searchesWindow }: Search,
   plan: Plan,
   beforeUsd: number,
   largestTokens: number,
@@ -66,6 +66,7 @@ export function evidenceFor(
   const changesAnything = window !== undefined || Object.keys(changes).length > 0;
   return {
     best: plan.bestWindow,
+    searchedWindow: searchesWindow,
     cheapest: lowest(curve, candidates),
     near: nearCheapest(curve, candidates),
     interval: savingInterval(before, after),

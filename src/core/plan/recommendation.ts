@@ -80,6 +80,8 @@ export interface People {
 export interface Evidence {
   /** The best window, even where the advice is to keep the current one. */
   best: number;
+  /** False where the window was not among the levers. */
+  searchedWindow: boolean;
   /** The lowest on this history alone, and the windows within 3% of it. */
   cheapest: number;
   near: [number, number];

@@ -18,6 +18,8 @@ const OBSTACLES: Record<Obstacle, (model: string) => string> = {
 };
 /** A saving under this is shown as none. */
 const LEAST_PERCENT = 0.05;
+/** A window that is this much cheaper than the advised one is shown, and explained. */
+export const VISIBLE_GAP_PERCENT = 0.5;
 
 function currentText({ current, currentSource, evidence }: Recommendation): string {
   if (new Set(evidence?.people?.each.map((one) => one.current)).size > 1) return "each person's own";
@@ -115,6 +117,14 @@ function tradeLine({ history }: Recommendation, { before, after }: Evidence): Li
     : `It also means ${count}.`;
 }
 
+/** A subscriber is billed no dollars, and what saves them may not save limits. */
+function limitsLine({ limitsSavingPercent }: Evidence): Line {
+  if (limitsSavingPercent === undefined) return false;
+  const percent = Math.round(Math.abs(limitsSavingPercent));
+  const amount = percent === 0 ? 'as much' : `${percent}% ${limitsSavingPercent > 0 ? 'less' : 'more'}`;
+  return `On a subscription this uses about ${amount} of your limits, by one unofficial fit (claude-usage-tracker).`;
+}
+
 function applyLine({ profile, profileAssumed, evidence }: Recommendation, applying: Applying): Line {
   if (profileAssumed || !clientWith(profile).settings || evidence?.people || applying === 'now') return false;
   if (applying === 'with a scope') return 'Add --apply with a --scope to make these changes. --undo takes them back.';
@@ -122,21 +132,21 @@ function applyLine({ profile, profileAssumed, evidence }: Recommendation, applyi
 }
 
 /** Why the advice is not simply the lowest row of the table. */
-function choiceLine({ window, changes }: Recommendation, { cheapest, best, curve }: Evidence): Line {
+function choiceLine({ window, changes }: Recommendation, { cheapest, best, curve, searchedWindow }: Evidence): Line {
   const changeAt = (own: number): number => curve.find((row) => row.window === own)?.changePercent ?? 0;
   const gap = changeAt(window) - changeAt(cheapest);
   const isSet = changes[0]?.lever === WINDOW_LEVER;
   if (isSet && changes[0].savingPercent < LEAST_PERCENT)
     return `${formatWindow(window)} saves nothing on this history. It is a cap for longer sessions.`;
-  if (gap < 0.5) return false;
-  if (!isSet && best !== window && changeAt(window) - changeAt(best) >= 0.5)
+  if (gap < VISIBLE_GAP_PERCENT) return false;
+  if (!searchedWindow && changeAt(window) - changeAt(best) >= VISIBLE_GAP_PERCENT)
     return `${formatWindow(best)} would save ${formatPercent(changeAt(window) - changeAt(best))}, but the window was not among the levers.`;
-  return `${formatWindow(cheapest)} is ${formatPercent(gap)} cheaper on this history alone. ${formatWindow(window)} is nearer to what pays over many sessions.`;
+  return `${formatWindow(cheapest)} is ${formatPercent(gap)} cheaper on these logs, but ${formatWindow(window)} is the safer bet for work to come.`;
 }
 
 function optionTable({ options }: Recommendation, money: Money | undefined): Block[] {
   // A small option would round to nothing in whole dollars.
-  const format = money && options.some(({ savingUsd = 0 }) => savingUsd * money.scale < 2) ? 'cents' : money?.format;
+  const format = money && options.some(({ savingUsd = 0 }) => savingUsd * money.scale < 1) ? 'cents' : money?.format;
   return tableBlock({
     title: 'Your call, since they change what the agent sees or who does the work:',
     isList: true,
@@ -196,6 +206,7 @@ export function answerBlocks(advice: Recommendation, applying: Applying): { plan
         isSet && applyLine(advice, applying),
         isSet && tradeLine(advice, evidence),
         choiceLine(advice, evidence),
+        limitsLine(evidence),
         confidence === 'provisional' && sessions > 0 && `Provisional: it rests on only ${plural(sessions, 'session')}.`,
         ...contextLines(advice),
       ]),

@@ -8,26 +8,34 @@ import { formatChange, formatPercent, formatUsd, formatWindow } from '../../supp
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';
 import { caveatOf, curveChart } from '../windows.js';
+import { VISIBLE_GAP_PERCENT } from './answer.js';
 import { moneyOf } from './money.js';
 
 const ROWS_SHOWN = 6;
+const SMALLER_SHARE = 0.8;
 const PEOPLE_SHOWN = { terminal: 10, html: 200 };
 
 /** The windows that matter, and then round ones as far from those as can be. */
 function shownRows({ window, current }: Recommendation, { curve, cheapest }: Evidence): CurveRow[] {
-  const shown = new Set([window, current, cheapest]);
+  const changeAt = (own: number): number => curve.find((row) => row.window === own)?.changePercent ?? 0;
+  const shown = new Set([window, current]);
+  if (changeAt(window) - changeAt(cheapest) >= VISIBLE_GAP_PERCENT) shown.add(cheapest);
   // One row stands for all the windows that the work never reaches.
   const reached = curve.filter((row, i) => !row.thrashes && !curve[i - 1]?.extrapolated);
   const round = roundWindows(reached.map((row) => row.window));
+  // A smaller window shows that the cost turns up again.
+  shown.add(round.findLast((own) => own <= SMALLER_SHARE * window) ?? reached[0]?.window ?? window);
   const distanceOf = (own: number): number => min(shown, (other) => Math.abs(Math.log(own / other))) ?? 0;
   for (let i = shown.size; i < ROWS_SHOWN; i++) shown.add(greatest(round, distanceOf) ?? window);
   return curve.filter((row) => shown.has(row.window));
 }
 
-export function marksOf(row: CurveRow, { window, current, evidence }: Recommendation): string {
+export function marksOf(row: CurveRow, { window, current, changes, evidence }: Recommendation): string {
+  // With other changes made, this row is not what is paid now.
+  const now = changes.some(({ lever }) => lever !== WINDOW_LEVER) ? 'your window' : 'now';
   const marks = [
     row.window === window && window !== current && 'advised',
-    row.window === current && !evidence?.people && 'now',
+    row.window === current && !evidence?.people && now,
     ...caveatOf(row),
   ];
   return marks.filter(Boolean).join(', ');
@@ -106,13 +114,15 @@ function paidLine({
   if (paidUsd === undefined || beforeUsd === undefined) return false;
   const labels: Record<Difference['reason'], string> = {
     prices: "today's prices",
-    model: `all of it on ${model}`,
+    model: `running it on ${model}`,
     settings: 'your settings',
     cache: currentTtl ? `the ${currentTtl} cache` : "today's cache",
     window: `a ${formatWindow(current)} window`,
     idle: 'idle compaction',
   };
-  const reasons = differences.map(({ reason, percent }) => `${labels[reason]} ${formatChange(percent)}`).join(', ');
+  const reasons = differences
+    .map(({ reason, percent }) => `${formatChange(percent)} from ${labels[reason]}`)
+    .join(', ');
   const month =
     monthlyShare === undefined
       ? ''
@@ -129,14 +139,14 @@ const outcome = (percent: number): string =>
 
 /** What the figures rest on, and the tests that could have gone against them. */
 export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[] {
-  const { backtest, ownWindow, stressSavingPercent, limitsSavingPercent, before, after, calibration } = evidence;
+  const { backtest, ownWindow, stressSavingPercent, before, after, calibration } = evidence;
   const [longBefore, longAfter] = [before, after].map(({ above200kPercent }) =>
     above200kPercent > 0 ? formatPercent(above200kPercent) : 'none',
   );
   return [
     paidLine(advice),
-    limitsSavingPercent !== undefined &&
-      `On a subscription it ${outcome(limitsSavingPercent)} of your limits, roughly, by one unofficial fit (claude-usage-tracker).`,
+    shownRows(advice, evidence).some(({ extrapolated }) => extrapolated) &&
+      '"Beyond your logs" marks a window that no logged context grew to.',
     ownWindow &&
       `Simulated again at its own window, the work is ${formatPercent(Math.abs(ownWindow.errorPercent))} off what it cost.`,
     backtest &&
@@ -145,7 +155,7 @@ export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[
     ...calibrationLines(calibration),
     stressSavingPercent !== undefined &&
       !calibration.given &&
-      `If that work were ${describeRediscovery(PUBLISHED_REDISCOVERY)}, as one study has it, the plan ${outcome(stressSavingPercent)}.`,
+      `If the work redone were ${describeRediscovery(PUBLISHED_REDISCOVERY)}, as one study has it, the plan ${outcome(stressSavingPercent)}.`,
     `This is cost only: long contexts and summaries both harm answers.${longBefore === longAfter ? '' : ` Calls above 200k: ${longBefore} now, ${longAfter} after.`}`,
   ];
 }

@@ -36,7 +36,7 @@ export function curveOf(table: CostBySession, only: { level?: Level; sessions?: 
  * tilt the ends of the curve. A window that thrashes takes no part, and stands alone.
  */
 export function smoothingWeights({ windows, thrashes }: Omit<Curve, 'usd'>, at: number): number[] {
-  const distances = windows.map((window) => Math.log(window / windows[at]));
+  const distances = windows.map((window, i) => (i === at ? 0 : Math.log(window / windows[at])));
   const kernel = distances.map((distance, i) =>
     i === at || (!thrashes[i] && !thrashes[at] && Math.abs(distance) <= KERNEL_REACH)
       ? Math.exp(-((distance / KERNEL_WIDTH) ** 2) / 2)

@@ -16,4 +16,5 @@ export const model: OptionLever = {
     return cheaper ? [{ config: { model: cheaper }, model: cheaper }] : [];
   },
   describe: (proposal) => `${proposal.model} for the same work`,
+  caveat: 'Priced at the same token counts. Another model may take more or fewer.',
 };

@@ -1,0 +1,337 @@
+import { sum } from 'd3-array';
+import { describe, expect, it } from 'vitest';
+import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
+import { Costs } from '../../../src/core/plan/choice/costs.js';
+import { curveOf, percentSaved, smoothed, usdAt } from '../../../src/core/plan/choice/curve.js';
+import { firstLook } from '../../../src/core/plan/choice/first-look.js';
+import { windowGrid } from '../../../src/core/plan/choice/windows.js';
+import { evaluate } from '../../../src/core/plan/evaluate.js';
+import { PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
+import { costsFor, findingsOf, obstacleTo, planFor } from '../../../src/core/plan/recommend.js';
+import { configOf } from '../../../src/core/plan/recommendation.js';
+import { billsOfChoices, switchesOf } from '../../../src/core/plan/switches.js';
+import { peopleOf } from '../../../src/core/plan/team.js';
+import { LOG, NO_REDISCOVERY, personFrom, planOf, SONNET, sessions, thread } from '../../support/work.js';
+
+const pausing = (seconds, every) => (step) => (step % every === every - 1 ? seconds : 10);
+const subagents = (count, more) =>
+  sessions(count, (i) => ({ kind: 'subagent', calls: 40 + i, ttl: 300, gap: pausing(600, 4), ...more }));
+const uneven = (step) => 500 + ((step * 7919) % 3100);
+
+const HISTORIES = {
+  'never pauses': () => sessions(3, { window: 400_000, growth: uneven }),
+  'pauses for minutes on the 5m cache': () => sessions(3, { window: 400_000, ttl: 300, gap: pausing(900, 8) }),
+  'leaves for hours, and has subagents that wait': () => [
+    ...sessions(3, { window: 400_000, growth: uneven, gap: (step) => pausing(7200, 23)(step) + pausing(600, 7)(step) }),
+    ...subagents(3),
+  ],
+};
+const busy = HISTORIES['leaves for hours, and has subagents that wait'];
+const API = { billing: 'api' };
+
+describe('the search', () => {
+  it.each(Object.keys(HISTORIES))('is within half a point of brute force for someone who %s', (name) => {
+    const { planned, costs, window } = planOf(personFrom(HISTORIES[name]()), API);
+    const all = ['5m', '1h'].flatMap((ttl) =>
+      ['5m', '1h'].flatMap((subagentTtl) =>
+        [100_000, 150_000, 200_000, 300_000, 'off'].map((idle) => costs.score({ ttl, subagentTtl, idle })),
+      ),
+    );
+    const best = Math.min(...all.flatMap((scores) => planned.search.candidates.map((own) => usdAt(scores, own))));
+    expect(usdAt(costs.score(planned.plan.changes), window) / best).toBeLessThan(1.005);
+  });
+
+  it.each([
+    ['never pauses', { ttl: '5m' }],
+    ['pauses for minutes on the 5m cache', { ttl: '1h' }],
+    ['leaves for hours, and has subagents that wait', { subagentTtl: '1h', idle: 100_000 }],
+  ])('changes only what pays for someone who %s', (name, changes) => {
+    expect(planOf(personFrom(HISTORIES[name]()), API).planned.plan.changes).toEqual(changes);
+  });
+
+  it('first tries each combination that does something, close to its full score', () => {
+    const { people } = costsFor([personFrom(busy())]);
+    const looks = firstLook(people, PLAN_LEVERS, [200_000]);
+    const main = [{}, { idle: 100_000 }, { idle: 150_000 }, { idle: 300_000 }, { idle: 'off' }, { ttl: '5m' }];
+    expect(looks.map(({ changes }) => changes)).toEqual(main.flatMap((own) => [own, { ...own, subagentTtl: '1h' }]));
+    const [costs] = people;
+    for (const { changes, scores } of [looks[0], looks[3], looks[10]]) {
+      const likely = (own) => curveOf(costs.table(own), { level: 'likely' }).usd;
+      const added = (window) => {
+        const i = costs.windows.indexOf(window);
+        return likely(changes)[i] - likely({})[i];
+      };
+      const penalty = (window) => usdAt(costs.score(changes), window) / usdAt(costs.curve(changes), window);
+      const rough = (window) => usdAt(scores[0], window) / penalty(window) - usdAt(costs.curve({}), window);
+      const share = Math.log(260 / 240) / Math.log(300 / 240);
+      expect(rough(200_000)).toBeCloseTo(added(200_000), 6);
+      expect(rough(260_000)).toBeCloseTo((1 - share) * added(240_000) + share * added(300_000), 6);
+      expect(rough(100_000)).toBeCloseTo(added(140_000), 6);
+      expect(rough(1e6)).toBeCloseTo(added(420_000), 6);
+    }
+  });
+
+  it('leaves out a change that saves under 0.2%', () => {
+    const withSubagent = (calls) => [...HISTORIES['never pauses'](), ...subagents(1, { calls, prefix: 8000 })];
+    const changesWith = (calls) => planOf(personFrom(withSubagent(calls)), API).planned.plan.changes;
+    expect([changesWith(5), changesWith(30)]).toEqual([{ ttl: '5m' }, { ttl: '5m', subagentTtl: '1h' }]);
+  });
+
+  it('says keep once its advice is taken', () => {
+    const advice = planOf(personFrom(busy()), API);
+    const again = planOf(personFrom(busy(), { config: configOf(advice) }), API);
+    expect(again).toMatchObject({ action: 'keep', window: advice.window, changes: [], savingUsd: 0, savingPercent: 0 });
+    expect(again.beforeUsd).toBeCloseTo(advice.afterUsd, 9);
+    expect(again.evidence.stressSavingPercent).toBeUndefined();
+  });
+
+  it('moves off a window that thrashes', () => {
+    const advice = planOf(personFrom(sessions(2, { prefix: 70_000 }), { current: 100_000 }), { levers: ['window'] });
+    expect(advice.window).toBeGreaterThan(150_000);
+    expect(advice.evidence.curve.map(({ window, thrashes }) => [window, thrashes]).slice(0, 2)).toEqual([
+      [100_000, true],
+      [140_000, false],
+    ]);
+  });
+
+  it('keeps to the levers asked for and those that the client has', () => {
+    const leversOf = (levers, more) => planOf(personFrom(busy(), more), { levers }).changes.map(({ lever }) => lever);
+    expect(leversOf(['window'])).toEqual(['window']);
+    expect(leversOf(['subagent-ttl'])).toEqual(['subagent-ttl']);
+    expect(leversOf(undefined, { profile: { ...CLAUDE_CODE, levers: ['window', 'idle'] } })).toEqual([
+      'window',
+      'idle',
+    ]);
+  });
+
+  it('names the best window even where it may not change it', () => {
+    const person = personFrom(busy());
+    const { window, evidence, personal, range } = planOf(person, { levers: [] });
+    expect([window, evidence.searchedWindow, personal().backtest, range]).toEqual([
+      400_000,
+      false,
+      undefined,
+      evidence.near,
+    ]);
+    expect(evidence.best).toBe(planOf(person, { levers: ['window'] }).window);
+  });
+
+  it('finds as good a plan for a large history on its coarse grid', () => {
+    const person = personFrom(sessions(80, (i) => ({ calls: 470 + i, window: 400_000, growth: 1000 + 20 * i })));
+    const { planned, window, beforeUsd, evidence } = planOf(person, API);
+    expect(planned.search.candidates).toHaveLength(14);
+    const fine = new Costs(person.situation, windowGrid(CLAUDE_CODE, 1e6));
+    const scores = fine.score(planned.plan.changes);
+    expect(usdAt(scores, window) / Math.min(...scores.usd)).toBeLessThan(1.005);
+    expect(Math.abs(percentSaved(fine.at({}, 400_000), beforeUsd))).toBeLessThan(0.5);
+    const stressed = (changes, own) => {
+      const levels = { tokens: 41_000, calls: 28 };
+      const options = { levels: { low: levels, likely: levels, high: levels } };
+      return evaluate(person.situation.work, { ...fine.under(changes), window: own }, options).bills[0].usd;
+    };
+    const saving = percentSaved(stressed({}, 400_000), stressed(planned.plan.changes, window));
+    expect(evidence.stressSavingPercent).toBeCloseTo(saving, 6);
+  });
+});
+
+describe('on a subscription', () => {
+  const threads = HISTORIES['never pauses'];
+
+  it('does not offer the 5m cache, which saves dollars and no limits', () => {
+    const advice = planOf(personFrom(threads()));
+    expect([advice.billing, advice.ttl, advice.changes.map(({ lever }) => lever)]).toEqual(['plan', '1h', ['window']]);
+    const limits = (window) => advice.costs.at({}, window, 'limits');
+    expect(advice.evidence.limitsSavingPercent).toBe(percentSaved(limits(400_000), limits(advice.window)));
+  });
+
+  it('offers it at API prices', () => {
+    const { billing, ttl, evidence } = planOf(personFrom(threads()), API);
+    expect([billing, ttl, evidence.limitsSavingPercent]).toEqual(['api', '5m', undefined]);
+  });
+
+  it('offers a TTL that saves both, beside one that it refuses', () => {
+    expect(planOf(personFrom([...threads(), ...subagents(3)])).planned.plan.changes).toEqual({ subagentTtl: '1h' });
+  });
+
+  it('says nothing of limits where nothing changes', () => {
+    expect(planOf(personFrom(threads()), { levers: [] }).evidence.limitsSavingPercent).toBeUndefined();
+  });
+
+  it.each([
+    ['1h writes that no setting asks for', true, {}, {}],
+    ['1h writes that a setting asks for', false, {}, { config: { ttl: '1h' } }],
+    ['5m writes', false, { ttl: 300 }, {}],
+    ["a person's own table", false, { log: { ...LOG, isFreeForm: true } }, {}],
+    ['a client with no subscription', false, {}, { profile: { ...CLAUDE_CODE, hasSubscriptions: undefined } }],
+  ])('takes %s for one: %s', (_, expected, options, more) => {
+    expect(personFrom([thread({ calls: 9, ...options })], more).seemsSubscribed).toBe(expected);
+  });
+});
+
+describe('the findings', () => {
+  it('have rows that add up, each on top of those before', () => {
+    const { changes, costs, window, beforeUsd, afterUsd, savingUsd, savingPercent } = planOf(personFrom(busy()), API);
+    expect(changes).toMatchObject([
+      { lever: 'window', from: 400_000, to: window },
+      { lever: 'subagent-ttl', from: '5m', to: '1h' },
+      { lever: 'idle', from: 200_000, to: 100_000 },
+    ]);
+    const usd = (own, at) => usdAt(costs.curve(own), at);
+    expect(beforeUsd).toBe(usd({}, 400_000));
+    expect(afterUsd).toBe(usd({ subagentTtl: '1h', idle: 100_000 }, window));
+    expect(changes[0].savingUsd).toBeCloseTo(beforeUsd - usd({}, window), 9);
+    expect(changes[1].savingUsd).toBeCloseTo(usd({}, window) - usd({ subagentTtl: '1h' }, window), 9);
+    expect(sum(changes, (row) => row.savingUsd)).toBeCloseTo(savingUsd, 9);
+    expect(sum(changes, (row) => row.savingPercent)).toBeCloseTo(savingPercent, 9);
+    expect(savingUsd).toBeCloseTo(beforeUsd - afterUsd, 9);
+    expect(savingPercent).toBeCloseTo((100 * savingUsd) / beforeUsd, 9);
+  });
+
+  it('have a table of windows and effects that agree with the headline', () => {
+    const { planned, costs, window, afterUsd, savingPercent, range, evidence } = planOf(personFrom(busy()), API);
+    const { changes } = planned.plan;
+    const billAt = (own, at) => evaluate(costs.situation.work, { ...costs.under(own), window: at }).bills[0];
+    const [before, after] = [billAt({}, 400_000), billAt(changes, window)];
+    const atLevel = (level) => usdAt(smoothed(curveOf(costs.table(changes), { level })), window);
+    expect(evidence.curve.find((row) => row.window === window)).toEqual({
+      window,
+      usd: afterUsd,
+      changePercent: -savingPercent,
+      lowUsd: atLevel('low'),
+      highUsd: atLevel('high'),
+      compactions: after.compactions,
+      thrashes: false,
+      extrapolated: false,
+    });
+    expect(evidence.curve.find((row) => row.extrapolated).window).toBe(420_000);
+    expect(evidence.before).toEqual({
+      compactions: before.compactions,
+      waitSeconds: before.waitSeconds,
+      above200kPercent: expect.closeTo((100 * before.callsAbove200k) / before.calls, 9),
+    });
+    expect(evidence.after).toMatchObject({ compactions: after.compactions, above200kPercent: 0 });
+    expect([evidence.interval[0] < savingPercent, savingPercent < evidence.interval[1]]).toEqual([true, true]);
+    expect(range).toEqual([Math.min(evidence.near[0], window), Math.max(evidence.near[1], window)]);
+    expect(evidence.stressSavingPercent).toBe(
+      percentSaved(costs.at({}, 400_000, 'stressed'), costs.at(changes, window, 'stressed')),
+    );
+  });
+
+  it('widen the range to take in a cap that the history never reaches', () => {
+    const { window, range, evidence, changes } = planOf(personFrom(sessions(3, { calls: 20 })));
+    expect(changes).toEqual([{ lever: 'window', from: 400_000, to: window, savingUsd: 0, savingPercent: 0 }]);
+    expect([range, evidence.interval]).toEqual([[100_000, 1e6], undefined]);
+  });
+
+  it('stress a plan that leaves the window alone', () => {
+    const { evidence, window } = planOf(personFrom(HISTORIES['never pauses']()), { ...API, levers: ['ttl'] });
+    expect([window, evidence.differingSessions]).toEqual([400_000, 3]);
+    expect(evidence.stressSavingPercent).toBeGreaterThan(1);
+  });
+
+  it.each([
+    [7, 'provisional'],
+    [8, 'firm'],
+  ])('with %i sessions that reach the window are %s, though a new TTL changes more', (count, confidence) => {
+    const short = sessions(5, (i) => ({ calls: 5, day: 10 + i }));
+    const advice = planOf(personFrom([...sessions(count, { calls: 150 }), ...short]), API);
+    expect([advice.ttl, advice.evidence.differingSessions, advice.confidence]).toEqual(['5m', count, confidence]);
+  });
+
+  it('to keep are as firm as the whole history', () => {
+    expect(planOf(personFrom(sessions(8, { calls: 9 })), { levers: [] }).confidence).toBe('firm');
+  });
+
+  it('have a backtest of the window', () => {
+    const planFrom = (count) => planOf(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }));
+    const { backtest } = planFrom(4).personal();
+    expect(backtest.window).toBe(planFrom(2).window);
+    expect(backtest.savingPercent).toBeGreaterThan(5);
+  });
+
+  const daily = (days) => sessions(days, { calls: 60 });
+
+  it.each([
+    [6, undefined],
+    [10, expect.closeTo(3, 9)],
+    [40, expect.closeTo(0.75, 9)],
+  ])('of %i days are scaled to a month by its last 30', (days, monthlyShare) => {
+    const advice = planOf(personFrom(daily(days)), { ...API, levers: ['ttl'] });
+    expect(advice.monthlyShare).toEqual(monthlyShare);
+    expect(advice.savingUsdPerMonth).toBe(advice.monthlyShare && advice.savingUsd * advice.monthlyShare);
+  });
+
+  it.each([
+    ['too little history', [thread({ calls: 49 })], {}],
+    [undefined, [thread({ calls: 50 })], {}],
+    ['unpriced', [thread({ model: 'acme-1' })], { model: 'acme-1' }],
+    ['only totals', [thread(), thread({ day: 1, calls: 400, prefix: 0, growth: 0 })], {}],
+  ])('meet the obstacle: %s', (obstacle, threads, more) => {
+    expect(obstacleTo(personFrom(threads, more))).toBe(obstacle);
+  });
+
+  it('meet an obstacle that is already known', () => {
+    expect(obstacleTo({ ...personFrom([thread()]), obstacle: 'all overridden' })).toBe('all overridden');
+  });
+});
+
+describe('a team', () => {
+  const team = () => [
+    personFrom(sessions(2, { window: 400_000, ttl: 300, model: SONNET, info: { person: 'a' } }), { model: SONNET }),
+    personFrom(sessions(3, { window: 300_000, prefix: 90_000 }), { current: 300_000 }),
+  ];
+
+  it('gets one plan from the sum of its costs', () => {
+    const persons = team();
+    const planned = planFor(persons, {});
+    const findings = findingsOf(persons, planned);
+    const own = persons.map((person) => planOf(person, API));
+    expect(findings).toMatchObject({ billing: 'api', ttl: '5m', monthlyShare: undefined });
+    expect(findings.changes.map(({ lever, from }) => [lever, from])).toEqual([
+      ['window', undefined],
+      ['ttl', undefined],
+    ]);
+    expect(findings.beforeUsd).toBeCloseTo(own[0].beforeUsd + own[1].beforeUsd, 6);
+    expect(findings.paidUsd).toBe(persons[0].paidUsd + persons[1].paidUsd);
+    expect([own[0].window < findings.window, findings.window <= own[1].window]).toEqual([true, true]);
+
+    const { each, spread, extraSavingPercent } = peopleOf(persons, planned, API);
+    expect(each).toMatchObject([
+      { person: 'unnamed', current: 300_000, window: own[1].window, ownAfterUsd: own[1].afterUsd },
+      { person: 'a', model: SONNET, window: own[0].window, ownSavingPercent: own[0].savingPercent },
+    ]);
+    expect(sum(each, (row) => row.afterUsd)).toBeCloseTo(findings.afterUsd, 6);
+    expect(extraSavingPercent).toBeCloseTo(percentSaved(findings.afterUsd, own[0].afterUsd + own[1].afterUsd), 6);
+    const between = (share) => Math.round((own[0].window + share * (own[1].window - own[0].window)) / 1e4) * 1e4;
+    expect(spread).toEqual([between(0.1), between(0.9)]);
+  });
+
+  it('is billed as most of its people are, and offered windows up to the largest limit', () => {
+    const older = personFrom([thread({ calls: 60, model: 'claude-opus-4-6' })], { model: 'claude-opus-4-6' });
+    const { billing, search } = planFor([older, ...team()], { levers: [] });
+    expect([billing, search.candidates.at(-1)]).toEqual(['plan', 1e6]);
+  });
+});
+
+describe('the switches of a page', () => {
+  it('price every combination as the plan does', () => {
+    const advice = planOf(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), API);
+    const switches = switchesOf(advice.planned);
+    expect(switches).toEqual([
+      { lever: 'ttl', text: '5m cache', isAdvised: false, changes: { ttl: '5m' } },
+      { lever: 'subagent-ttl', text: '1h cache for subagents', isAdvised: true, changes: { subagentTtl: '1h' } },
+      { lever: 'idle', text: 'Compact idle sessions from 100k', isAdvised: true, changes: { idle: 100_000 } },
+    ]);
+    const { proposals, options } = advice.personal();
+    const bills = billsOfChoices([advice.costs], switches, proposals.slice(0, 1), [advice.window, 400_000]);
+    expect([bills.beforeUsd, bills.usd[0][0][1]]).toEqual([advice.beforeUsd, advice.beforeUsd]);
+    expect(bills.usd[0b110][0][0]).toBe(advice.afterUsd);
+    expect(bills.usd[0b110][1][0]).toBeCloseTo(advice.afterUsd - options[0].savingUsd, 6);
+    expect(bills.compactions[0b110][0]).toBe(advice.evidence.after.compactions);
+  });
+
+  it('leave out a lever with nothing to act on', () => {
+    const { planned } = planOf(personFrom([thread({ calls: 60 })]));
+    expect(switchesOf(planned).map(({ lever }) => lever)).toEqual(['ttl', 'idle']);
+  });
+});
