@@ -118,7 +118,7 @@ function adviceFor(
     ...unchanged,
     ...findings,
     ...personal,
-    evidence: { ...evidence, backtest, ownWindow, people },
+    evidence: { ...evidence, backtest, ownWindow, people, peopleLeftOut: people && all.length - persons.length },
   };
   return {
     recommendation: pricedLike ? (withoutDollars(recommendation) as Recommendation) : recommendation,

@@ -18,6 +18,8 @@ export interface CostBySession {
   usd: Record<Level, Float64Array>;
   /** The whole bill at each window, at the likely level. */
   bills: Bill[];
+  /** The model's limit makes every window from this one on the same. */
+  largest?: number;
 }
 
 export interface EvaluateOptions {

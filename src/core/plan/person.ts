@@ -4,7 +4,7 @@ import { type Activity, activityOf, type RecentUse, recentUse } from '../audit/a
 import { paidFor } from '../audit/paid.js';
 import { type WindowInForce, windowInForce } from '../calibrate/window-in-force.js';
 import { calibrateWork, mainLimit, type ReplayChoices } from '../calibrate/work.js';
-import type { Config } from '../config.js';
+import { type Config, profileUnder } from '../config.js';
 import type { Rediscovery, WindowSetting } from '../replay/profile.js';
 import type { Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
@@ -63,7 +63,12 @@ export function personOf(inputs: PersonInputs, surveyed: Surveyed): Person {
   const { recorded, activity, use, paidUsd } = surveyed;
   const { trace, config = {} } = inputs;
   const { window: set, ttl, subagentTtl, idle, model: _, limitTokens: __, ...fixed } = config;
-  const choices = { ...inputs, prices: withStandIns(inputs.prices), limitTokens: config.limitTokens };
+  const choices = {
+    ...inputs,
+    profile: profileUnder(inputs.profile, { tailTokens: config.tailTokens }),
+    prices: withStandIns(inputs.prices),
+    limitTokens: config.limitTokens,
+  };
   const calibrated = calibrateWork(trace, choices, recorded);
   const work = configure(calibrated, { ...fixed, idle: 'off' });
   const { profile } = work.rules;

@@ -7,7 +7,8 @@ import { backtest, FIXED_WINDOW, laterSessions } from './choice/backtest.js';
 import { Costs } from './choice/costs.js';
 import { percentSaved } from './choice/curve.js';
 import { findPlan, type Plan, type Search } from './choice/search.js';
-import { coarse, isLarge, windowGrid } from './choice/windows.js';
+import { coarse, isLarge, largestWindow, typicalWindow, windowGrid } from './choice/windows.js';
+import { configure } from './configure.js';
 import { workableAmong } from './evaluate.js';
 import { evidenceFor, largestContext, sessionCostsOf } from './evidence.js';
 import { OPTION_LEVERS, PLAN_LEVERS, WINDOW_LEVER } from './levers/index.js';
@@ -54,8 +55,13 @@ export function costsFor(
   const situations = persons.map(({ situation }) => situation);
   const grid = windowGrid(situations[0].work.rules.profile, max(situations, ({ limitTokens }) => limitTokens) ?? 0);
   const works = situations.map(({ work }) => work);
-  const candidates = workableAmong(works.every(isLarge) ? coarse(grid) : grid, works);
-  const windows = sort(new Set([...candidates, ...others, FIXED_WINDOW, ...situations.map(({ window }) => window)]));
+  const typical = (): number[] => situations.map(({ work, config }) => typicalWindow(configure(work, config)));
+  const candidates = workableAmong(works.every(isLarge) ? coarse(grid, typical()) : grid, works);
+  const own = situations.flatMap(({ window, work, limitTokens }) => [
+    window,
+    largestWindow(work.rules.profile, limitTokens),
+  ]);
+  const windows = sort(new Set([...candidates, ...others, FIXED_WINDOW, ...own]));
   return { candidates, people: situations.map((situation) => new Costs(situation, windows)) };
 }
 

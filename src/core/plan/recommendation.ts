@@ -98,6 +98,8 @@ export interface Evidence {
   backtest?: Backtest;
   ownWindow?: OwnWindowTest;
   people?: People;
+  /** People whose logs are too few, unpriced or only totals, and are in no figure. */
+  peopleLeftOut?: number;
   calibration: Calibration;
 }
 

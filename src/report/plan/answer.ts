@@ -36,8 +36,9 @@ function changeText({ lever, to }: Change, profile: string): string {
 export function actionText(advice: Recommendation): string {
   const { obstacle, changes, profile } = advice;
   if (obstacle) return 'No recommendation';
+  if (changes.length === 0 && advice.evidence?.searchedWindow === false) return 'No setting to change';
   if (changes.length === 0) return `Keep ${currentText(advice)}`;
-  return `${changeText(changes[0], profile)}${changes[0].lever === WINDOW_LEVER ? '' : '; keep the window'}`;
+  return `${changeText(changes[0], profile)}${changes[0].lever === WINDOW_LEVER || !advice.evidence?.searchedWindow ? '' : '; keep the window'}`;
 }
 
 export function snippetOf({ profile, window, changes }: Recommendation): string | undefined {
@@ -64,10 +65,10 @@ function intervalText(interval: Evidence['interval']): string {
   return ends ? ` (${ends.join(ends[0].startsWith('-') ? ' to ' : '–')}%)` : '';
 }
 
-function leadText(advice: Recommendation, { interval }: Evidence, money: Money | undefined): string {
+function leadText(advice: Recommendation, { interval, searchedWindow }: Evidence, money: Money | undefined): string {
   const { action, beforeUsd = 0, afterUsd = 0, savingPercent } = advice;
   if (action === 'keep')
-    return `${money ? `${money.text(beforeUsd)} ${money.period} at API prices, and no` : 'No'} change is worth making`;
+    return `${money ? `${money.text(beforeUsd)} ${money.period} at API prices, and no` : 'No'} change ${searchedWindow ? 'is worth making' : 'to these levers pays'}`;
   const outcome =
     Math.abs(savingPercent) < LEAST_PERCENT
       ? 'the same'
@@ -167,7 +168,9 @@ function contextLines({
   currentSource,
   overridingProjects,
   share,
+  evidence,
 }: Recommendation): Line[] {
+  const leftOut = evidence?.peopleLeftOut ?? 0;
   return [
     history.synthetic && SYNTHETIC_NOTE,
     pricedLikeLine(model, pricedLike),
@@ -176,6 +179,7 @@ function contextLines({
       `These logs name no client, so ${profileNamed(profile).title} is assumed. For another, add --profile, such as --profile anthropic-api.`,
     currentSource.overrun &&
       'Recent contexts ran past this setting, so it is new or something overrides it. compactsim audit shows the trigger seen.',
+    leftOut > 0 && `Left out, for too few calls that can be priced: ${leftOut} ${leftOut === 1 ? 'person' : 'people'}.`,
     overridingProjects.length > 0 && `Left out, since they set their own window: ${listSome(overridingProjects, 5)}.`,
   ];
 }

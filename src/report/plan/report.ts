@@ -94,7 +94,7 @@ function clientBlocks(
     ...answer.options,
     ...(evidence ? windowBlocks(main, evidence) : []),
     ...(evidence?.people ? peopleBlocks(main, evidence.people) : []),
-    ...(rollout
+    ...(rollout && options.applying !== 'now'
       ? [
           {
             kind: 'code',

@@ -164,7 +164,9 @@ describe('the windows on offer', () => {
   });
 
   it('are fewer for a large history, and for a sweep', () => {
-    expect(inThousands(coarse(windowGrid(CLAUDE_CODE, 190_000)))).toEqual([100, 120, 140, 160, 180, 190]);
+    expect(inThousands(coarse(windowGrid(CLAUDE_CODE, 190_000), [125_000, 155_000]))).toEqual([
+      100, 120, 130, 140, 150, 160, 180, 190,
+    ]);
     expect(inThousands(roundWindows(windowGrid(CLAUDE_CODE, 190_000)))).toEqual([100, 120, 150, 180, 190]);
     const withCalls = (calls) => ({ workload: { threads: [{ start: 5000, end: 5000 + calls }] } });
     expect([isLarge(withCalls(39_999)), isLarge(withCalls(40_000))]).toEqual([false, true]);

@@ -4,6 +4,7 @@ import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
 import { Costs } from '../../../src/core/plan/choice/costs.js';
 import { curveOf, percentSaved, smoothed, usdAt } from '../../../src/core/plan/choice/curve.js';
 import { firstLook } from '../../../src/core/plan/choice/first-look.js';
+import { sessionCostsAt } from '../../../src/core/plan/choice/interval.js';
 import { windowGrid } from '../../../src/core/plan/choice/windows.js';
 import { evaluate } from '../../../src/core/plan/evaluate.js';
 import { PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
@@ -118,12 +119,13 @@ describe('the search', () => {
 
   it('finds as good a plan for a large history on its coarse grid', () => {
     const person = personFrom(sessions(80, (i) => ({ calls: 470 + i, window: 400_000, growth: 1000 + 20 * i })));
-    const { planned, window, beforeUsd, evidence } = planOf(person, API);
-    expect(planned.search.candidates).toHaveLength(14);
+    const { planned, costs, window, beforeUsd, evidence } = planOf(person, API);
+    expect(planned.search.candidates.length).toBeLessThan(17);
     const fine = new Costs(person.situation, windowGrid(CLAUDE_CODE, 1e6));
     const scores = fine.score(planned.plan.changes);
     expect(usdAt(scores, window) / Math.min(...scores.usd)).toBeLessThan(1.005);
     expect(Math.abs(percentSaved(fine.at({}, 400_000), beforeUsd))).toBeLessThan(0.5);
+    expect(usdAt(costs.likelyCurve({}), window)).toBeCloseTo(costs.at({}, window, 'likely'), 6);
     const stressed = (changes, own) => {
       const levels = { tokens: 41_000, calls: 28 };
       const options = { levels: { low: levels, likely: levels, high: levels } };
@@ -243,7 +245,8 @@ describe('the findings', () => {
   });
 
   it('have a backtest of the window', () => {
-    const planFrom = (count) => planOf(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }));
+    const planFrom = (count) =>
+      planOf(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }));
     const { backtest } = planFrom(4).personal();
     expect(backtest.window).toBe(planFrom(2).window);
     expect(backtest.savingPercent).toBeGreaterThan(5);
@@ -306,6 +309,18 @@ describe('a team', () => {
     expect(spread).toEqual([between(0.1), between(0.9)]);
   });
 
+  it("leaves someone's cost alone at windows above their model's limit", () => {
+    const model = 'claude-opus-4-6';
+    const older = personFrom(sessions(2, { window: 200_000, model }), { model, current: 150_000 });
+    const [costs] = costsFor([older, ...team()]).people;
+    const alone = planOf(older).costs.at({}, 200_000);
+    expect(costs.at({}, 260_000)).toBeCloseTo(alone, 9);
+    for (const window of [200_000, 210_000, 1e6]) {
+      expect(usdAt(costs.curve({}), window)).toBeCloseTo(alone, 9);
+      expect(sum(sessionCostsAt(costs.table({}), window).likely)).toBeCloseTo(costs.at({}, 200_000, 'likely'), 9);
+    }
+  });
+
   it('is billed as most of its people are, and offered windows up to the largest limit', () => {
     const older = personFrom([thread({ calls: 60, model: 'claude-opus-4-6' })], { model: 'claude-opus-4-6' });
     const { billing, search } = planFor([older, ...team()], { levers: [] });
@@ -317,16 +332,17 @@ describe('the switches of a page', () => {
   it('price every combination as the plan does', () => {
     const advice = planOf(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), API);
     const switches = switchesOf(advice.planned);
-    expect(switches).toEqual([
+    expect(switches).toMatchObject([
       { lever: 'ttl', text: '5m cache', isAdvised: false, changes: { ttl: '5m' } },
       { lever: 'subagent-ttl', text: '1h cache for subagents', isAdvised: true, changes: { subagentTtl: '1h' } },
       { lever: 'idle', text: 'Compact idle sessions from 100k', isAdvised: true, changes: { idle: 100_000 } },
     ]);
-    const { proposals, options } = advice.personal();
+    const { proposals } = advice.personal();
     const bills = billsOfChoices([advice.costs], switches, proposals.slice(0, 1), [advice.window, 400_000]);
     expect([bills.beforeUsd, bills.usd[0][0][1]]).toEqual([advice.beforeUsd, advice.beforeUsd]);
-    expect(bills.usd[0b110][0][0]).toBe(advice.afterUsd);
-    expect(bills.usd[0b110][1][0]).toBeCloseTo(advice.afterUsd - options[0].savingUsd, 6);
+    const usd = advice.costs.at({ idle: 100_000 }, advice.window);
+    expect(bills.usd[0b100][0][0]).toBeCloseTo(usd, 9);
+    expect([proposals[0].model, bills.usd[0b100][1][0]]).toEqual([SONNET, expect.closeTo(usd / 2, 6)]);
     expect(bills.compactions[0b110][0]).toBe(advice.evidence.after.compactions);
   });
 

@@ -4,7 +4,7 @@ import { entryOf } from '../../../support/collections.js';
 import { fixedRange, PUBLISHED_REDISCOVERY, type RediscoveryRange } from '../../calibrate/rediscovery.js';
 import type { Config } from '../../config.js';
 import { configure } from '../configure.js';
-import { type CostBySession, evaluate } from '../evaluate.js';
+import { type CostBySession, type EvaluateOptions, evaluate } from '../evaluate.js';
 import { PLAN_LEVERS } from '../levers/index.js';
 import type { Situation } from '../levers/lever.js';
 import { scored } from './choose.js';
@@ -22,6 +22,8 @@ export class Costs {
   readonly situation: Situation;
   /** Every window that is priced, ascending. */
   readonly windows: readonly number[];
+  /** The largest that this person's model allows. A team's windows can go beyond it. */
+  private readonly largest: number;
   private readonly tables = new Map<string, CostBySession>();
   private readonly points = new Map<string, number>();
   private readonly typicalWindows = new Map<string, number>();
@@ -29,6 +31,7 @@ export class Costs {
   constructor(situation: Situation, windows: readonly number[]) {
     this.situation = situation;
     this.windows = windows;
+    this.largest = largestWindow(situation.work.rules.profile, situation.limitTokens);
   }
 
   /** Changes that this person's logs can judge, on top of their config. */
@@ -46,9 +49,7 @@ export class Costs {
 
   table(changes: Config): CostBySession {
     const config = this.under(changes);
-    return entryOf(this.tables, JSON.stringify(config), () =>
-      evaluate(this.situation.work, config, { windows: this.windows }),
-    );
+    return entryOf(this.tables, JSON.stringify(config), () => this.priced(config, { windows: this.windows }));
   }
 
   /** Expected cost, smoothed. */
@@ -56,49 +57,52 @@ export class Costs {
     return smoothed(curveOf(this.table(changes), { sessions }));
   }
 
-  /** The same at the likely level of re-discovery alone, which is quicker. */
+  /** Every point of `at` at the likely level of re-discovery. */
   likelyCurve(changes: Config): Curve {
     const config = this.under(changes);
     const key = JSON.stringify(config);
     const table =
       this.tables.get(key) ??
       entryOf(this.tables, `likely ${key}`, () =>
-        evaluate(this.situation.work, config, { windows: this.windows, levels: this.likelyOnly, asOne: true }),
+        this.priced(config, { windows: this.windows, levels: this.likelyOnly, asOne: true }),
       );
-    return smoothed(curveOf(table, { level: 'likely' }));
+    const curve = curveOf(table, { level: 'likely' });
+    return isLarge(this.situation.work) ? curve : smoothed(curve);
   }
 
   /** An expected curve as the choice sees it. */
   score(changes: Config, curve = this.curve(changes)): Curve {
-    const { work, limitTokens } = this.situation;
-    const { profile } = work.rules;
+    const { work } = this.situation;
     const config = this.under(changes);
     return scored(curve, {
       window: entryOf(this.typicalWindows, JSON.stringify([config.ttl, config.subagentTtl]), () =>
         typicalWindow(configure(work, config)),
       ),
-      pullUp: profile.pullUp,
-      largest: largestWindow(profile, limitTokens),
+      pullUp: work.rules.profile.pullUp,
+      largest: this.largest,
     });
   }
 
   /** One point of a smoothed curve, from its neighbours alone. */
-  at(changes: Config, window: number, measure: Measure = 'expected'): number {
+  at(changes: Config, wanted: number, measure: Measure = 'expected'): number {
+    const window = Math.min(wanted, this.largest);
     const config = this.under(changes);
     const key = JSON.stringify(config);
     const known = measure === 'expected' ? this.tables.get(key) : undefined;
     if (known) return usdAt(smoothed(curveOf(known)), window);
     return entryOf(this.points, `${measure} ${window} ${key}`, () => {
       const { work } = this.situation;
-      const prices = measure === 'limits' ? planWeighted(work.rules.prices) : work.rules.prices;
-      const table = evaluate({ ...work, rules: { ...work.rules, prices } }, config, {
-        // An expected cost is set against others that are smoothed, so it has to be too.
-        windows: measure !== 'expected' && isLarge(work) ? [window] : neighboursOf(window, this.windows),
-        levels: this.levelsFor(measure),
-        asOne: true,
-      });
+      // An expected cost is set against others that are smoothed, so it has to be too.
+      const windows = measure !== 'expected' && isLarge(work) ? [window] : neighboursOf(window, this.windows);
+      const prices = measure === 'limits' ? planWeighted(work.rules.prices) : undefined;
+      const table = this.priced(config, { windows, levels: this.levelsFor(measure), asOne: true }, prices);
       return usdAt(smoothed(curveOf(table)), window);
     });
+  }
+
+  private priced(config: Config, options: EvaluateOptions, prices = this.situation.work.rules.prices): CostBySession {
+    const { work } = this.situation;
+    return { ...evaluate({ ...work, rules: { ...work.rules, prices } }, config, options), largest: this.largest };
   }
 
   private levelsFor(measure: Measure): RediscoveryRange | undefined {

@@ -1,4 +1,4 @@
-import { sum } from 'd3-array';
+import { bisectLeft, sum } from 'd3-array';
 import { LEVEL_WEIGHTS, LEVELS, type Level } from '../../calibrate/rediscovery.js';
 import type { CostBySession } from '../evaluate.js';
 
@@ -7,6 +7,8 @@ export interface Curve {
   windows: readonly number[];
   usd: number[];
   thrashes: readonly boolean[];
+  /** The model's limit makes every window from this one on the same. */
+  largest?: number;
 }
 
 /** Neighbours differ by up to 3% through timing luck, so each is averaged with those within about this much of it, in log window. */
@@ -19,7 +21,7 @@ export function neighboursOf(window: number, windows: readonly number[]): number
 
 /** The cost of some sessions, or of all, at one level of re-discovery or in expectation over them. */
 export function curveOf(table: CostBySession, only: { level?: Level; sessions?: ReadonlySet<number> } = {}): Curve {
-  const { windows, sessions, bills } = table;
+  const { windows, sessions, bills, largest } = table;
   const usd = windows.map(() => 0);
   for (const level of only.level ? [only.level] : LEVELS) {
     const [weight, costs] = [only.level ? 1 : LEVEL_WEIGHTS[level], table.usd[level]];
@@ -28,17 +30,22 @@ export function curveOf(table: CostBySession, only: { level?: Level; sessions?: 
       for (let i = 0; i < usd.length; i++) usd[i] += weight * costs[row * usd.length + i];
     }
   }
-  return { windows, usd, thrashes: bills.map(({ thrashes }) => thrashes > 0) };
+  return { windows, usd, thrashes: bills.map(({ thrashes }) => thrashes > 0), largest };
 }
 
 /**
  * What each window's cost counts for in the smoothed cost of one. It fits a line and not a level, which would
  * tilt the ends of the curve. A window that thrashes takes no part, and stands alone.
  */
-export function smoothingWeights({ windows, thrashes }: Omit<Curve, 'usd'>, at: number): number[] {
+export function smoothingWeights(
+  { windows, thrashes, largest = Infinity }: Omit<Curve, 'usd'>,
+  wanted: number,
+): number[] {
+  const last = bisectLeft(windows, largest);
+  const at = Math.min(wanted, last);
   const distances = windows.map((window, i) => (i === at ? 0 : Math.log(window / windows[at])));
   const kernel = distances.map((distance, i) =>
-    i === at || (!thrashes[i] && !thrashes[at] && Math.abs(distance) <= KERNEL_REACH)
+    i === at || (i <= last && !thrashes[i] && !thrashes[at] && Math.abs(distance) <= KERNEL_REACH)
       ? Math.exp(-((distance / KERNEL_WIDTH) ** 2) / 2)
       : 0,
   );

@@ -18,9 +18,9 @@ export type SessionCosts = Record<Level, number[]>;
 
 /** Each session's share of the smoothed cost at a window. */
 export function sessionCostsAt(table: CostBySession, window: number): SessionCosts {
-  const { windows, sessions, bills } = table;
+  const { windows, sessions, bills, largest } = table;
   const weights = smoothingWeights(
-    { windows, thrashes: bills.map(({ thrashes }) => thrashes > 0) },
+    { windows, thrashes: bills.map(({ thrashes }) => thrashes > 0), largest },
     windows.indexOf(window),
   );
   return recordOf(LEVELS, (level) =>

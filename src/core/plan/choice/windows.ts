@@ -60,18 +60,18 @@ export function windowGrid(profile: Profile, limitTokens: number): number[] {
 
 /** From this many calls on, timing luck has averaged out, and a window needs no neighbours to stand for it. */
 const LARGE_CALLS = 40_000;
-/** Where people's best windows lie, one of these is within 8% of any, which costs about 0.2% at most. */
 const COARSE_WINDOWS = [
-  30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 160, 180, 200, 220, 250, 300, 350, 400, 500, 700,
+  30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 160, 180, 200, 220, 250, 300, 360, 400, 500, 700,
 ].map((thousands) => thousands * 1000);
 
 export function isLarge({ workload }: Pick<CalibratedWork, 'workload'>): boolean {
   return sum(workload.threads, ({ start, end }) => end - start) >= LARGE_CALLS;
 }
 
-/** The part of a grid that is enough for a large history. */
-export function coarse(grid: readonly number[]): number[] {
-  return grid.filter((window, i) => COARSE_WINDOWS.includes(window) || i === grid.length - 1);
+/** The part of a grid that is enough for a large history. It stays fine on either side of the typical windows, which draw the choice. */
+export function coarse(grid: readonly number[], typical: readonly number[]): number[] {
+  const near = typical.map((window) => bisectLeft(grid, window)).flatMap((above) => [above - 1, above]);
+  return grid.filter((window, i) => COARSE_WINDOWS.includes(window) || near.includes(i) || i === grid.length - 1);
 }
 
 /** The best window for work that grows at the typical rate, from this work's own landing and price of a compaction. */

@@ -16,7 +16,7 @@ export interface Situation {
 export interface PlanLever {
   name: string;
   key: keyof Situation['config'];
-  /** Levers on different threads don't interact, so they are searched apart. */
+  /** Levers on different threads hardly interact, so they are first tried apart. */
   threads: 'main' | 'subagents';
   values(situation: Situation): NonNullable<Config[this['key']]>[];
   /** Whether it does anything under a config. */
