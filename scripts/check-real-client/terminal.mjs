@@ -30,7 +30,7 @@ export async function leaveOpen(user, [command, prompt], variables, { isOver, ha
       FAKETIME_NO_CACHE: '1',
       FAKETIME_DONT_FAKE_MONOTONIC: '0',
     },
-    stdio: ['pipe', 'ignore', 'inherit'],
+    stdio: ['pipe', 'ignore', 'ignore'],
   });
   const closed = once(terminal, 'close');
   for (let waited = 0; !isOver() && waited < MOST_TURN_SECONDS; waited++) await setTimeout(1000);

@@ -5,6 +5,7 @@ import type { Config } from '../core/config.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { tokensIn } from '../pricing/text-size.js';
 import type { InForce } from '../settings/in-force.js';
+import { JOURNAL_FOLDER } from '../settings/journal.js';
 import { thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 
@@ -30,7 +31,7 @@ export interface ClientInForce
   skills: { count: number; tokens: number };
 }
 
-/** The named client, or else those that have a folder on this machine. With none, the first. */
+/** The named client, or else those that have left files on this machine. With none, the first. */
 export async function settingsHere(profileName?: string, inUse?: string): Promise<ClientInForce[]> {
   const where = thisMachine(process.cwd());
   if (profileName !== undefined && !clientWith(profileName).settings)
@@ -64,7 +65,7 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
       instructionFiles: settings.instructionFiles(where).map(({ path, bytes }) => ({ path, tokens: tokensOf(bytes) })),
       skills: { count: skills.length, tokens: tokensOf(sum(skills, ({ bytes }) => bytes)) },
       isInUse:
-        existsSync(settings.folder(where)) ||
+        where.files.list(settings.folder(where)).some((name) => name !== JOURNAL_FOLDER) ||
         client.logPaths().some(existsSync) ||
         Object.keys(inForce.origins).length + inForce.ignored.length > 0,
     });

@@ -24,7 +24,7 @@ function rowsOf(own: ClientInForce): Table['rows'] {
     ...row(
       'Compacts at',
       trigger === null ? 'only when the API refuses' : formatWindow(trigger),
-      triggerOrigins || 'the window',
+      trigger === null ? origins.window : triggerOrigins || 'the window',
     ),
     ...row('Cache', ttl ?? null, origins.ttl ?? usualTtl),
     ...row(

@@ -24,6 +24,7 @@ export interface Entry {
   fileExisted: boolean;
 }
 
+export const JOURNAL_FOLDER = 'compactsim';
 const OWNER_ONLY = 0o600;
 
 export function hashOf(content: string | Buffer): string {
@@ -39,7 +40,7 @@ export class Journal {
   private readonly path: string;
 
   constructor(clientFolder: string, settingsPath: string, feature: string) {
-    const stem = join(clientFolder, 'compactsim', `${feature}-${hashOf(settingsPath).slice(0, 8)}`);
+    const stem = join(clientFolder, JOURNAL_FOLDER, `${feature}-${hashOf(settingsPath).slice(0, 8)}`);
     this.path = `${stem}.undo`;
     this.backupPath = `${stem}-${basename(settingsPath)}.bak`;
     for (const path of [this.path, this.backupPath]) guard(path);

@@ -1,11 +1,12 @@
 import {
   applyEdits,
+  type Edit,
   findNodeAtLocation,
   type Node,
   type ParseError,
   parse as parseLoosely,
   parseTree,
-  stripComments,
+  visit,
 } from 'jsonc-parser';
 import { InputError } from '../support/errors.js';
 import { isObject, type JsonObject, parseObject } from '../support/json.js';
@@ -23,6 +24,13 @@ function written(text: string, value: unknown, indent: string | undefined): stri
 
 const endOf = ({ offset, length }: Node): number => offset + length;
 
+/** With spaces for comments. The library's own way of doing this shifts the offsets. */
+function blanked(text: string): string {
+  const edits: Edit[] = [];
+  visit(text, { onComment: (offset, length) => void edits.push({ offset, length, content: ' '.repeat(length) }) });
+  return applyEdits(text, edits);
+}
+
 /** The library would reformat the line before the new key, and drop comments, so keys are placed and removed here. */
 function insert(text: string, parent: Node, name: string, value: unknown): string {
   const last = parent.children?.at(-1);
@@ -32,7 +40,7 @@ function insert(text: string, parent: Node, name: string, value: unknown): strin
     return applyEdits(text, [{ ...parent, content: written(text, { [name]: value }, indentAt(text, parent.offset)) }]);
   const isOneLine = !text.slice(parent.offset, last?.offset).includes('\n') && !after.includes('//');
   const indent = isOneLine ? undefined : last ? indentAt(text, last.offset) : `${indentAt(text, parent.offset)}  `;
-  const hasComma = stripComments(after).includes(',');
+  const hasComma = blanked(text).slice(from, endOf(parent)).includes(',');
   const member = `${indent === undefined ? ' ' : lineBreakOf(text) + indent}${JSON.stringify(name)}: ${written(text, value, indent)}`;
   return applyEdits(text, [
     {
@@ -44,7 +52,7 @@ function insert(text: string, parent: Node, name: string, value: unknown): strin
 }
 
 function remove(text: string, member: Node): string {
-  const bare = stripComments(text, ' ');
+  const bare = blanked(text);
   const [before, after] = [bare.slice(0, member.offset).trimEnd(), bare.slice(endOf(member))];
   const comma = after.trimStart().startsWith(',')
     ? endOf(member) + after.indexOf(',')

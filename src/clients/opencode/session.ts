@@ -15,6 +15,7 @@ export const OPENCODE_SESSION: LogKind = {
 };
 /** Parts are most of a database, so by default only those this near a compaction are read. */
 const MESSAGES_BEFORE_COMPACTION = 10;
+const OWN_TOOLS_WITH_UNDERSCORE = ['apply_patch', 'plan_enter', 'plan_exit'];
 const OWN_AGENTS = ['general', 'explore'];
 
 export interface SessionFacts {
@@ -62,14 +63,17 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
   return call;
 }
 
+/** An MCP server's tool is named `server_tool`. */
+function sourceOf(tool: string): string {
+  if (tool === 'skill') return 'skills';
+  const server = OWN_TOOLS_WITH_UNDERSCORE.includes(tool) ? undefined : /^(.+?)_/.exec(tool)?.[1];
+  return sourceOfTool(server ? `mcp__${server}` : tool);
+}
+
 function addParts(conversation: Conversation, { data, parts }: Message): void {
   for (const { type, tool, state, text, synthetic } of parts()) {
     const { output, error } = objectOf(state);
-    if (type === 'tool')
-      conversation.addInput(
-        tool === 'skill' ? 'skills' : sourceOfTool(stringOf(tool) ?? ''),
-        stringOf(output ?? error)?.length ?? 1,
-      );
+    if (type === 'tool') conversation.addInput(sourceOf(stringOf(tool) ?? ''), stringOf(output ?? error)?.length ?? 1);
     else if (data.role === 'user') conversation.addInput(synthetic ? 'other' : 'prompts', stringOf(text)?.length ?? 0);
   }
 }

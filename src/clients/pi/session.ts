@@ -7,6 +7,7 @@ import { type Call, type LogKind, PART_OF, type ThreadInfo } from '../../core/tr
 import { Conversation } from '../../ingest/conversation.js';
 import { type FileContext, timeOf } from '../../ingest/source.js';
 import { canonicalModel } from '../../pricing/model-id.js';
+import { entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { contentOf, type Entry, idOfEntry, modelOf, piTokens } from './entries.js';
 import { PI } from './profile.js';
@@ -72,6 +73,7 @@ export class PiSession {
   private conversationOf(path: readonly Entry[], isLatest: boolean): Conversation {
     const conversation = new Conversation({ ...this.info, compactions: [], reads: [] }, this.context.options.sources);
     const { info, calls } = conversation;
+    const fileNumbers = new Map<number, number>();
     const inRuns = path.flatMap(({ compaction, parent }) =>
       compaction && parent?.role === 'toolResult' ? compaction.tokensBefore : [],
     );
@@ -86,7 +88,11 @@ export class PiSession {
         info.loaded = loaded;
         addInstructions();
       }
-      for (const file of files) info.reads.push(calls.length, file);
+      for (const file of files)
+        info.reads.push(
+          calls.length,
+          entryOf(fileNumbers, file, () => fileNumbers.size),
+        );
       if (call) conversation.addCall({ ...call }, settingName);
       if (!compaction) continue;
       const { id, summaryCharacters, tokensBefore, request } = compaction;
