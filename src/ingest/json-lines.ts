@@ -1,12 +1,12 @@
 import { type JsonObject, parseObject } from '../support/json.js';
-import { leadingMembers } from './json-patterns.js';
+import { leadingText } from './json-patterns.js';
 import type { LineHandler } from './lines.js';
 import type { RecordRouter } from './record-router.js';
 import { BadRecord, type Line, type RecordReader } from './source.js';
 
 const CARRIAGE_RETURN = 13;
 const CLOSING_BRACE = 125;
-const LEADING_TYPE = new RegExp(leadingMembers(String.raw`"type":"([\w-]+)"`));
+const LEADING_TYPE = leadingText('type');
 const HEAD_BYTES = 448;
 /** Up to this size, copying a line once is cheaper than copying its head and then, perhaps, all of it. */
 const SHORT_LINE_BYTES = 2048;

@@ -1,9 +1,10 @@
 // Regular expressions for JSON as clients write it: no spaces, plain keys and only the short escapes.
-// V8 compiles them to machine code, which checks a line in half the time that `JSON.parse` takes to build
-// it. Whatever they match is valid JSON, and whatever they don't is left to `JSON.parse`.
+// V8 compiles them to machine code with no warm-up, which follows a line in a third of the time that
+// `JSON.parse` takes to build it. A line that was cut off, or fused with the next, never matches. What a string
+// holds is not checked, since a call was billed whatever its text. Any other line is left to `JSON.parse`.
 
-const UNESCAPED = String.raw`[^"\\\x00-\x1f]*`;
-export const STRING = String.raw`"${UNESCAPED}(?:\\["\\bfnrt]${UNESCAPED})*"`;
+/** With no escape that `JSON.stringify` would write more briefly, so that its length is the usual one. */
+export const STRING = String.raw`"[^"\\]*(?:\\[^u/][^"\\]*)*"`;
 const SCALAR = String.raw`${STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?|null|true|false`;
 const AFTER_MEMBER = String.raw`(?:,(?=")|(?=\}))`;
 
@@ -42,7 +43,16 @@ export function objectWith(members: [key: string, value: string][], depth: numbe
   return String.raw`\{${others}${parts.join('')}\}`;
 }
 
-const FLAT_MEMBER = String.raw`"\w+":(?:"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+)`;
+const FLAT_VALUE = String.raw`(?:"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+)`;
+const FLAT_MEMBER = String.raw`"\w+":${FLAT_VALUE}`;
+
+/**
+ * Captures the text of a member that comes before anything nested. It matches whether or not there is one,
+ * since a failure would cost a search back through every string on the way.
+ */
+export function leadingText(key: string): RegExp {
+  return new RegExp(String.raw`^\{(?:"(?!${key}")\w+":${FLAT_VALUE},)*(?:"${key}":"([\w-]+)")?`);
+}
 
 /** Members near the start of a line. No nested value is passed over on the way, so they are top-level ones. */
 export function leadingMembers(members: string): string {

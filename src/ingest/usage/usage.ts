@@ -36,7 +36,8 @@ const knownTerms = new Map<string, Terms>();
 /** Equal terms are one object, which the builder relies on for speed. */
 export function termsOf(speed: unknown, region: unknown, tier: unknown, provider?: string): Terms {
   const named = typeof tier === 'string' && Object.hasOwn(SERVICE_NAMES, tier) ? SERVICE_NAMES[tier] : undefined;
-  const [service, usOnly] = [speed === 'fast' ? speed : named, region === 'us'];
+  const service = speed === 'fast' ? speed : named;
+  const usOnly = region === 'us';
   if (!service && !usOnly && !provider) return STANDARD_TERMS;
   return entryOf(knownTerms, `${service} ${usOnly} ${provider}`, () => termsIn({ service, usOnly, provider }));
 }

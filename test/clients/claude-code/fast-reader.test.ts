@@ -8,7 +8,7 @@ import { RecordRouter } from '../../../src/ingest/record-router.js';
 import { assistant, boundary, readOf, usage } from '../../support/logs.js';
 
 /** With `plain`, the reader's shortcuts are taken away, so that every line goes through `JSON.parse`. */
-function read(lines, plain) {
+async function read(lines, plain) {
   const builder = new TraceBuilder();
   const open = (context) => Object.assign(claudeTranscript.open(context), plain && { skips: undefined });
   const router = new RecordRouter([{ ...claudeTranscript, open }], { path: 's.jsonl', builder, options: {} });
@@ -17,7 +17,7 @@ function read(lines, plain) {
     const bytes = Buffer.from(`{${line}}`);
     input.line(bytes, 1, bytes.length - 1);
   }
-  router.reader.finish();
+  await router.finish();
   return builder.snapshot();
 }
 
@@ -113,12 +113,12 @@ const lines = fc
   .tuple(records, fc.nat(), fc.record({ shuffled: seldom, spaced: seldom, escaped: seldom }))
   .map((args) => respell(...args));
 
-it('agrees with JSON.parse on shuffled keys, odd spacing and look-alike content', () => {
+it('agrees with JSON.parse on shuffled keys, odd spacing and look-alike content', async () => {
   let matched = 0;
-  fc.assert(
-    fc.property(fc.array(lines, { minLength: 1, maxLength: 8 }), (log) => {
+  await fc.assert(
+    fc.asyncProperty(fc.array(lines, { minLength: 1, maxLength: 8 }), async (log) => {
       matched += log.filter((line) => matchAssistant(line)).length;
-      const [fast, plain] = [false, true].map((without) => read(log, without));
+      const [fast, plain] = [await read(log, false), await read(log, true)];
       expect({ ...fast, skipped: undefined }).toEqual({ ...plain, skipped: undefined });
     }),
     { numRuns: 1500 },
@@ -127,33 +127,27 @@ it('agrees with JSON.parse on shuffled keys, odd spacing and look-alike content'
   expect(matched).toBeGreaterThan(100);
 });
 
-it('takes no damaged line for a call', () => {
-  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(3), fc.constantFrom('', ...'"\\{}[],:0-.etn \u0001x')), {
-    minLength: 1,
-    maxLength: 2,
-  });
-  const whole = JSON.stringify(
-    assistant(
-      'a',
-      { input: 10, more: [1.5, -2, true, null] },
-      { content: [{ type: 'tool_use', input: { a: [{ b: 'c\n' }, []] } }] },
-    ),
+it('takes neither a line that was cut off nor two that were fused', async () => {
+  const content = [{ type: 'tool_use', input: { a: [{ b: 'c\n"d\\' }, []], e: '{' } }];
+  const [first, second] = ['a', 'b'].map((id) =>
+    JSON.stringify(assistant(id, { input: 10, more: [1.5, -2, true, null] }, { content })),
   );
-  expect(matchAssistant(whole)).toBeDefined();
-  fc.assert(
-    fc.property(edits, (changes) => {
-      const line = changes.reduce(
-        (text, [position, length, added]) =>
-          text.slice(0, position % text.length) + added + text.slice((position % text.length) + length),
-        whole,
-      );
-      expect(read([line], false).calls).toEqual(read([line], true).calls);
-    }),
-    { numRuns: 3000 },
-  );
+  expect(matchAssistant(first)).toBeDefined();
+  for (let cut = 1; cut <= first.length; cut++) {
+    const log = [first.slice(0, cut) + second, ...(cut < first.length ? [first.slice(0, cut)] : [])];
+    const { calls: own, skipped } = await read(log, false);
+    expect([own.input.length, skipped.brokenLines], log[0]).toEqual([1, log.length]);
+  }
 });
 
-it('stays quick and exact on lines built to make a pattern backtrack', () => {
+it('counts a call whatever its text holds', async () => {
+  const lines = [[{ type: 'text', text: 'HERE' }], readOf('HERE', 't')].map((content, id) =>
+    JSON.stringify(assistant(id, { input: 10 }, { content })).replace('HERE', 'a raw \u0001 and a bad \\q'),
+  );
+  expect([...(await read(lines, false)).calls.input]).toEqual([1, 10, 10]);
+});
+
+it('stays quick and exact on lines built to make a pattern backtrack', async () => {
   const escapes = '\\"'.repeat(200_000);
   const members = '"a":"b",'.repeat(100_000);
   const deep = `${'['.repeat(100_000)}${']'.repeat(100_000)}`;
@@ -169,5 +163,5 @@ it('stays quick and exact on lines built to make a pattern backtrack', () => {
     `{"a":{${'},"type":"attachment","a":"b","c":{'.repeat(25_000)}}}`,
     call(deep),
   ];
-  expect([...read(log, false).calls.input]).toEqual([1, 1]);
+  expect([...(await read(log, false)).calls.input]).toEqual([1, 1]);
 });

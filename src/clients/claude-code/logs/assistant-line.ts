@@ -2,6 +2,7 @@ import { hashId } from '../../../core/trace/hash.js';
 import { counted, named, namedOrNull, numbered, objectWith, STRING } from '../../../ingest/json-patterns.js';
 import { tokenCount } from '../../../ingest/source.js';
 import { termsOf, tokensOf } from '../../../ingest/usage/usage.js';
+import { parseObject } from '../../../support/json.js';
 import { isUniqueId, type MessageRecord, missReasonOf, SYNTHETIC_MODEL } from './message-record.js';
 
 export interface AssistantLine {
@@ -74,8 +75,10 @@ const RECORD = objectWith(
 
 const { pattern: LINE, group: AT } = numbered(`^${RECORD}$`);
 
+/** A path that doesn't decode is still the same path each time. */
 function decoded(json: string): string {
-  return /[\\\x80-\xff]/.test(json) ? JSON.parse(Buffer.from(json, 'latin1').toString()) : json.slice(1, -1);
+  if (!/[\\\x80-\xff]/.test(json)) return json.slice(1, -1);
+  return String(parseObject(`{"text":${Buffer.from(json, 'latin1')}}`)?.text ?? json);
 }
 
 const count = (digits: string | undefined): number => (digits === undefined ? 0 : tokenCount(Number(digits)));
@@ -99,12 +102,14 @@ export function matchAssistant(line: string): AssistantLine | undefined {
     fileRead: path ? hashId(path) : 0,
     bytes: found[AT.block].length,
   };
-  const writes = [
+  const tokens = tokensOf(
+    count(found[AT.input]),
+    count(found[AT.cacheRead]),
     count(found[AT.writes]),
     count(found[AT.write5m] ?? found[AT.early5m]),
     count(found[AT.write1h]),
-  ] as const;
-  const output = count(found[AT.output] ?? found[AT.earlyOutput]);
+    count(found[AT.output] ?? found[AT.earlyOutput]),
+  );
   return {
     isSidechain: found[AT.isSidechain] === 'true',
     agentId: (found[AT.agent] ?? found[AT.earlyAgent]) || undefined,
@@ -116,7 +121,7 @@ export function matchAssistant(line: string): AssistantLine | undefined {
       requestId: found[AT.requestId] || undefined,
       timestamp: found[AT.timestamp],
       complete: found[AT.stopReason] !== undefined,
-      tokens: tokensOf(count(found[AT.input]), count(found[AT.cacheRead]), ...writes, output),
+      tokens,
       terms: termsOf(found[AT.speed], found[AT.region], found[AT.tier] ?? found[AT.earlyTier]),
       webSearches: 0,
       missReason: missReasonOf(found[AT.missReason]),

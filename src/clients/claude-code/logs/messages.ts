@@ -34,7 +34,8 @@ interface Message {
  * records differ in it only while its usage is still arriving.
  */
 function isSameCall({ call, complete }: Message, record: MessageRecord): boolean {
-  const [known, given] = [promptTokens(call), promptTokens(record.tokens)];
+  const known = promptTokens(call);
+  const given = promptTokens(record.tokens);
   return known === given || known === 0 || given === 0 || (!complete && record.complete);
 }
 
