@@ -1,3 +1,4 @@
+import { parseISO } from 'date-fns/parseISO';
 import type { Options } from 'yargs';
 import { PROFILE_NAMES } from '../clients/index.js';
 import { BREAKDOWNS } from '../core/audit/audit.js';
@@ -62,8 +63,10 @@ function timeOf(flag: 'since' | 'until', text: string): number {
   const [, year, month, day, clock] =
     /^(\d{4})(?:[-/.](?=\d\d?[-/.]))?(\d\d?)[-/.]?(\d\d?)(?:[T ](.+))?$/.exec(text.trim()) ?? [];
   const date = `${year}-${month?.padStart(2, '0')}-${day?.padStart(2, '0')}`;
-  const milliseconds = Date.parse(`${date}T${clock ?? '00:00'}${/z|[+-]/i.test(clock ?? '') ? '' : 'Z'}`);
-  if (Number.isNaN(milliseconds) || !new Date(date).toISOString().startsWith(date)) {
+  const milliseconds = parseISO(
+    `${date}T${clock ?? '00:00'}${/z|[+-]/i.test(clock ?? '') ? '' : 'Z'}`.toUpperCase(),
+  ).getTime();
+  if (Number.isNaN(milliseconds)) {
     throw new InputError(`--${flag}: "${text}" is not a date. Write it as 2027-01-31, or as an age such as 7d.`);
   }
   return milliseconds / 1000 + (flag === 'until' && !clock ? DAY_SECONDS : 0);

@@ -157,7 +157,7 @@ export class Engine implements Context {
     const { rule, state, prompt, biller } = this;
     const watch = this.watches[biller.model];
     prompt.hitShare = aliveShare(rule, 0, 0) * (1 - this.missRate);
-    prompt.fallbackTokens = this.sharedPrefixTokens;
+    prompt.fallbackTokens = aliveShare(rule, 0, 0) === 0 ? 0 : this.sharedPrefixTokens;
     if (prompt.hitShare < 1 && state.cachedTokens < prompt.fallbackTokens + BLOCK_TOKENS) return;
 
     const mask = EVENT_FLAGS | WRITE_BITS | (watch.turnEndTokens < Infinity ? STARTS_TURN : 0);
