@@ -4,9 +4,9 @@ import { CLIENTS, clientWith, modelNamed } from '../clients/index.js';
 import type { Config } from '../core/config.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { tokensIn } from '../pricing/text-size.js';
-import type { InForce } from '../settings/in-force.js';
+import type { ClientSettings, InForce } from '../settings/in-force.js';
 import { JOURNAL_FOLDER } from '../settings/journal.js';
-import { thisMachine } from '../settings/surroundings.js';
+import { type Surroundings, thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 
 /** What one client would do in this folder. */
@@ -27,8 +27,22 @@ export interface ClientInForce
   warming: NonNullable<Config['warming']> | 'idle' | null;
   /** On a subscription an unset TTL is another. */
   hasSubscriptions: boolean;
+  /** Models whose window is set elsewhere than this one's. */
+  otherModels: { model: string; window: number; trigger: number | null; origin: string }[];
   instructionFiles: { path: string; tokens: number }[];
   skills: { count: number; tokens: number };
+}
+
+function otherModelsOf(
+  settings: ClientSettings,
+  where: Surroundings,
+  ownOrigin: string | undefined,
+): ClientInForce['otherModels'] {
+  return (settings.namedModels?.(where) ?? []).flatMap((model) => {
+    const { window, trigger, origins } = settings.resolve(where, model);
+    const origin = origins.window;
+    return origin && origin !== ownOrigin ? [{ model, window, trigger, origin }] : [];
+  });
 }
 
 /** The named client, or else those that have left files on this machine. With none, the first. */
@@ -49,6 +63,7 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
     const { config, ...inForce } = settings.resolve(where, name);
     const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(inForce.model));
     const usualTtl = (lever: string): '5m' | null => (profile.levers.includes(lever) ? '5m' : null);
+    const otherModels = otherModelsOf(settings, where, inForce.origins.window);
     const skills = settings.skills(where);
     found.push({
       client: client.name,
@@ -62,12 +77,13 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
       fast: config.fast === true,
       warming: profile.warming ? (config.warming ?? 'idle') : null,
       hasSubscriptions: profile.hasSubscriptions === true,
+      otherModels,
       instructionFiles: settings.instructionFiles(where).map(({ path, bytes }) => ({ path, tokens: tokensOf(bytes) })),
       skills: { count: skills.length, tokens: tokensOf(sum(skills, ({ bytes }) => bytes)) },
       isInUse:
         where.files.list(settings.folder(where)).some((name) => name !== JOURNAL_FOLDER) ||
         client.logPaths().some(existsSync) ||
-        Object.keys(inForce.origins).length + inForce.ignored.length > 0,
+        Object.keys(inForce.origins).length + inForce.ignored.length + otherModels.length > 0,
     });
   }
   return found

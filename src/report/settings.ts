@@ -45,6 +45,15 @@ function clientBlocks(own: ClientInForce): Block[] {
     { kind: 'headline', text: own.title, aside: 'in this folder' },
     ...tableBlock({ columns: COLUMNS, rows: rowsOf(own) }),
     ...tableBlock({
+      title: 'Other models with a window of their own',
+      columns: [
+        { key: 'model', label: 'Model' },
+        { key: 'size', label: 'Window' },
+        { key: 'origin', label: 'Set by' },
+      ],
+      rows: own.otherModels.map(({ model, window, origin }) => ({ model, size: formatWindow(window), origin })),
+    }),
+    ...tableBlock({
       title: `Instruction files: about ${formatTokens(sum(instructionFiles, ({ tokens }) => tokens))} tokens in every context`,
       columns: [
         { key: 'path', label: 'File' },

@@ -63,6 +63,8 @@ export interface KeyValue {
 export interface ClientSettings {
   /** `model` is the one in use, if not the one that the settings name. `paths` replace the files that the client would read. */
   resolve(where: Surroundings, model?: string, paths?: string[]): InForce;
+  /** The models that the settings mention by name, where a window is set for each. */
+  namedModels?(where: Surroundings): string[];
   /** What can change the bill in ways that no replay can price, by name, each with a digest of its value. */
   unpriced(where: Surroundings, paths?: string[]): Record<string, string>;
   instructionFiles(where: Surroundings): LoadedFile[];

@@ -45,6 +45,11 @@ export function finderOver(layers: readonly SettingsLayer[], overridden: string[
   };
 }
 
+/** The keys of the object at a path, in any layer. */
+export function namesAt(layers: readonly SettingsLayer[], path: readonly string[]): string[] {
+  return [...new Set(layers.flatMap(({ values }) => Object.keys(objectOf(valueAt(values, path)))))];
+}
+
 /** Every top-level key but the `known` ones, with a digest of its value. The members of `serversKey` are named one by one. */
 export function otherKeys(
   layers: readonly SettingsLayer[],

@@ -30,6 +30,22 @@ describe('compactsim settings', () => {
     expect(stdout + JSON.stringify(own)).not.toContain('SECRET');
   });
 
+  it('shows the windows of other models than the default one, as --apply may have written them', () => {
+    const limit = { context: 400_000, input: 170_000, output: 128_000 };
+    const box = sandbox({
+      [USER]: JSON.stringify({
+        modelSettings: { sonnet: { autoCompactWindow: 200_000 }, haiku: { effortLevel: 'low' } },
+      }),
+      'home/.pi/agent/settings.json': '{"compaction":{"modelOverrides":{"openai/gpt-5.2":{"reserveTokens":300000}}}}',
+      'opencode.json': JSON.stringify({ provider: { openai: { models: { 'gpt-5.2': { limit } } } } }),
+    });
+    expect(box.json('settings').clients.flatMap(({ otherModels }) => otherModels)).toMatchObject([
+      { model: 'sonnet', window: 200_000, trigger: 167_000 },
+      { model: 'openai/gpt-5.2', window: 100_000 },
+      { model: 'openai/gpt-5.2', window: 150_000 },
+    ]);
+  });
+
   it("lists the clients in use, and doesn't take its own files for one's", () => {
     const box = sandbox({ [CODEX]: '', 'home/.claude/compactsim/secret': 'x' });
     expect(box.json('settings').clients.map(({ client }) => client)).toEqual(['codex']);

@@ -14,7 +14,7 @@ import {
   splitFound,
 } from '../../settings/in-force.js';
 import { jsoncEditor } from '../../settings/json-editor.js';
-import { type Finder, finderOver, otherKeys, splitModelName } from '../../settings/layers.js';
+import { type Finder, finderOver, namesAt, otherKeys, splitModelName } from '../../settings/layers.js';
 import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
 import { type Files, firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
@@ -161,6 +161,12 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
 
 export const opencodeSettings: ClientSettings = {
   resolve: resolveOpencode,
+  namedModels(where) {
+    const { layers } = opencodeLayers(where);
+    return namesAt(layers, ['provider']).flatMap((provider) =>
+      namesAt(layers, ['provider', provider, 'models']).map((id) => `${provider}/${id}`),
+    );
+  },
   instructionFiles,
   skills(where) {
     const { home } = where;

@@ -12,7 +12,7 @@ import {
   splitFound,
 } from '../../settings/in-force.js';
 import { jsonEditor } from '../../settings/json-editor.js';
-import { finderOver, layerOf, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
+import { finderOver, layerOf, namesAt, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
 import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
 import { firstFileOf, foldersDownTo, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
@@ -145,6 +145,7 @@ const trustedFolders = (where: Surroundings): string[] =>
 
 export const piSettings: ClientSettings = {
   resolve: resolvePi,
+  namedModels: (where) => namesAt(piLayers(where).layers, ['compaction', 'modelOverrides']),
   instructionFiles(where) {
     const added = firstFileOf(
       [...trustedFolders(where), ...ownFolders(where)].map((folder) => join(folder, 'APPEND_SYSTEM.md')),

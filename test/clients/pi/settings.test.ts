@@ -47,7 +47,26 @@ describe("pi's settings", () => {
   });
 });
 
+describe("the advice under pi's settings", () => {
+  it('leaves room for the tail that they keep', () => {
+    const windowWith = (compaction) =>
+      sandbox({ ...piHistory(), [PI_SETTINGS]: JSON.stringify({ compaction }) }).json('').recommendations[0].window;
+    expect(windowWith({ keepRecentTokens: 100_000 })).toBeGreaterThan(windowWith({}) + 50_000);
+  });
+});
+
 describe('--apply for pi', () => {
+  it.each([
+    ['github-copilot', 'claude-opus-5.5', 1_000_000],
+    ['google', 'gemini-3.1-pro-preview', 1_048_576],
+  ])('names %s/%s as the logs do, and takes its window to be %i', (provider, model, limit) => {
+    const box = sandbox(piHistory({ provider, model }));
+    const [{ window }] = box.json('--apply').recommendations;
+    expect(JSON.parse(box.read(PI_SETTINGS)).compaction.modelOverrides).toEqual({
+      [`${provider}/${model}`]: { reserveTokens: limit - window },
+    });
+  });
+
   it("writes the model's window less the trigger, which is then in force", () => {
     const original = '{\n  "theme": "dark"\n}\n';
     const box = sandbox({ ...piHistory(), [PI_SETTINGS]: original, [MODELS]: JSON.stringify(SMALLER) });

@@ -2,9 +2,10 @@ import type { Config } from '../../../core/config.js';
 import { canonicalModel } from '../../../pricing/model-id.js';
 import type { ClientSettings, KeyValue } from '../../../settings/in-force.js';
 import { jsonEditor } from '../../../settings/json-editor.js';
+import { namesAt } from '../../../settings/layers.js';
 import { claudeFolder } from '../folders.js';
 import { instructionFiles, listedSkills } from './instructions.js';
-import { settingsPath } from './layers.js';
+import { layersOf, settingsPath } from './layers.js';
 import { IDLE_VARIABLE, resolveSettings, windowKey } from './resolve.js';
 import { unpricedSettings } from './unpriced.js';
 
@@ -21,6 +22,7 @@ function keysWith(windowPath: string[], { window, ttl, subagentTtl, idle }: Conf
 
 export const claudeSettings: ClientSettings = {
   resolve: resolveSettings,
+  namedModels: (where) => namesAt(layersOf(where).layers, ['modelSettings']),
   instructionFiles,
   skills: listedSkills,
   unpriced: unpricedSettings,
