@@ -1,0 +1,102 @@
+import { execSync } from 'node:child_process';
+import { describe, expect, it } from 'vitest';
+import { statusOf } from '../../../src/clients/status-line.js';
+import { statusLine } from '../../../src/report/status-line.js';
+import { history, OPUS } from '../../support/logs.js';
+import { sandbox } from '../../support/sandbox.js';
+
+const USER = 'home/.claude/settings.json';
+
+describe('statusline', () => {
+  const input = (tokens, { percent, warm = true, model = OPUS, expires } = {}) =>
+    JSON.stringify({
+      model: { id: model },
+      context_window: {
+        context_window_size: 1e6,
+        used_percentage: percent,
+        current_usage: { cache_read_input_tokens: tokens, output_tokens: 1000 },
+      },
+      prompt_cache: { warm, ttl: '1h', expires_at: expires },
+    });
+  const line = (text, files, env = { NO_COLOR: '1' }) =>
+    sandbox(files).run('statusline', { input: text, env }).stdout.trim();
+
+  const NOON = new Date(2027, 0, 4, 12).getTime() / 1000;
+  const atNoon = (text, colour = false) => statusLine(statusOf(text, NOON), NOON, colour);
+
+  it('says when the cache expires, and what coming back cold would cost', () => {
+    // Next: 300k × $0.20 + 1k × $8. Cold: 301k × $8.
+    // Compacting first: a warm summary for $0.29, a 39.5k landing × $8, and $0.14 of re-discovery.
+    // Staying warm, that is $0.54 more than the next call, and saves 247.5k × $0.20 on each later one.
+    expect(atNoon(input(300_000, { expires: NOON + 3000 }))).toBe(
+      '300k/367k 81% · >200k · next $0.068 · warm until 12:50 (50 min) · back cold $2.41, $0.74 if you compact first · compacting pays back in ~11 calls',
+    );
+  });
+
+  it('turns red in the last two minutes', () => {
+    expect(atNoon(input(300_000, { expires: NOON + 45 }), true)).toContain('\u001b[31mwarm until 12:00 (45 s)');
+    expect(atNoon(input(300_000, { expires: NOON + 130 }), true)).toContain('· warm until 12:02 (2 min)');
+  });
+
+  it.each([{ warm: false }, { warm: true, expires: NOON - 1 }])('is cold for %j', (cache) => {
+    expect(atNoon(input(300_000, cache))).toBe('300k/367k 81% · >200k · next $2.41 · cold · compacting pays back at once');
+  });
+
+  it('does not suggest compacting a context that is too small to gain', () => {
+    // Cold: 41k × $8.
+    expect(atNoon(input(40_000))).toBe('40k/367k 10% · next $0.016 · warm · back cold $0.33');
+  });
+
+  it('counts down from the clock', () => {
+    expect(line(input(300_000, { expires: Date.now() / 1000 + 5 * 3600 }))).toMatch(/warm until \d\d:\d\d \(5 h\)/);
+  });
+
+  it.each([
+    [59_000, 32],
+    [60_000, 33],
+    [79_000, 33],
+    [80_000, 31],
+  ])('colours %i against a 100k trigger', (tokens, colour) => {
+    expect(line(input(tokens), { [USER]: '{"autoCompactWindow":133000}' }, {})).toContain(
+      `\u001b[${colour}m${tokens / 1000}k/100k`,
+    );
+  });
+
+  it("takes the window from the client's percentage when the settings have none", () => {
+    expect(line(input(46_333, { percent: 46 }))).toMatch(/^46k\/67k 69%/);
+  });
+
+  it('leaves out what it cannot know, and never prints an error', () => {
+    expect(line(input(300_000, { model: 'acme' }), { [USER]: '{broken' })).toBe('300k/967k 31% · >200k · warm');
+    for (const text of ['', 'not json', '[]', '{"context_window":{"current_usage":{"input_tokens":"x"}}}']) {
+      expect(sandbox().run('statusline', { input: text })).toMatchObject({ status: 0, stdout: '\n', stderr: '' });
+    }
+  });
+
+  it.skipIf(process.platform === 'win32')('installs beside an existing line, and uninstalls exactly', () => {
+    const original = JSON.stringify({ statusLine: { type: 'command', command: `echo "it's $((1 + 1))"`, padding: 2 } });
+    const box = sandbox({ [USER]: original });
+    box.run('statusline --install');
+    const installed = box.read(USER);
+    const shown = execSync(JSON.parse(installed).statusLine.command, {
+      input: input(50_000),
+      env: { ...box.env, NO_COLOR: '1' },
+      encoding: 'utf8',
+    });
+    expect(shown).toMatch(/^it's 2\n50k\/367k/);
+    box.run('statusline --install');
+    expect(box.read(USER)).toBe(installed);
+    box.run('statusline --uninstall');
+    expect(box.read(USER)).toBe(original);
+  });
+
+  it("uninstalls without touching the advice or someone's later line", () => {
+    const box = sandbox(history(9));
+    for (const args of ['statusline --install', '--apply', 'statusline --uninstall']) box.run(args);
+    expect(Object.keys(JSON.parse(box.read(USER)))).toEqual(['modelSettings']);
+    box.run('statusline --install');
+    box.write(USER, '{"statusLine":{"type":"command","command":"mine"}}');
+    box.run('statusline --uninstall');
+    expect(box.read(USER)).toBe('{"statusLine":{"type":"command","command":"mine"}}');
+  });
+});
