@@ -33,7 +33,10 @@ describe('audit', () => {
   });
 
   it('gives a session the same number in every report', () => {
-    const files = Array.from({ length: 13 }, (_, i) => [`${i}.jsonl`, oneCall(`s${i}`, 1000 * (i + 1), { seconds: i * DAY })]);
+    const files = Array.from({ length: 13 }, (_, i) => [
+      `${i}.jsonl`,
+      oneCall(`s${i}`, 1000 * (i + 1), { seconds: i * DAY }),
+    ]);
     const { byDay } = sandbox(Object.fromEntries(files)).json('audit . --by day');
     expect(byDay.map(({ dearest }) => dearest.session)).toEqual(files.map((_, i) => `session ${13 - i}`));
   });

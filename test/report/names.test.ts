@@ -10,13 +10,24 @@ const own = { sessionId: ID, cwd: '/work/secret-project' };
 const box = sandbox({
   'home/.claude/projects/p/a.jsonl': [
     user('prompt', 'transcript text', own),
-    attachment(1, { type: 'skill_listing', names: ['secret-skill'], content: '- secret-skill: '.padEnd(9000, 'x') }, own),
-    attachment(2, { type: 'mcp_instructions_delta', addedNames: ['secret-idle'], addedBlocks: ['x'.repeat(9000)] }, own),
+    attachment(
+      1,
+      { type: 'skill_listing', names: ['secret-skill'], content: '- secret-skill: '.padEnd(9000, 'x') },
+      own,
+    ),
+    attachment(
+      2,
+      { type: 'mcp_instructions_delta', addedNames: ['secret-idle'], addedBlocks: ['x'.repeat(9000)] },
+      own,
+    ),
     assistant('first', { write1h: 5000 }, { ...own, content: [toolUse('a', 'mcp__secret-server__list')] }),
     toolResult('a', 45_000, own),
     ...session(ID, own),
   ],
-  'home/.claude/projects/q/b.jsonl': oneCall('secret-other', 9000, { model: 'ft:gpt-4o:secret-model', seconds: 86_400 }),
+  'home/.claude/projects/q/b.jsonl': oneCall('secret-other', 9000, {
+    model: 'ft:gpt-4o:secret-model',
+    seconds: 86_400,
+  }),
   'team.jsonl': [otelBatch(asOtelEvents(session('secret-run'), { 'user.id': 'secret-person' }))],
 });
 

@@ -39,7 +39,9 @@ describe('statusline', () => {
   });
 
   it.each([{ warm: false }, { warm: true, expires: NOON - 1 }])('is cold for %j', (cache) => {
-    expect(atNoon(input(300_000, cache))).toBe('300k/367k 81% · >200k · next $2.41 · cold · compacting pays back at once');
+    expect(atNoon(input(300_000, cache))).toBe(
+      '300k/367k 81% · >200k · next $2.41 · cold · compacting pays back at once',
+    );
   });
 
   it('does not suggest compacting a context that is too small to gain', () => {

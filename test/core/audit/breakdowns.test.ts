@@ -73,7 +73,10 @@ it('gives the bill in every breakdown, and no negative part', () => {
       for (const key of ['bySource', 'byDay', 'byProject', 'bySession', 'byPerson', 'byModel', 'byThread'])
         parts[key] = result[key].map((row) => row.usd);
       for (const [key, own] of Object.entries(parts)) {
-        expect(own.reduce((total, part) => total + part, 0), key).toBeCloseTo(usd, 7);
+        expect(
+          own.reduce((total, part) => total + part, 0),
+          key,
+        ).toBeCloseTo(usd, 7);
         expect(Math.min(...own), key).toBeGreaterThan(-1e-9);
       }
       expect(sum(result.conclusions, (one) => one.usd)).toBeLessThanOrEqual(usd + result.estimated.usd + 1e-9);
