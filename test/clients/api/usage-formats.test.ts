@@ -1,8 +1,11 @@
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
+import { readWithIds } from '../../../src/history/read.js';
 import { audit, readTraces } from '../../../src/index.js';
+import { prepareExport } from '../../../src/ingest/export/prepare.js';
+import { traceBytes } from '../../../src/ingest/export/write.js';
 import { at, OPUS, usage } from '../../support/logs.js';
-import { jsonLines, sandbox } from '../../support/sandbox.js';
+import { sandbox } from '../../support/sandbox.js';
 
 const read = (content, options) => readTraces([sandbox({ log: content }).path('log')], options);
 const tokensOf = async (content, options) => audit(await read(content, options)).recorded.tokens;
@@ -156,9 +159,8 @@ it.each([
   [{ model: 'deepseek-v4-pro', timestamp: '2026-12-01T11:00:00Z' }, 0.66],
   [{ model: 'deepseek-v4-pro', timestamp: '2026-12-05T07:00:00Z' }, 0.66],
   [{ model: 'gpt-6.3-astra' }, 16],
-])('prices a million tokens of input with %o, and so does its export', (own, usd) => {
-  const box = sandbox();
-  const input = jsonLines([{ ...BASE, input: 1e6, output: 0, ...own }]);
-  expect(box.json('audit -', { input }).recorded.usd).toBeCloseTo(usd, 9);
-  expect(box.json('audit -', { input: box.run('export -', { input }).stdout }).recorded.usd).toBeCloseTo(usd, 9);
+])('prices a million tokens of input with %o, and so does its export', async (own, usd) => {
+  const trace = await readWithIds([sandbox({ log: [{ ...BASE, input: 1e6, output: 0, ...own }] }).path('log')]);
+  const exported = await read(traceBytes(prepareExport(trace, { secret: () => 's' })));
+  for (const one of [trace, exported]) expect(audit(one).recorded.usd).toBeCloseTo(usd, 9);
 });
