@@ -16,8 +16,11 @@ export function withStandIns(prices: Prices): Prices {
   };
 }
 
-/** One third party's fit of what counts against a subscription's limits, which its authors call unsettled. */
-export const PLAN_WEIGHTS = { readTimesInput: 0.011, source: 'jonathanavis96/claude-usage-tracker, November 2026' };
+/**
+ * What a read counts against a subscription's limits, by one fit that its authors call unsettled
+ * (jonathanavis96/claude-usage-tracker, November 2026).
+ */
+const PLAN_READ_TIMES_INPUT = 0.011;
 
 export function planWeighted(prices: Prices): Prices {
   const weighted = (price: ModelPrice): ModelPrice => ({
@@ -26,7 +29,7 @@ export function planWeighted(prices: Prices): Prices {
       aboveTokens,
       rates: {
         input,
-        cacheRead: input * PLAN_WEIGHTS.readTimesInput,
+        cacheRead: input * PLAN_READ_TIMES_INPUT,
         cacheWrite5m: input,
         cacheWrite1h: input,
         output,

@@ -73,7 +73,7 @@ export interface FieldMatch {
   container: string;
 }
 
-export function plainName(header: string): string {
+function plainName(header: string): string {
   return header.toLowerCase().replace(/[^a-z0-9]/g, '');
 }
 
