@@ -13,7 +13,7 @@ import {
   TOKEN_COLUMNS,
   timelineChart,
 } from './parts.js';
-import { curveChart, windowCauseChart, windowTable } from './windows.js';
+import { caveatLine, curveChart, windowCauseChart, windowTable } from './windows.js';
 
 export function sweepReport({ timelines, ...sweep }: Sweep): Report {
   const { windows, calibration, history, pricedLike } = sweep;
@@ -50,6 +50,7 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
       ...textBlock(
         [
           'A few percent between neighbours is timing luck; compactsim recommend allows for it.',
+          caveatLine(windows),
           `${sizeOf(history)}.`,
           ...calibrationLines(calibration),
           ...omissions(history),

@@ -4,12 +4,16 @@ import type { WindowRow } from '../core/plan/sweep.js';
 import { CAUSES } from '../core/replay/tally.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import { formatWindow } from '../support/format.js';
-import type { Chart, Table } from './model.js';
+import type { Chart, Line, Table } from './model.js';
 import { causeCells, causeChart, csvOnly } from './parts.js';
 
 /** What has to be said beside a window's figures. */
 export function caveatOf({ thrashes, extrapolated }: { thrashes: boolean | number; extrapolated: boolean }): string[] {
   return thrashes ? ['too small to work in'] : extrapolated ? ['beyond your logs'] : [];
+}
+
+export function caveatLine(rows: readonly { extrapolated: boolean }[]): Line {
+  return rows.some((row) => row.extrapolated) && '"Beyond your logs" marks a window that no logged context grew to.';
 }
 
 export function windowTable(rows: readonly WindowRow[], cheapest: WindowRow | undefined): Table {

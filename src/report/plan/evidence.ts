@@ -7,7 +7,7 @@ import { roundWindows } from '../../core/plan/sweep.js';
 import { formatChange, formatPercent, formatUsd, formatWindow } from '../../support/format.js';
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';
-import { caveatOf, curveChart } from '../windows.js';
+import { caveatLine, caveatOf, curveChart } from '../windows.js';
 import { VISIBLE_GAP_PERCENT } from './answer.js';
 import { moneyOf } from './money.js';
 
@@ -145,8 +145,7 @@ export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[
   );
   return [
     paidLine(advice),
-    shownRows(advice, evidence).some(({ extrapolated }) => extrapolated) &&
-      '"Beyond your logs" marks a window that no logged context grew to.',
+    caveatLine(shownRows(advice, evidence)),
     ownWindow &&
       `Simulated again at its own window, the work is ${formatPercent(Math.abs(ownWindow.errorPercent))} off what it cost.`,
     backtest &&

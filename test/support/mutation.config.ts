@@ -1,0 +1,3 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({ test: { include: ['test/core/{plan,calibrate}/*.test.ts'], isolate: false } });
