@@ -1,22 +1,26 @@
 import { quantile, sum } from 'd3-array';
 import { percentSaved } from './choice/curve.js';
-import { STEP_TOKENS } from './choice/windows.js';
+import type { Plan } from './choice/search.js';
+import { largestWindow, STEP_TOKENS } from './choice/windows.js';
 import type { Person } from './person.js';
 import { totalAt } from './price-plan.js';
-import { type PlanChoices, type Planned, planFor } from './recommend.js';
+import { costsFor, type PlanChoices, type Planned, planFor } from './recommend.js';
 import type { People, PersonRow } from './recommendation.js';
 
+/** The share of a person's cost that a plan for all leaves. A window above their model's limit acts as that limit. */
+function shareUnder({ changes, window: shared }: Plan, person: Person, { search }: Planned): number {
+  const { work, limitTokens, window: current } = person.situation;
+  const window = shared === undefined ? current : Math.min(shared, largestWindow(work.rules.profile, limitTokens));
+  const { people } = search.people[0].windows.includes(window) ? search : costsFor([person], [window]);
+  return totalAt(people, changes, window) / totalAt(people, {}) || 1;
+}
+
 /** Each person under the plan for all, beside their own plan. */
-export function peopleOf(
-  persons: readonly Person[],
-  { search, plan, afterUsd }: Planned,
-  choices: PlanChoices,
-): People {
+export function peopleOf(persons: readonly Person[], { plan }: Planned, choices: PlanChoices): People {
   const each = persons
-    .map((person, i): Required<PersonRow> => {
+    .map((person): Required<PersonRow> => {
       const own = planFor([person], choices);
-      // The plan for all is priced on a grid for all, so only its proportion is taken over.
-      const share = totalAt([search.people[i]], plan.changes, plan.window) / totalAt([search.people[i]], {}) || 1;
+      const share = shareUnder(plan, person, own);
       return {
         person: person.trace.threads[0].person ?? 'unnamed',
         model: person.situation.work.model ?? '',
@@ -33,10 +37,12 @@ export function peopleOf(
     .sort((a, b) => b.beforeUsd - a.beforeUsd);
   const windowAt = (share: number): number =>
     Math.round((quantile(each, share, (row) => row.window) ?? 0) / STEP_TOKENS) * STEP_TOKENS;
-  const extraUsd = sum(each, (row) => row.afterUsd - row.ownAfterUsd);
   return {
     each,
     spread: [windowAt(0.1), windowAt(0.9)],
-    extraSavingPercent: percentSaved(afterUsd, afterUsd - extraUsd),
+    extraSavingPercent: percentSaved(
+      sum(each, (row) => row.afterUsd),
+      sum(each, (row) => row.ownAfterUsd),
+    ),
   };
 }
