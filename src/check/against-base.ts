@@ -1,17 +1,20 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { STDIN } from '../ingest/discover.js';
-import type { Layer } from '../scenario/language/layers.js';
-import { type LoadOptions, loadScenario } from '../scenario/language/load.js';
-import { measure } from '../scenario/measure.js';
+import { mergeLayers } from '../scenario/language/layers.js';
+import { type LoadOptions, loadScenario, type VariantSource } from '../scenario/language/load.js';
+import { type Measurement, measure } from '../scenario/measure.js';
 import { resultOf, VariantBuilder } from '../scenario/run.js';
-import { matching } from '../settings/globs.js';
-import { DISK, type Files, isWithin } from '../settings/surroundings.js';
+import type { Variant } from '../scenario/variant.js';
+import { matching, pathFrom } from '../settings/globs.js';
+import { DISK, type Files } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import { listSome } from '../support/format.js';
-import { guard, realPath } from '../support/output-guard.js';
+import { valueAt } from '../support/json.js';
+import { realPath } from '../support/output-guard.js';
 import { failuresOf, requireSound, standingOf } from './budget.js';
-import { GitRef } from './git.js';
+import { changedAmong, costByFile, type FileCost, noting, partlyMerged } from './by-file.js';
+import { type Change, changeTo } from './change.js';
+import { findGates } from './gates.js';
 import { changedInputs, inputsOf } from './inputs.js';
 import { type Judge, remedyFor } from './remedy.js';
 import {
@@ -19,180 +22,173 @@ import {
   type CheckedVariant,
   type CheckResult,
   type Comparison,
-  changedUnpriced,
   increaseOf,
   perMonth,
-  ROUNDING_USD,
+  withoutFolder,
 } from './result.js';
+import { unpricedChanges } from './unpriced.js';
 
-const DEFAULT_GATES = 'compactsim*.yaml';
-/** Past this many changed files, the rest are priced together. */
-const MAX_FILES_PRICED = 20;
-
-const shown = (ref: GitRef, path: string): string => relative(ref.root, path).replaceAll(sep, '/');
-
-/** The base's files, with some taken from the working tree. */
-function mixed(ref: GitRef, taken: ReadonlySet<string>): Files {
-  const sideOf = (path: string): Files => (taken.has(path) ? DISK : ref);
-  const added = (folder: string): string[] =>
-    [...taken].flatMap((path) =>
-      path !== folder && isWithin(folder, path) ? relative(folder, path).split(sep)[0] : [],
-    );
-  return {
-    read: (path) => sideOf(path).read(path),
-    exists: (path) => sideOf(path).exists(path) || added(path).length > 0,
-    list: (folder) => [...new Set([...ref.list(folder), ...added(folder)])].sort(),
-    real: (path) => (taken.has(path) ? path : ref.real(path)),
-  };
+interface BaseOptions extends LoadOptions {
+  /** What the paths are relative to. */
+  cwd?: string;
 }
 
-function noting(files: Files, paths: Set<string>): Files {
-  return { ...files, read: (path) => files.read(paths.add(path) && path) };
+/** Says which side of the change a fault is on. */
+async function onSide<Result>(side: string, action: () => Result): Promise<Awaited<Result>> {
+  try {
+    return await action();
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${side}: ${error.message}`) : error;
+  }
 }
 
-const sameText = (a: string | undefined, b: string | undefined): boolean =>
-  a?.replaceAll('\r\n', '\n') === b?.replaceAll('\r\n', '\n');
+async function soundly(
+  builder: VariantBuilder,
+  { name, layers }: VariantSource,
+  files: Files,
+): Promise<[Variant, Measurement]> {
+  const variant = await builder.variant(layers, files);
+  const { measurement } = measure(variant);
+  requireSound(`The variant "${name}" of "${builder.scenario.name}"`, variant, measurement);
+  return [variant, measurement];
+}
+
+/** The fewest of the dearest files that it is enough to take back. */
+async function takingBack(costs: FileCost[], isEnough: (paths: string[]) => Promise<boolean>): Promise<string> {
+  let count = 1;
+  while (count < costs.length && !(await isEnough(costs.slice(0, count).flatMap(({ paths }) => paths)))) count++;
+  return `Take back the change to ${listSome(costs.slice(0, count).map(({ name }) => name))}.`;
+}
 
 async function checkVariant(
-  ref: GitRef,
+  change: Change,
   builder: VariantBuilder,
-  { name, layers }: { name: string; layers: Layer[] },
+  source: VariantSource,
 ): Promise<{ checked: CheckedVariant; ignored: string[] }> {
+  const { base, merged, ref } = change;
+  const { name, layers } = source;
   const read = new Set<string>();
-  const old = await builder.variant(layers, noting(ref, read));
-  const now = await builder.variant(layers, noting(DISK, read));
-  const [before, after] = [old, now].map((variant) => measure(variant).measurement);
-  for (const [variant, measurement] of [
-    [old, before],
-    [now, after],
-  ] as const)
-    requireSound(`The variant "${name}" of "${builder.scenario.name}"`, variant, measurement);
+  const [old, before] = await onSide(`In ${ref}`, () => soundly(builder, source, noting(base, read)));
+  const [now, after] = await soundly(builder, source, noting(merged, read));
   const budget = old.keys.budget ?? {};
   const result = resultOf(name, now, after);
   const increase = increaseOf(before, after);
+  const changes = changedInputs(inputsOf(old, resultOf(name, old, before)), inputsOf(now, result));
+  const submodules = new Set([...read].flatMap((path) => base.movedSubmodule(path) ?? []));
   const baseline: Comparison = {
     ...increase,
     increaseUsdPerMonth: perMonth(after, increase.increasePercent),
     priceChangeUsd: 0,
-    changedInputs: changedInputs(inputsOf(old, resultOf(name, old, before)), inputsOf(now, result)),
-    unpriced: changedUnpriced(old.fromFiles.unpriced, now.fromFiles.unpriced),
+    changedInputs: changes,
+    unpriced: [
+      ...unpricedChanges(old.fromFiles.unpriced, now, changes),
+      ...[...submodules].map((path) => `submodule ${base.name(path)} (changed)`),
+    ],
     byFile: [],
   };
   const standing = standingOf(old, before, budget);
   const failures = failuresOf(budget, standingOf(now, after, budget), baseline, standing);
   const passes: Judge = (variant, rules) => {
     const { measurement } = measure(variant, rules);
-    return (
-      failuresOf(
-        budget,
-        standingOf(variant, measurement, budget),
-        { ...increaseOf(before, measurement), unpriced: [] },
-        standing,
-      ).length === 0
-    );
+    const comparison = { ...increaseOf(before, measurement), unpriced: [] };
+    return failuresOf(budget, standingOf(variant, measurement, budget), comparison, standing).length === 0;
   };
 
-  const changed =
-    increase.increasePercent === 0 ? [] : [...read].filter((path) => !sameText(ref.read(path), DISK.read(path)));
-  let lastUsd = before.usd;
-  for (const [i, path] of changed.slice(0, MAX_FILES_PRICED).entries()) {
-    const isLast = i === Math.min(changed.length, MAX_FILES_PRICED) - 1;
-    const { usd } = isLast
-      ? after
-      : measure(await builder.variant(layers, mixed(ref, new Set(changed.slice(0, i + 1))))).measurement;
-    const others = isLast ? changed.length - i - 1 : 0;
-    if (Math.abs(usd - lastUsd) > ROUNDING_USD)
-      baseline.byFile.push({ path: shown(ref, path) + (others > 0 ? ` and ${others} more` : ''), usd: usd - lastUsd });
-    lastUsd = usd;
-  }
-  baseline.byFile.sort((a, b) => b.usd - a.usd);
-  if (!passes(now)) {
-    const dearer = baseline.byFile.filter(({ usd }) => usd > 0).map(({ path }) => path);
+  const changed = changedAmong(read, change);
+  const costs = await costByFile(change, increase.increasePercent === 0 ? [] : changed, {
+    beforeUsd: before.usd,
+    afterUsd: after.usd,
+    usdOf: async (files) => measure(await builder.variant(layers, files)).measurement.usd,
+  });
+  baseline.byFile = costs.map(({ name: path, usd }) => ({ path, usd }));
+  const passesWithout = async (paths: string[]): Promise<boolean> => {
+    const kept = changed.filter((path) => !paths.includes(path));
+    return passes(await builder.variant(layers, partlyMerged(change, kept)));
+  };
+  if (failures.length > 0 && !passes(now)) {
     baseline.remedy =
-      (await remedyFor(builder, now, passes, old.agent.instructionBytes)) ??
-      `Take back the change to ${listSome(dearer)}.`;
+      (await remedyFor(builder, now, passes, old.agent)) ??
+      (costs.length > 0 ? await takingBack(costs, passesWithout) : undefined);
   }
-  const ignored = (now.fromFiles.inForce?.ignored ?? []).map((text) => text.replaceAll(ref.root + sep, ''));
-  return { checked: { ...result, passed: failures.length === 0, failures, baseline }, ignored };
+  return {
+    checked: { ...result, passed: failures.length === 0, failures, baseline },
+    ignored: (now.fromFiles.inForce?.ignored ?? []).map((text) => withoutFolder(text, base.root)),
+  };
 }
 
-function isGate(text: string | undefined): boolean {
-  return /^\s*"?version"?:/m.test(text ?? '') && /\bworkload\b/.test(text ?? '');
+/** Builds a scenario's variants from one side's files, and notes in `used` the files of the gate itself. */
+function builderOf(
+  path: string,
+  { base, files, used }: { base: Change['base']; files: Files; used: Set<string> },
+  { cwd, ...options }: LoadOptions & { cwd: string },
+): VariantBuilder {
+  const read = (name: string): string => {
+    const own = resolve(cwd, name);
+    const text = files.read(own);
+    if (text === undefined) throw new InputError(`There is no ${name}. Commit it, and merge it first.`);
+    used.add(own);
+    return text;
+  };
+  const folder = dirname(path);
+  const tracePaths = (patterns: string[]): string[] =>
+    patterns.flatMap((pattern) => {
+      if (pattern === STDIN) return pattern;
+      const found = matching(pattern, { folder, files });
+      if (found.length === 0) throw new InputError(`No file matches ${pattern}. Commit the trace.`);
+      for (const one of [...found, ...matching(pattern, { folder, files: DISK })]) used.add(one);
+      // A folder stays one, so that only the logs in it are read.
+      const literal = pathFrom(folder, pattern);
+      return (files.exists(literal) ? [literal] : found).map((one) =>
+        files !== base && DISK.exists(one) ? one : base.extract(one),
+      );
+    });
+  const scenario = { ...loadScenario(relative(cwd, path), { ...options, read }), folder };
+  return new VariantBuilder(scenario, { isLenient: true, tracePaths });
+}
+
+/** Standard input can be read only once. */
+function readsStdin({ scenario }: VariantBuilder, { layers }: VariantSource): boolean {
+  return [valueAt(mergeLayers([scenario.base, ...layers]), ['workload', 'traces'])].flat().includes(STDIN);
 }
 
 /** Prices the ref's setup and the working tree's on the ref's own work, prices and budget, which no change can loosen. */
 export async function checkAgainstBase(
   given: readonly string[],
-  base: string,
-  options: LoadOptions,
+  ref: string,
+  { cwd = '.', ...others }: BaseOptions = {},
 ): Promise<CheckResult> {
-  const folder = realPath(process.cwd());
-  const ref = new GitRef(base, folder);
+  const options = { ...others, cwd: realPath(cwd) };
+  const change = changeTo(ref, options.cwd);
+  const { base, merged } = change;
   try {
-    const patterns =
-      given.length > 0 ? given.map((path) => (isAbsolute(path) ? realPath(path) : path)) : [DEFAULT_GATES];
-    const [inBase, inTree] = [ref, DISK].map((files) => [
-      ...new Set(patterns.flatMap((pattern) => matching(pattern, { folder, files }))),
-    ]);
-    const lost = patterns.find((pattern) =>
-      [ref, DISK].every((files) => matching(pattern, { folder, files }).length === 0),
-    );
-    const elsewhere = inBase.length > 0 ? [] : ref.yamlFilesWith('budget').filter((path) => isGate(ref.read(path)));
-    if (elsewhere.length > 0) {
-      const names = elsewhere.map((path) => relative(folder, path));
-      throw new InputError(
-        `${base} has its gate in ${listSome(names)}, and not in ${listSome(patterns)}. Name both, until the new name has been merged.`,
-      );
-    }
-    if (lost !== undefined)
-      throw new InputError(
-        `No file matches ${lost}, here or in ${base}. Check the path, or write a first gate with compactsim init.`,
-      );
-
-    const gateFiles = new Set([...inBase, ...inTree]);
-    const read = (path: string): string => {
-      gateFiles.add(resolve(folder, path));
-      const text = ref.read(resolve(folder, path));
-      if (text === undefined) throw new InputError(`${base} has no ${path}. Merge that file first.`);
-      return text;
-    };
+    const { inBase, onceMerged } = findGates(given, options.cwd, change);
+    const used = new Set([...inBase, ...onceMerged]);
     const scenarios: CheckedScenario[] = [];
     for (const path of inBase) {
-      const scenario = { ...loadScenario(relative(folder, path), { ...options, read }), folder: dirname(path) };
-      const tracePaths = (traces: string[]): string[] =>
-        traces.flatMap((pattern) => {
-          if (pattern === STDIN) return pattern;
-          const [own, now] = [ref, DISK].map((files) => matching(pattern, { folder: scenario.folder, files }));
-          if (own.length === 0)
-            throw new InputError(`${base} has no file that matches ${pattern}. Merge the trace first.`);
-          for (const one of [...own, ...now].filter((other) => isWithin(ref.root, other))) gateFiles.add(one);
-          return own.map((one) => ref.extract(one));
-        });
-      const builder = new VariantBuilder(scenario, { isLenient: true, tracePaths });
+      const builder = await onSide(`In ${ref}`, () => builderOf(path, { base, files: base, used }, options));
       const each = [];
-      for (const source of scenario.variants) each.push(await checkVariant(ref, builder, source));
+      for (const source of builder.scenario.variants) each.push(await checkVariant(change, builder, source));
       scenarios.push({
-        name: scenario.name,
+        name: builder.scenario.name,
         variants: each.map(({ checked }) => checked),
         removedVariants: [],
         ignored: [...new Set(each.flatMap(({ ignored }) => ignored))],
       });
     }
-    const gateChanges = [...gateFiles].flatMap((path): CheckResult['gateChanges'] => {
-      guard(path);
-      const [old, now] = [ref.bytes(path), existsSync(path) ? readFileSync(path) : undefined];
-      return sameText(old?.toString('latin1'), now?.toString('latin1'))
-        ? []
-        : [{ path: shown(ref, path), change: !old ? 'added' : now ? 'changed' : 'deleted' }];
+    const passed = scenarios.every(({ variants }) => variants.every((variant) => variant.passed));
+    // A broken gate, once merged, would stop every later change, and the one that mends it too.
+    for (const path of passed && [...used].some(change.effectOn) ? onceMerged : [])
+      await onSide('The gate would not run once merged', async () => {
+        const builder = builderOf(path, { base, files: merged, used }, options);
+        for (const source of builder.scenario.variants)
+          if (!readsStdin(builder, source)) await soundly(builder, source, merged);
+      });
+    const gateChanges = [...used].flatMap((path) => {
+      const effect = change.effectOn(path);
+      return effect ? [{ path: base.name(path), change: effect }] : [];
     });
-    return {
-      passed: scenarios.every(({ variants }) => variants.every(({ passed }) => passed)),
-      updated: false,
-      base,
-      gateChanges,
-      scenarios,
-    };
+    return { passed, updated: false, base: ref, gateChanges, scenarios };
   } finally {
-    ref.close();
+    base.close();
   }
 }

@@ -1,35 +1,31 @@
 import { existsSync } from 'node:fs';
-import type { Prices } from '../pricing/billing.js';
-import { PriceList } from '../pricing/price-list.js';
-import { withAgent } from '../scenario/configure.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { AgentSetup } from '../scenario/configure.js';
 import type { Layer } from '../scenario/language/layers.js';
 import { type LoadOptions, loadScenario, scenarioPaths } from '../scenario/language/load.js';
 import { type Measurement, measure } from '../scenario/measure.js';
 import { resultOf, VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
 import { InputError } from '../support/errors.js';
+import { listSome } from '../support/format.js';
 import { guard } from '../support/output-guard.js';
-import {
-  agentIn,
-  type Baseline,
-  priceSnapshot,
-  readBaseline,
-  type Snapshot,
-  snapshotOf,
-  writeBaseline,
-} from './baseline.js';
-import { failuresOf, requireSound, standingOf, stricterOf } from './budget.js';
+import { type Baseline, priceSnapshot, readBaseline, type Snapshot, snapshotOf, writeBaseline } from './baseline.js';
+import { type Budget, failuresOf, requireSound, standingOf, stricterOf } from './budget.js';
+import { checkoutAround } from './git.js';
 import { changedInputs, inputsOf, NEWER_INPUTS } from './inputs.js';
 import { type Judge, remedyFor } from './remedy.js';
 import {
   type CheckedScenario,
   type CheckResult,
   type Comparison,
-  changedUnpriced,
   increaseOf,
   perMonth,
   ROUNDING_USD,
+  withoutFolder,
 } from './result.js';
+import { agentIn, onSameWork, RESTORABLE_INPUTS } from './same-work.js';
+import { hidingEdits, sourcesOf } from './sources.js';
+import { unpricedChanges } from './unpriced.js';
 
 const DEFAULT_BASELINE = 'compactsim-baseline.json';
 
@@ -38,43 +34,25 @@ export interface BaselineOptions extends LoadOptions {
   update?: boolean;
 }
 
-/** Inputs that describe the work or how it is priced, and not how the agent is set up. */
-const ASSUMPTIONS = /^(traces$|prices\.|workload\.|compaction\.|costs\.|context\.|cache\.(missRate|sharedPrefix)$)/;
+/** Inputs that describe the work, which a baseline can't put back. */
+const WORK = /^(traces$|workload\.|compaction\.|costs\.|cache\.(missRate|sharedPrefix)$)/;
+/** Inputs that say how it is priced, and not how the agent is set up. */
+const PRICING = /^(prices|context)\./;
 
 const callsIn = (traces: string | undefined): number =>
   Number(/([\d,]+) calls?$/.exec(traces ?? '')?.[1].replaceAll(',', '') ?? 0);
 
-/** What the baseline's setup and today's cost on today's work, so that a change to the work or its prices moves both. */
-async function onSameWork(
-  builder: VariantBuilder,
-  layers: Layer[],
-  variant: Variant,
-  stored: Snapshot,
-): Promise<ReturnType<typeof increaseOf>> {
-  const agent = agentIn(stored);
-  const { context = {} } = variant.keys;
-  // A recorded size far above the files' own would take both sides down to nothing.
-  const atMost = (own: number | undefined, key: string, bytes = 0): number | undefined =>
-    own && Math.min(own, Math.max(bytes, Number(stored.inputs[key] ?? 0)));
-  const honest = {
-    files: context.files,
-    recordedBytes: atMost(context.recordedBytes, 'context.recordedBytes', agent.instructionBytes),
-    recordedSkillBytes: atMost(context.recordedSkillBytes, 'context.recordedSkillBytes', agent.skillBytes),
-  };
-  const sides = [withAgent(builder.scenario, layers, variant, agent), variant].map((read) => ({
-    ...read,
-    keys: { ...read.keys, context: honest },
-  }));
-  const [before, after] = [await builder.build(sides[0]), await builder.build(sides[1])].map(
-    (own) => measure({ ...own, rules: { ...own.rules, prices: pricedAsStored(stored, own.rules.prices) } }).measurement,
-  );
-  return increaseOf(before, after);
-}
-
-/** The baseline's own rates, where it has any for a model. */
-function pricedAsStored({ prices: overrides }: Snapshot, own: Prices): Prices {
-  const stored = new PriceList(overrides);
-  return { webSearchUsd: stored.webSearchUsd, priceOf: (billing) => stored.priceOf(billing) ?? own.priceOf(billing) };
+interface Compared {
+  baseline: Comparison;
+  /** Why the change can't be judged. */
+  failures: string[];
+  agent: AgentSetup;
+  /** The names of the inputs of the setup that changed. */
+  setup: string[];
+  /** What turns today's dollars into those that a ceiling is held against. */
+  scale: number;
+  /** A problem that the baseline's setup has too, and that an older release didn't see. */
+  inherited?: Measurement['problem'];
 }
 
 async function compare(
@@ -83,45 +61,90 @@ async function compare(
   variant: Variant,
   [stored, current]: Snapshot[],
   measurement: Measurement,
-): Promise<{ baseline: Comparison; failures: string[]; usd: number }> {
+): Promise<Compared> {
   const [before, after] = [stored, current].map(priceSnapshot);
-  const changes = changedInputs(stored.inputs, current.inputs).filter(
-    ({ input }) => stored.agent || !NEWER_INPUTS.test(input),
-  );
-  const hasNewTraces = changes.some(({ input }) => input === 'traces');
+  const all = changedInputs(stored.inputs, current.inputs);
+  const changes = all.filter(({ input }) => stored.agent || !NEWER_INPUTS.test(input));
+  const names = changes.map(({ input }) => input).filter((input) => !input.startsWith('budget.'));
+  const setup = names.filter((input) => !WORK.test(input) && !PRICING.test(input));
+  const agent = agentIn(stored, variant.agent, changes);
+  const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+  const hasNewSetup = stored.agent ? !isDeepStrictEqual(plain(agent), plain(variant.agent)) : setup.length > 0;
+  const hasNewTraces = names.includes('traces');
+
   const asStored = increaseOf(before, after);
-  const sameWork = changes.some(({ input }) => ASSUMPTIONS.test(input))
-    ? await onSameWork(builder, layers, variant, stored)
-    : asStored;
-  const increase = hasNewTraces || sameWork.increasePercent > asStored.increasePercent ? sameWork : asStored;
-  const setupChanged = changes.some(({ input }) => !ASSUMPTIONS.test(input) && !input.startsWith('budget.'));
-  const unwatched = changes.filter(
-    ({ input, after: now }) => now === undefined && ['context files', 'settings from'].includes(input),
-  );
-  const failures = [
-    callsIn(current.inputs.traces) < callsIn(stored.inputs.traces) &&
-      setupChanged &&
-      increase.increasePercent >= 0 &&
-      'The traces were cut and the setup was changed at once, so the change cannot be judged. Make them two changes.',
-    unwatched.length > 0 &&
-      'The scenario no longer reads the files that the baseline did, so a change to them would go unseen.',
-  ];
+  const sides =
+    names.length > 0 || !stored.agent ? await onSameWork(builder, layers, variant, { stored, agent }) : undefined;
+  const sameWork = sides ? increaseOf(...sides) : asStored;
+  // Version 1's tokens came from an older replay, whose differences are no part of the change.
+  const isRestored = !stored.agent && names.every((input) => RESTORABLE_INPUTS.test(input));
+  const increase =
+    hasNewTraces || isRestored || sameWork.increasePercent > asStored.increasePercent + 1e-3 ? sameWork : asStored;
+  const hasLessWork = hasNewTraces
+    ? callsIn(current.inputs.traces) < callsIn(stored.inputs.traces)
+    : names.some((input) => WORK.test(input)) && sameWork.usd < before.usd;
   return {
     baseline: {
       ...increase,
       increaseUsdPerMonth: perMonth(measurement, increase.increasePercent),
       priceChangeUsd: Math.abs(before.usd - stored.usd) > ROUNDING_USD ? before.usd - stored.usd : 0,
       changedInputs: changes,
-      unpriced: stored.unpriced ? changedUnpriced(stored.unpriced, current.unpriced ?? {}) : [],
+      unpriced: stored.unpriced ? unpricedChanges(stored.unpriced, variant, changes) : [],
       byFile: [],
     },
-    failures: failures.filter((text) => text !== false),
-    // A ceiling is held against what the baseline's work and prices would cost now, if that is more.
-    usd:
-      hasNewTraces || increase === asStored
-        ? measurement.usd
-        : Math.max(measurement.usd, before.usd * (1 + increase.increasePercent / 100)),
+    failures: [
+      ...(hasLessWork && hasNewSetup
+        ? ['The work was cut and the setup was changed at once, so the change cannot be judged. Make them two changes.']
+        : []),
+      ...hidingEdits(stored, current),
+    ],
+    agent,
+    setup,
+    scale:
+      sides && increase === sameWork
+        ? ceilingScale(
+            measurement,
+            hasNewTraces || isRestored ? sides[1].usd : before.usd * (1 + increase.increasePercent / 100),
+          )
+        : 1,
+    inherited: stored.agent ? undefined : sides?.[0].problem,
   };
+}
+
+/** A ceiling is held against the cost under the baseline's own prices, where that is more. */
+function ceilingScale({ usd }: Measurement, heldUsd: number): number {
+  return usd > 0 ? Math.max(1, heldUsd / usd) : 1;
+}
+
+/** A variant's failures, with a remedy added to the comparison. Without a comparison, only its ceilings apply. */
+async function judge(
+  builder: VariantBuilder,
+  variant: Variant,
+  measurement: Measurement,
+  { budget, compared }: { budget: Budget; compared?: Compared },
+): Promise<string[]> {
+  if (!compared) return failuresOf(budget, standingOf(variant, measurement, budget));
+  const { baseline, scale, inherited, agent, setup } = compared;
+  const failuresAt = (own: Variant, other: Measurement, unpriced: string[]): string[] => {
+    const { usd, usdPerSession, problem, ...rest } = standingOf(own, other, budget);
+    return failuresOf(
+      budget,
+      {
+        ...rest,
+        usd: usd * scale,
+        usdPerSession: usdPerSession * scale,
+        problem: problem === inherited ? undefined : problem,
+      },
+      { increasePercent: (100 + baseline.increasePercent) * (other.usd / measurement.usd || 1) - 100, unpriced },
+    );
+  };
+  const failures = failuresAt(variant, measurement, baseline.unpriced);
+  const passes: Judge = (own, rules) => failuresAt(own, measure(own, rules).measurement, []).length === 0;
+  if (failures.length > 0 && !passes(variant))
+    baseline.remedy =
+      (await remedyFor(builder, variant, passes, agent)) ??
+      (setup.length > 0 ? `Take back the change to ${listSome(setup)}.` : undefined);
+  return [...failures, ...compared.failures];
 }
 
 /** Runs scenarios against their budgets and a baseline. A check that can't be made throws an `InputError`. */
@@ -145,7 +168,10 @@ export async function checkAgainstBaseline(
     if (fresh.some((other) => other.name === name))
       throw new InputError(`Two scenarios are named "${name}". Give each its own name.`);
     const earlier = new Map(stored?.scenarios.find((one) => one.name === name)?.variants.map((one) => [one.name, one]));
-    const builder = new VariantBuilder(scenario, { mayMatchNothing: earlier.size > 0 });
+    const builder = new VariantBuilder(scenario, {
+      files: checkoutAround(scenario.folder),
+      mayMatchNothing: earlier.size > 0,
+    });
     const checked: CheckedScenario = { name, variants: [], removedVariants: [], ignored: [] };
     const snapshots: Baseline['scenarios'][number]['variants'] = [];
     for (const source of scenario.variants) {
@@ -154,32 +180,20 @@ export async function checkAgainstBaseline(
       const { measurement, lines } = measure(variant);
       const result = resultOf(source.name, variant, measurement, checked.variants[0]?.usd);
       requireSound(label, variant, measurement);
-      const snapshot = snapshotOf(variant, measurement, lines(), inputsOf(variant, result));
+      const snapshot = snapshotOf(variant, measurement, lines(), {
+        inputs: inputsOf(variant, result),
+        sources: sourcesOf(scenario, source.layers, variant),
+      });
       const before = earlier.get(source.name);
       if (!before && !update && (stored || variant.keys.budget?.increase !== undefined))
         throw stored ? new InputError(`${label} is not in ${path}. Add it with compactsim check --update.`) : missing;
       const compared = before && (await compare(builder, source.layers, variant, [before, snapshot], measurement));
-      const binding = update ? undefined : compared;
-      const budget = stricterOf(variant.keys.budget ?? {}, (binding && before?.inputs) ?? {});
-      const failures = [
-        ...failuresOf(
-          budget,
-          { ...standingOf(variant, measurement, budget), usd: binding?.usd ?? measurement.usd },
-          binding?.baseline,
-        ),
-        ...(binding?.failures ?? []),
-      ];
-      if (binding && before && failures.length > 0) {
-        const passes: Judge = (own, rules) => {
-          const { measurement: other } = measure(own, rules);
-          const increasePercent = ((100 + binding.baseline.increasePercent) * other.usd) / measurement.usd - 100;
-          return failuresOf(budget, standingOf(own, other, budget), { increasePercent, unpriced: [] }).length === 0;
-        };
-        if (!passes(variant))
-          binding.baseline.remedy = await remedyFor(builder, variant, passes, agentIn(before).instructionBytes);
-      }
+      const failures = await judge(builder, variant, measurement, {
+        budget: stricterOf(variant.keys.budget ?? {}, (!update && before?.inputs) || {}),
+        compared: update ? undefined : compared,
+      });
       checked.variants.push({ ...result, passed: failures.length === 0, failures, baseline: compared?.baseline });
-      checked.ignored = variant.fromFiles.inForce?.ignored ?? [];
+      checked.ignored = (variant.fromFiles.inForce?.ignored ?? []).map((text) => withoutFolder(text, scenario.folder));
       snapshots.push({ name: source.name, ...snapshot });
       earlier.delete(source.name);
     }

@@ -1,15 +1,14 @@
 import { z } from 'zod';
+import type { Config } from '../core/config.js';
 import { type BillLine, CAUSES } from '../core/replay/tally.js';
 import { billingName, SERVICES, termsIn } from '../pricing/billing.js';
 import { ratesAt } from '../pricing/model-price.js';
 import { PriceList } from '../pricing/price-list.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { noTokens, TOKEN_CLASSES, usdOf } from '../pricing/tokens.js';
-import type { AgentSetup } from '../scenario/configure.js';
 import { validate } from '../scenario/language/validate.js';
 import type { Measurement } from '../scenario/measure.js';
 import type { Variant } from '../scenario/variant.js';
-import { CUSTOM_MODEL } from '../scenario/work.js';
 import { recordOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { arrayOf, isObject, type JsonObject, objectOf, parseObject } from '../support/json.js';
@@ -25,6 +24,9 @@ const rates = z.object(recordOf(TOKEN_CLASSES, () => rateOverride)).partial();
 const modelOverride = rates
   .extend({ limit: amount, tiers: z.array(rates.extend({ above: amount })), ...recordOf(SERVICES, () => amount) })
   .partial();
+
+/** The parts of a config that a snapshot holds as scenario keys or as sizes. */
+type StoredElsewhere = 'model' | 'window' | 'ttl' | 'subagentTtl' | 'subagentModel' | 'context';
 
 const snapshotSchema = z.object({
   usd: amount,
@@ -51,14 +53,17 @@ const snapshotSchema = z.object({
           idle: z.union([amount, z.literal('off')]),
           fast: z.boolean(),
           warming: z.enum(['off', 'streaming']),
+          tailTokens: amount,
           forcesSubagentModel: z.boolean(),
-        })
+        } satisfies Record<Exclude<keyof Config, StoredElsewhere>, z.ZodType>)
         .partial(),
       instructionBytes: amount.optional(),
       skillBytes: amount.optional(),
     })
     .optional(),
   unpriced: z.record(z.string(), z.string()).optional(),
+  /** The files that it was read from, and digests of what they and the scenario each said of it. */
+  sources: z.object({ read: z.array(z.string()), files: z.string(), scenario: z.string() }).optional(),
   /** Tokens rather than dollars, so that they can be priced again from a later list. */
   tokens: z.array(
     z.object({
@@ -86,7 +91,7 @@ export function snapshotOf(
   variant: Variant,
   measurement: Measurement,
   lines: BillLine[],
-  inputs: Snapshot['inputs'],
+  { inputs, sources }: Pick<Snapshot, 'inputs' | 'sources'>,
 ): Snapshot {
   const { penalty, waiting } = measurement.byCause;
   const tokens = lines.map(({ billing, aboveTokens, byCause }) => {
@@ -113,6 +118,7 @@ export function snapshotOf(
     webSearches: measurement.webSearches || undefined,
     agent: variant.agent,
     unpriced: variant.fromFiles.unpriced,
+    sources,
     tokens: tokens.sort((a, b) => (order(a) < order(b) ? -1 : 1)),
   };
   return { ...snapshot, usd: rounded(priceSnapshot(snapshot).usd) };
@@ -173,21 +179,4 @@ export function writeBaseline(path: string, { scenarios }: Baseline): void {
     }));
   const content = { format: BASELINE_FORMAT, version: BASELINE_VERSION, priceDate: PRICE_DATE, scenarios: sorted };
   writeFile(path, `${JSON.stringify(content, null, 2)}\n`);
-}
-
-/** How a snapshot's agent was set up. For version 1, as far as its inputs say. */
-export function agentIn({ agent, inputs }: Snapshot): AgentSetup {
-  if (agent) return agent;
-  const { model, window, ttl, 'context files': files, 'policy.trigger': trigger } = inputs;
-  const keys = {
-    ...(model !== CUSTOM_MODEL && { model }),
-    policy: trigger ? { trigger } : { window },
-    cache: { ttl: ttl === 'as recorded' ? null : ttl },
-  };
-  return {
-    keys,
-    config: {},
-    instructionBytes: files === undefined ? undefined : Number(files.replace(/\D/g, '')),
-    isPartial: true,
-  };
 }

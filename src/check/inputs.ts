@@ -22,8 +22,8 @@ const LISTED_KEYS = [
   'budget',
 ] as const;
 /** Those that a version 1 baseline never had. */
-export const NEWER_INPUTS = /^(settings from$|settings\.|skill listing$|subagentModel$)/;
-const SHOWN_ELSEWHERE = ['context.files', 'workload.traces', 'policy.window', 'cache.ttl'];
+export const NEWER_INPUTS = /^(settings\.|context limit$|skill listing$|subagentModel$)/;
+const SHOWN_ELSEWHERE = ['context.files', 'workload.traces', 'policy.window', 'cache.ttl', 'settings.limitTokens'];
 
 function flattened(key: string, value: unknown): [string, string][] {
   if (value === undefined || SHOWN_ELSEWHERE.includes(key)) return [];
@@ -35,11 +35,13 @@ function flattened(key: string, value: unknown): [string, string][] {
 }
 
 /** Everything that went into a result, as text that a baseline can store and a failure can compare. */
-export function inputsOf({ keys, work, agent }: Variant, result: VariantResult): Record<string, string> {
+export function inputsOf(
+  { keys, work, agent, fromFiles, limitTokens }: Variant,
+  result: VariantResult,
+): Record<string, string> {
   const calls = work.workload.threads.reduce((total, { start, end }) => total + end - start, 0);
   const sized = (name: string, bytes: number | undefined): string[][] =>
     bytes === undefined ? [] : [[name, `${formatNumber(bytes)} bytes`]];
-  const source = keys.repository === undefined ? keys.settings && 'one file' : 'the repository';
   return Object.fromEntries([
     ['model', result.model],
     ['profile', result.profile],
@@ -47,7 +49,7 @@ export function inputsOf({ keys, work, agent }: Variant, result: VariantResult):
     ['ttl', result.ttl],
     ...sized('context files', agent.instructionBytes),
     ...sized('skill listing', agent.skillBytes),
-    ...flattened('settings from', source),
+    ...(fromFiles.inForce ? [['context limit', formatTokens(limitTokens)]] : []),
     ...flattened('settings', agent.config),
     ...(work.recorded ? [['traces', `${plural(work.sessions, 'session')}, ${plural(calls, 'call')}`]] : []),
     ...LISTED_KEYS.flatMap((key) => flattened(key, keys[key])),

@@ -1,6 +1,7 @@
+import { sep } from 'node:path';
 import type { Measurement } from '../scenario/measure.js';
 import type { VariantResult } from '../scenario/run.js';
-import { changedInputs, type InputChange } from './inputs.js';
+import type { InputChange } from './inputs.js';
 
 export interface Comparison {
   /** What the same work costs as the baseline or the base has the agent set up, at this release's prices. */
@@ -66,9 +67,7 @@ export function perMonth({ usd, usdPerMonth }: Measurement, increasePercent: num
   return usdPerMonth === undefined || usd === 0 ? undefined : usdPerMonth * (1 - 1 / (1 + increasePercent / 100));
 }
 
-export function changedUnpriced(before: Record<string, string>, after: Record<string, string>): string[] {
-  return changedInputs(before, after).map(
-    ({ input, before: old, after: now }) =>
-      `${input} (${old === undefined ? 'added' : now === undefined ? 'removed' : 'changed'})`,
-  );
+/** A sentence with its paths made relative to a folder, since a report is read on other machines. */
+export function withoutFolder(text: string, folder: string): string {
+  return text.replaceAll(folder + sep, '');
 }

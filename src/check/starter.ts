@@ -6,7 +6,7 @@ import type { Recommendation } from '../core/plan/recommendation.js';
 import { SCENARIO_VERSION } from '../scenario/language/schema.js';
 import { repositoryAt } from '../scenario/repository.js';
 import type { LoadedFile } from '../settings/in-force.js';
-import { DISK } from '../settings/surroundings.js';
+import { checkoutAround } from './git.js';
 
 /** A first scenario, for the repository in `project`, to be saved in `folder` beside its trace. */
 export async function starterScenario(
@@ -15,8 +15,10 @@ export async function starterScenario(
 ): Promise<string> {
   const { project, folder, traceFile, client } = where;
   const settings = advice.profileAssumed ? undefined : await clientWith(advice.profile).settings?.();
-  const repository = repositoryAt(project, DISK);
-  const { origins = {} } = settings?.resolve(repository, advice.model) ?? {};
+  const repository = repositoryAt(project, checkoutAround(project));
+  const { origins = {} } = settings?.resolve(repository) ?? {};
+  const setsWindow = origins.window ?? settings?.resolve(repository, advice.model).origins.window;
+  const usualModel = settings?.resolve({ ...repository, cwd: undefined }).model;
   const bytesOf = (files: LoadedFile[]): number => sum(files, ({ bytes }) => bytes);
   const section = (comment: string, keys: object): string => `${comment.replace(/^/gm, '# ')}\n${stringify(keys)}`;
   const { currentSource, current, currentTtl } = advice;
@@ -31,8 +33,8 @@ export async function starterScenario(
     // Were the repository's own value repeated here, deleting it there would change nothing.
     section('What applies where the repository sets nothing.', {
       profile: advice.profile,
-      model: advice.model,
-      policy: { window: currentSource.isDefault || origins.window ? 'auto' : current },
+      model: (origins.model && usualModel) || advice.model,
+      policy: { window: currentSource.isDefault || setsWindow ? 'auto' : current },
       cache: currentTtl && !origins.ttl ? { ttl: currentTtl } : undefined,
     }),
     settings &&

@@ -52,7 +52,7 @@ function fileTable({ usd, increasePercent, increaseUsdPerMonth, byFile }: Compar
 }
 
 /** A failure is explained in full. A variant that passes only says what changed. */
-function explanation({ name, passed, failures, baseline, byCause }: CheckedVariant): Block[] {
+function explanation({ passed, failures, baseline, byCause }: CheckedVariant, title: string | undefined): Block[] {
   const changes = (baseline?.changedInputs ?? []).map(
     ({ input, before = 'not set', after = 'not set' }) => `Changed: ${input}, from ${before} to ${after}.`,
   );
@@ -69,7 +69,7 @@ function explanation({ name, passed, failures, baseline, byCause }: CheckedVaria
         unpriced,
         ...changes,
       ],
-      { title: name },
+      { title },
     ),
     ...(baseline ? fileTable(baseline) : []),
     ...tableBlock({
@@ -96,20 +96,22 @@ function scenarioBlocks({ name, variants, removedVariants, ignored }: CheckedSce
         `In the baseline, and no longer in the scenario: ${listSome(removedVariants, 10)}. That takes a new baseline.`,
       ...ignored.map((text) => `${text}.`),
     ]),
-    ...variants.flatMap(explanation),
+    ...variants.flatMap((variant) => explanation(variant, variants.length > 1 ? variant.name : undefined)),
   ];
 }
 
 export function checkReport(result: CheckResult): Report {
   const variants = result.scenarios.flatMap((scenario) => scenario.variants);
   const failed = variants.filter(({ passed }) => !passed).length;
+  const base = result.base?.replace(/^([\da-f]{10})[\da-f]{30,}$/, '$1');
+  const hasFailure = ({ variants: own }: CheckedScenario): number => Number(own.some(({ passed }) => !passed));
   const verdict =
     failed > 0
       ? `Over budget: ${failed} of ${plural(variants.length, 'variant')}`
       : !result.passed
         ? 'A variant was taken out of the gate'
         : variants.length === 0
-          ? `Nothing to check: ${result.base} has no gate yet`
+          ? `Nothing to check: ${base} has no gate yet`
           : `Within budget: ${plural(variants.length, 'variant')}`;
   return {
     title: 'compactsim: check',
@@ -122,14 +124,14 @@ export function checkReport(result: CheckResult): Report {
       {
         kind: 'headline',
         text: verdict,
-        aside: result.updated ? 'baseline updated' : result.base && `against ${result.base}`,
+        aside: result.updated ? 'baseline updated' : base && `against ${base}`,
         tone: result.passed ? 'good' : 'bad',
       },
       ...textBlock(
         result.gateChanges.map(({ path, change }) => `${path} was ${change}.`),
         { title: 'Changes to the gate itself, which take effect once merged' },
       ),
-      ...result.scenarios.flatMap(scenarioBlocks),
+      ...result.scenarios.toSorted((a, b) => hasFailure(b) - hasFailure(a)).flatMap(scenarioBlocks),
     ],
   };
 }

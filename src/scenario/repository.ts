@@ -1,3 +1,4 @@
+import { dirname, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { CLIENTS, clientWith } from '../clients/index.js';
 import type { Config } from '../core/config.js';
@@ -8,11 +9,16 @@ import { InputError } from '../support/errors.js';
 import type { JsonObject } from '../support/json.js';
 import type { ScenarioKeys } from './language/schema.js';
 
+/** Files that may include some of one person's own, which no one else's checkout has. */
+export interface Checkout extends Files {
+  isPrivate?(path: string): boolean;
+}
+
 /** Where a scenario's settings, instruction files and traces come from. */
 export interface ScenarioFiles {
   /** What its paths are relative to. */
   folder: string;
-  files: Files;
+  files: Checkout;
   /** A named file that is missing counts as empty, as it must when a change adds or deletes it. */
   isLenient?: boolean;
   /** A glob among the context's files may match nothing, since a baseline shows that it once did. */
@@ -39,13 +45,21 @@ function contextFiles(patterns: readonly string[], from: ScenarioFiles): LoadedF
   return [...new Set(paths)].map((path) => ({ path, bytes: sentBytes(from.files.read(path) ?? '') }));
 }
 
-/** A repository on its own. A link that leads out of it leads nowhere. */
-export function repositoryAt(root: string, files: Files): Surroundings {
-  const isInside = (path: string): boolean => isWithin(files.real(root), files.real(path));
+/** A repository on its own, as everyone has it. A link that leads out of it leads nowhere, and is added to `strays`. */
+export function repositoryAt(root: string, files: Checkout, strays = new Set<string>()): Surroundings {
+  const top = files.real(root);
+  const hasPrivateFiles = files.isPrivate?.(root) === false;
+  const leadsOut = (path: string): boolean => {
+    if (isWithin(top, files.real(path))) return false;
+    if (isWithin(root, path) && isWithin(top, files.real(dirname(path)))) strays.add(path);
+    return true;
+  };
+  const isShared = (path: string): boolean => !leadsOut(path) && !(hasPrivateFiles && files.isPrivate?.(path));
   const confined: Files = {
-    ...files,
-    read: (path) => (isInside(path) ? files.read(path) : undefined),
-    list: (path) => (isInside(path) ? files.list(path) : []),
+    read: (path) => (isShared(path) ? files.read(path) : undefined),
+    list: (path) => (isShared(path) ? files.list(path) : []),
+    exists: (path) => isShared(path) && files.exists(path),
+    real: (path) => (leadsOut(path) ? path : files.real(path)),
   };
   return { cwd: root, root, home: undefined, env: {}, files: confined };
 }
@@ -71,13 +85,15 @@ export async function readFiles(
   const missing = [path, root].find((one) => one !== undefined && !from.files.exists(one));
   if (missing !== undefined && !from.isLenient)
     throw new InputError(`Cannot read ${missing}: it does not exist. Check the path.`);
+  const strays = new Set<string>();
   const where =
     root === undefined
       ? { cwd: undefined, home: undefined, env: {}, files: from.files }
-      : repositoryAt(root, from.files);
+      : repositoryAt(root, from.files, strays);
+  const isSame = (a: LoadedFile, b: LoadedFile): boolean => from.files.real(a.path) === from.files.real(b.path);
   const loaded = root === undefined ? undefined : settings.instructionFiles(where);
   const instructions = loaded
-    ? [...loaded, ...(listed ?? []).filter((one) => !loaded.some((other) => other.path === one.path))]
+    ? [...loaded, ...(listed ?? []).filter((one) => !loaded.some((other) => isSame(one, other)))]
     : listed;
   const paths = path === undefined ? undefined : [path];
   const own = {
@@ -85,6 +101,8 @@ export async function readFiles(
     skills: root === undefined ? undefined : settings.skills(where),
     unpriced: settings.unpriced(where, paths),
   };
+  for (const link of strays)
+    own.unpriced[`link ${relative(root ?? '', link).replaceAll(sep, '/')}, which leads out of the repository`] = 'set';
   return (model) => {
     const inForce = settings.resolve(where, model, paths);
     // The scenario named this file, so a value in it that does nothing is a mistake.

@@ -2,7 +2,8 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { assistant, history, OPUS } from '../support/logs.js';
+import { exitOf, repository, variantOf } from '../support/git-repository.js';
+import { assistant, history, OPUS, session } from '../support/logs.js';
 import { PROJECT, sandbox } from '../support/sandbox.js';
 
 const settings = (values) => JSON.stringify({ model: OPUS, autoCompactWindow: 200_000, ...values });
@@ -108,6 +109,68 @@ describe('budgets', () => {
   });
 });
 
+describe('edits to the scenario', () => {
+  const LONG_TEXT = 'Be brief.\n'.repeat(6000);
+  const gated = async (text, files = {}) => {
+    const own = repository({ 'compactsim.yaml': text, ...files });
+    await own.againstBaseline(undefined, { update: true });
+    return own;
+  };
+  const replacing = (old, text) => ({ 'compactsim.yaml': (own) => own.replace(old, text) });
+
+  it.each([
+    ['a discount', /$/, 'prices: { discount: 50% }'],
+    ['a lower rate', /$/, 'prices: { output: 1 }'],
+    ['less work', 'calls: 500', 'calls: 50'],
+    ['a smaller fixed context', /$/, 'context: { toolTokens: -5000 }'],
+    ['free re-discovery', /$/, 'compaction: { rediscovery: none }'],
+  ])('%s is no saving, and gets nothing under a ceiling', async (_, old, text) => {
+    const own = await gated(scenario('increase: 5%'));
+    const { usd } = await variantOf(own.againstBaseline());
+    const after = await variantOf(own.edit(replacing(old, text)).againstBaseline());
+    expect(after.usd).toBeLessThan(usd);
+    expect(after).toMatchObject({ passed: true, baseline: { increasePercent: 0 } });
+    for (const ceiling of [`usd: ${0.999 * usd}`, `usdPerSession: ${0.4995 * usd}`]) {
+      const over = await gated(scenario(ceiling));
+      expect(await exitOf(over.edit(replacing(old, text)).againstBaseline()), ceiling).toBe(1);
+    }
+  });
+
+  it('a cheaper setup is a saving', async () => {
+    const own = await gated(scenario('increase: 0%'));
+    const { passed, baseline } = await variantOf(
+      own.edit(replacing(/$/, 'policy: { window: 200k }')).againstBaseline(),
+    );
+    expect(passed).toBe(true);
+    expect(baseline.increasePercent).toBeLessThan(-5);
+  });
+
+  it("can't hide a larger window behind work that never reaches it", async () => {
+    const own = await gated(scenario('increase: 5%', 'policy: { window: 200k }'));
+    own.edit(replacing('calls: 500', 'calls: 20'), replacing('200k', '900k'));
+    expect((await variantOf(own.againstBaseline())).failures).toEqual([expect.stringContaining('work was cut')]);
+  });
+
+  it("can't hide a file's growth by no longer reading it, or by a cheaper model", async () => {
+    const text = scenario('increase: 5%', 'repository: .\ncontext: { files: [a.md, b.md] }');
+    const own = await gated(text, { 'a.md': 'A', 'b.md': 'B' });
+    const failures = async (...changes) => (await variantOf(own.with(...changes).againstBaseline())).failures;
+    expect(await failures({ 'b.md': LONG_TEXT }, replacing(', b.md', ''))).toEqual([
+      expect.stringContaining('no longer reads b.md'),
+    ]);
+    const cheaper = replacing(OPUS, 'claude-sonnet-5-5');
+    expect(await failures({ 'b.md': LONG_TEXT }, cheaper)).toEqual([expect.stringContaining('could hide their cost')]);
+    expect(await failures(cheaper)).toEqual([]);
+  });
+
+  it('a trace with as many calls, but smaller ones, hides nothing', async () => {
+    const text = 'version: 1\nworkload: { traces: [t.jsonl] }\nrepository: .\nbudget: { increase: 5% }';
+    const own = await gated(text, { 't.jsonl': session('s', { calls: 100 }) });
+    own.edit({ 't.jsonl': session('s', { calls: 100, growth: () => 200 }), 'CLAUDE.md': LONG_TEXT });
+    expect(await exitOf(own.againstBaseline())).toBe(1);
+  });
+});
+
 describe('a check that cannot be made exits 2', () => {
   const traced = (traces) => `version: 1\nworkload: { traces: [${traces}] }\nbudget: { usd: 1000 }`;
   const baseline = (version, scenarios = []) => JSON.stringify({ format: 'compactsim-baseline', version, scenarios });
@@ -138,8 +201,8 @@ describe('a check that cannot be made exits 2', () => {
       { 's.yaml': traced('t.jsonl'), 't.jsonl': [assistant('a', { input: 1 }, { model: 'acme' })] },
     ],
     [/silently ignores autoCompactWindow: "300k"/, withSettings(settings({ autoCompactWindow: '300k' }))],
-    [/"opusplan" depends on/, withSettings(settings({ model: 'opusplan' }))],
-    [/settings\.json:1: .*not a valid JSON/, withSettings('{,}')],
+    [/acme-1 has no price/, withSettings(settings({ model: 'acme-1' }))],
+    [/settings\.json:1: this is not a valid JSON object/, withSettings('{,}')],
     [/No file matches/, { 's.yaml': scenario('usd: 1000', 'context: { files: ["rules/*.md"] }') }],
   ])('%s', (message, files) => expect(sandbox(files).refusal('check s.yaml')).toMatch(message));
 
@@ -162,4 +225,58 @@ it('opens the version 1 scenario, trace and baseline whole', () => {
   box.write('new.jsonl', [assistant('new', { input: 1e6 })]);
   box.run('export new.jsonl again.jsonl --output trace.jsonl');
   expect(box.json('audit trace.jsonl').recorded).toMatchObject({ calls: 43, usd: expect.closeTo(before.usd + 4, 9) });
+});
+
+const storedCopy = (version) => {
+  const own = repository();
+  cpSync(join(PROJECT, 'test/stored', version), own.dir, { recursive: true });
+  return own;
+};
+
+it("judges a change, and not an older release's replay, against a version 1 baseline", async () => {
+  for (const multiple of [0.5, 1, 2]) {
+    // As if that release had counted other tokens for the same setup.
+    const own = storedCopy('v1').edit({
+      'baseline.json': (text) =>
+        text.replace(/(?<="(?:cacheRead|output)": )\d+(?=,?\n)/g, (count) =>
+          String(count > 100 ? Math.round(count * multiple) : count),
+        ),
+    });
+    const check = (options) =>
+      own.againstBaseline(['scenario.yaml'], { baseline: own.path('baseline.json'), ...options });
+    const { passed, scenarios } = await check();
+    expect(Math.sign(scenarios[0].variants[0].baseline.priceChangeUsd)).toBe(Math.sign(multiple - 1));
+    expect([passed, ...scenarios[0].variants.map(({ baseline }) => baseline.increasePercent)]).toEqual([true, 0, 0]);
+    own.edit({
+      'scenario.yaml': (text) => text.replace('ttl: 5m', 'ttl: none').replace('increase: 5%', 'increase: 900%'),
+    });
+    expect(await exitOf(check())).toBe(1);
+  }
+});
+
+it('opens the version 2 baseline whole', async () => {
+  const own = storedCopy('v2').edit({
+    'CLAUDE.md': 'Be brief.\n'.repeat(100),
+    '.claude/settings.json': settings({ autoCompactWindow: 120_000, effortLevel: 'high' }),
+  });
+  const check = () => own.againstBaseline(['gate.yaml'], { baseline: own.path('baseline.json') });
+  const [stored] = JSON.parse(own.read('baseline.json')).scenarios;
+  const { passed, scenarios } = await check();
+  expect(passed).toBe(true);
+  expect(scenarios[0].variants).toMatchObject(
+    stored.variants.map(({ name, usd }) => ({
+      name,
+      baseline: { usd: expect.closeTo(usd, 5), changedInputs: [], unpriced: [] },
+    })),
+  );
+
+  // Its setup, budget and sources all still count.
+  own.edit({
+    'gate.yaml': (text) => text.replace('increase: 5%', 'increase: 900%').replace('discount: 10%', 'discount: 90%'),
+    '.claude/settings.json': settings({ autoCompactWindow: 120_000, env: { DISABLE_PROMPT_CACHING: '1' } }),
+  });
+  expect(await variantOf(check())).toMatchObject({
+    failures: [expect.stringContaining('and 5% is allowed')],
+    baseline: { unpriced: ['effortLevel (removed)'] },
+  });
 });

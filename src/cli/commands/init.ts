@@ -2,17 +2,39 @@ import { lstatSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { starterScenario } from '../../check/starter.js';
 import { activityOf } from '../../core/audit/activity.js';
+import { hasOnlyTotals, requireReplayable } from '../../core/audit/history.js';
 import { MIN_CALLS } from '../../core/plan/recommend.js';
 import { byClient, select } from '../../core/trace/select.js';
+import type { Thread, Trace } from '../../core/trace/trace.js';
 import { profileOf } from '../../history/choose-client.js';
 import { exportTrace } from '../../history/export-file.js';
 import { advise } from '../../history/recommend.js';
 import { exportSecret } from '../../history/secret.js';
+import { PriceList } from '../../pricing/price-list.js';
 import { InputError } from '../../support/errors.js';
+import { plural } from '../../support/format.js';
 import { writeFile } from '../../support/write-file.js';
 import { loadHistory, settingsFor } from '../history.js';
 import { note } from '../notes.js';
 import type { Arguments, INIT_OPTIONS, SOURCE_OPTIONS } from '../options.js';
+
+/** A check stops at a call that has no price, so a first gate leaves out the threads that made any. */
+function pricedPart(trace: Trace): Trace {
+  const prices = new PriceList();
+  const modelsOf = ({ start, end }: Thread): string[] =>
+    Array.from(new Set(trace.calls.model.subarray(start, end)), (index) => trace.models[index]);
+  const unpriced = [...new Set(trace.threads.flatMap(modelsOf))].filter((model) => !prices.priceOf({ model }));
+  if (unpriced.length === 0) return trace;
+  const threads = trace.threads.filter((thread) => !modelsOf(thread).some((model) => unpriced.includes(model)));
+  const isEnough = activityOf({ ...trace, threads }).calls >= MIN_CALLS;
+  const which = `${plural(unpriced.length, 'model')} with no price, which compactsim audit names`;
+  note(
+    isEnough
+      ? `Left out ${plural(trace.threads.length - threads.length, 'thread')} on ${which}.`
+      : `This work ran on ${which}. The gate needs the rates under prices.models.`,
+  );
+  return isEnough ? { ...trace, threads } : trace;
+}
 
 export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OPTIONS>): Promise<void> {
   const { output = 'compactsim.yaml' } = args;
@@ -22,11 +44,12 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   if (here.threads.length === 0 && !args.demo) note('No session ran in this folder, so all of your history is used.');
 
   const { dir, name, ext } = parse(output);
-  const clients = byClient(here.threads.length > 0 ? here : history);
-  const used = clients.filter((trace) => activityOf(trace).calls >= MIN_CALLS);
+  const clients = byClient(here.threads.length > 0 ? here : history).map(pricedPart);
+  const used = clients.filter((trace) => activityOf(trace).calls >= MIN_CALLS && !hasOnlyTotals(trace));
   for (const trace of used.length > 0 ? clients.filter((one) => !used.includes(one)) : [])
-    note(`${profileOf(trace).title} made under ${MIN_CALLS} calls here, too few for a gate, so it has none.`);
+    note(`${profileOf(trace).title} has under ${MIN_CALLS} calls here that can be replayed, so it gets no gate.`);
   const gates = (used.length > 0 ? used : clients).map((trace, i) => {
+    requireReplayable(trace);
     const client = i === 0 ? undefined : trace.threads[0].log.client;
     const stem = client ? `${name}-${client}` : name;
     return { trace, client, path: join(dir, stem + ext), traceFile: `${stem}-trace.jsonl` };

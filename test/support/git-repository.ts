@@ -1,0 +1,64 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { checkAgainstBase } from '../../src/check/against-base.js';
+import { checkAgainstBaseline } from '../../src/check/against-baseline.js';
+import { InputError } from '../../src/support/errors.js';
+import { sandbox } from './sandbox.js';
+
+export const linkTo = (target) => ({ linkTo: target });
+
+/** A sandbox that is a git repository on the branch `main`, or else a copy of another. */
+export function repository(files = {}, original = undefined) {
+  const box = sandbox();
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], {
+      cwd: box.dir,
+      env: box.env,
+      stdio: 'pipe',
+      encoding: 'utf8',
+    });
+  /** Each file gets some content, a link, a function of its text, or `null` to delete it. */
+  const edit = (...changes) => {
+    for (const [name, content] of changes.flatMap(Object.entries)) {
+      if (content === null || content.linkTo) rmSync(box.path(name), { recursive: true, force: true });
+      if (content?.linkTo) {
+        mkdirSync(dirname(box.path(name)), { recursive: true });
+        symlinkSync(content.linkTo, box.path(name));
+      } else if (content !== null) box.write(name, typeof content === 'function' ? content(box.read(name)) : content);
+    }
+    return own;
+  };
+  const own = {
+    ...box,
+    git,
+    edit,
+    commit(...changes) {
+      edit(...changes);
+      git('add', '--all');
+      git('commit', '--allow-empty', '--message', 'Change');
+      return own;
+    },
+    /** A copy with some changes in its working tree. */
+    with: (...changes) => repository({}, box).edit(...changes),
+    againstBase: (paths = [], { base = 'main', folder = '.', ...options } = {}) =>
+      checkAgainstBase(paths, base, { cwd: box.path(folder), ...options }),
+    againstBaseline: (paths = ['compactsim.yaml'], options = {}) =>
+      checkAgainstBaseline(paths.map(box.path), { baseline: box.path('compactsim-baseline.json'), ...options }),
+  };
+  if (original) cpSync(original.dir, box.dir, { recursive: true, verbatimSymlinks: true });
+  else git('init', '--initial-branch=main', '--template=');
+  return edit(files);
+}
+
+/** What the command line would exit with. */
+export const exitOf = (check) =>
+  check.then(
+    ({ passed }) => (passed ? 0 : 1),
+    (error) => {
+      if (error instanceof InputError) return 2;
+      throw error;
+    },
+  );
+
+export const variantOf = async (check) => (await check).scenarios[0].variants[0];
