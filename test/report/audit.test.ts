@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { asOtelEvents, otelBatch } from '../support/logs.js';
+import { asOtelEvents, assistant, otelBatch } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
 import { oneCall } from '../support/turns.js';
 
@@ -30,6 +30,13 @@ describe('audit', () => {
       '',
     ]);
     expect(box.run('audit --by day --names').stdout).toMatch(/2026-12-02 Wed +\$6\.00 .* cccc in api, 67%/);
+  });
+
+  it('dates a session that runs past midnight by its calls', () => {
+    const late = [0, 1].map((i) => assistant(i, { write5m: 1000 }, { seconds: (14 + i) * 3600 }));
+    const own = sandbox({ 'late.jsonl': late });
+    expect(own.run('audit late.jsonl').stdout).toContain('2026-12-01 to 2026-12-02, 1 session');
+    expect(own.run('audit late.jsonl --since 2026-12-02').stdout).toContain('  2026-12-02, 1 session');
   });
 
   it('gives a session the same number in every report', () => {

@@ -13,7 +13,7 @@ const MONTH_DAYS = 30;
 /** Days at either end are strays if they are this far from the rest, and hold next to none of the calls. */
 const STRAY = { daysApart: 7, share: 0.02, calls: 10 };
 
-/** How much work a history holds, and when. Times are on the clock that exports use. */
+/** How much work a history holds, and when. By default, times are on the clock that exports use. */
 export interface Activity {
   sessions: number;
   calls: number;
@@ -46,9 +46,8 @@ function mainThreadsOf({ threads }: Trace): Thread[] {
   return main.length > 0 ? main : threads;
 }
 
-export function activityOf(trace: Trace): Activity {
+export function activityOf(trace: Trace, offsetOf = sessionOffsets(trace)): Activity {
   const { calls, threads } = trace;
-  const offsetOf = sessionOffsets(trace);
   const isCall = (row: number): boolean => (calls.flags[row] & (UNBILLED | PART)) === 0;
   const callsByDay = new Map<number, number>();
   for (const thread of mainThreadsOf(trace)) {

@@ -164,7 +164,12 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
   const estimated = recordOf(['usd', 'summaryUsd', 'outputUsd', 'outputTokens'] as const, (key) =>
     sum(payments, (one) => one.estimated[key]),
   );
-  const history = historyFacts(trace, prices);
+  // Its dates are those of `byDay`, and so on the real clock.
+  const history = historyFacts(
+    trace,
+    prices,
+    activityOf(trace, () => 0),
+  );
   const sessions = dearestFirst(spend.bySession.values());
   const [dearest = 0] = greatest(spend.bySession, ([, { usd }]) => usd) ?? [];
   const wantsSources = by === 'source' || session !== undefined;

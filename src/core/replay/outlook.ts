@@ -35,7 +35,8 @@ export interface Status extends Outlook {
 export function outlookOf({ promptTokens, outputTokens, warm, ttl, price }: LiveSession, profile: Profile): Outlook {
   if (!price || warm === undefined || !ttl) return {};
   const context = promptTokens + outputTokens;
-  const { assumptions } = calibrate(emptyWorkload(), profile);
+  const typical = calibrate(emptyWorkload(), profile).assumptions;
+  const assumptions = { ...typical, rediscoveryOutput: TYPICAL_WORK.main.output };
   const rules = { profile, prices: { priceOf: () => price, webSearchUsd: 0 }, assumptions };
   const moment = {
     billing: { model: '' },

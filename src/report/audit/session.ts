@@ -1,6 +1,7 @@
 import { rollups, sort, sum } from 'd3-array';
 import type { SessionCourse, SessionEvent } from '../../core/audit/session.js';
 import { OTHER } from '../../core/audit/sources.js';
+import { MISS_REASONS } from '../../core/trace/trace.js';
 import { formatSeconds, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
@@ -22,7 +23,7 @@ function eventText({ kind, tokens, source = OTHER, reason, gapSeconds = 0 }: Ses
   if (kind === 'compaction') return `Compaction (${reason}): ${size} dropped`;
   return kind === 'expiry'
     ? `Cache expired: ${formatSeconds(gapSeconds)} pause`
-    : `Cache miss: ${reason?.replaceAll('_', ' ')}`;
+    : `Cache miss${reason === MISS_REASONS[0] ? '' : `: ${reason?.replaceAll('_', ' ')}`}`;
 }
 
 /** The dearest events, among enough quiet calls to show the context's shape. */
@@ -34,13 +35,12 @@ export function courseTable({ points, events }: SessionCourse, most = MOST_EVENT
   );
   return {
     title: `The main thread, in UTC${shown.length < events.length ? `, with the dearest ${most} of ${events.length} events` : ''}`,
-    bar: 'contextTokens',
     columns: [
       { key: 'epochSeconds', label: 'Time', format: 'time' },
       { key: 'call', label: 'Call', format: 'count' },
       { key: 'contextTokens', label: 'Context', format: 'tokens' },
-      wording('text', 'What happened'),
       COST,
+      wording('text', 'What happened'),
       ...csvOnly('kind', 'tokens', 'source', 'reason', 'gapSeconds'),
     ],
     rows: sort(

@@ -33,7 +33,8 @@ function lineOptions({ series, markers = [], band, x, y }: Chart, width: number)
   const all = series.flatMap(({ points }) => points);
   const [from = 0, to = 0] = extent(all, (point) => point.x);
   const bandCeiling = 1.3 * (max(all, (point) => point.y) ?? 0);
-  const top = (max(all, (point) => Math.min(point.high ?? point.y, bandCeiling)) ?? 1) * 1.12;
+  const top =
+    (max(all, (point) => Math.min(point.high ?? point.y, bandCeiling)) ?? 1) * (markers.length > 0 ? 1.25 : 1.12);
   const logTicks = LOG_TICKS.filter((value, i) => value >= from && value <= to && (width > 500 || i % 2 === 0));
   const marked = markers.filter((marker) => marker.x >= from && marker.x <= to);
   const marks: Markish[] = [

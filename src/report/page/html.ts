@@ -10,6 +10,7 @@ import { tableHtml } from './table.js';
 /** Text in a picture doesn't reflow, so each chart is drawn for a desk and for a phone. */
 const CHART_WIDTHS = { wide: 768, narrow: 358 };
 const MAX_FIGURES_TO_LIST = 500;
+const LONG_HEADLINE_CHARACTERS = 34;
 /** Text to paste that is longer than this is folded away. */
 const MAX_OPEN_CODE_CHARACTERS = 400;
 
@@ -61,7 +62,7 @@ function chartHtml(chart: Chart): string {
 function blockHtml(block: Block): string {
   switch (block.kind) {
     case 'headline':
-      return `<h2 class="${block.tone ?? ''}">${safe(block.text)}</h2>${aside(block.aside)}`;
+      return `<h2 class="${block.tone ?? ''}${block.text.length > LONG_HEADLINE_CHARACTERS ? ' long' : ''}">${safe(block.text)}</h2>${aside(block.aside)}`;
     case 'text':
       return `${heading(block.title)}<div class="lines${block.quiet ? ' quiet' : ''}">${block.lines.map((line) => `<p>${prose(line)}</p>`).join('')}</div>`;
     case 'lead':

@@ -6,9 +6,9 @@ const cards = (table: string): string => `
 ${table}, ${table} tbody { display: block; }
 ${table} thead { position: absolute; clip-path: inset(50%); width: 1px; height: 1px; overflow: hidden; display: block; }
 ${table} tr { display: flex; flex-wrap: wrap; gap: 2px 10px; padding: 8px 0; border-bottom: 1px solid var(--line); }
-${table} tr td { flex: 0 1 var(--width); padding: 0; border: 0; text-align: left; }
+${table} tbody td:nth-child(n) { flex: 0 1 var(--width); padding: 0; border: 0; text-align: left; }
 ${table} tr td:empty, ${table} tr .bar { display: none; }
-${table} tr td:first-child { flex-basis: 100%; font-weight: 600; }
+${table} tbody td:first-child { flex-basis: 100%; font-weight: 600; }
 ${table} td + td::before { content: attr(data-label); display: block; color: var(--quiet); font-size: 11px; }`;
 
 const columnWidths = range(1, MOST_COLUMNS + 1).map((n) => `td:nth-child(${n}) { --width: var(--width-${n}); }`);
@@ -30,6 +30,7 @@ body { margin: 0; background: var(--paper); color: var(--ink); font: 16px/1.5 sy
 main { max-width: 800px; margin: 0 auto; padding: 28px 16px 56px; overflow-wrap: anywhere; }
 h1 { margin: 0; color: var(--quiet); font-size: 14px; font-weight: 500; }
 h2 { margin: 44px 0 0; font-size: clamp(22px, 6vw, 34px); line-height: 1.2; }
+h2.long { font-size: clamp(18px, 5vw, 28px); }
 h1 + h2 { margin-top: 8px; }
 h3 { margin: 32px 0 6px; font-size: 18px; }
 p { margin: 4px 0; }

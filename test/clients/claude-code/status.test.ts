@@ -26,10 +26,10 @@ describe('statusline', () => {
 
   it('says when the cache expires, and what coming back cold would cost', () => {
     // Next: 300k × $0.20 + 1k × $8. Cold: 301k × $8.
-    // Compacting first: a warm summary for $0.29, a 39.5k landing × $8, and $0.14 of re-discovery.
-    // Staying warm, that is $0.54 more than the next call, and saves 247.5k × $0.20 on each later one.
+    // Compacting first: a warm summary for $0.286, a 39.5k landing × $8, and $0.179 of re-discovery.
+    // Staying warm, that is $0.58 more than the next call, and saves 247.5k × $0.20 on each later one.
     expect(atNoon(input(300_000, { expires: NOON + 3000 }))).toBe(
-      '300k/367k 81% · >200k · next $0.068 · warm until 12:50 (50 min) · back cold $2.41, $0.74 if you compact first · compacting pays back in ~11 calls',
+      '300k/367k 81% · >200k · next $0.068 · warm until 12:50 (50 min) · back cold $2.41, $0.78 if you compact first · compacting pays back in ~12 calls',
     );
   });
 
