@@ -59,7 +59,7 @@ export function requireReplayable(trace: Trace): void {
 }
 
 /** A run's own totals make up for the calls in it. */
-export function callsWithoutUsage({ calls, threads, totals }: Trace): number {
+function callsWithoutUsage({ calls, threads, totals }: Trace): number {
   const totalled = new Set(totals.map(({ session }) => session));
   let count = 0;
   for (const { start, end, session } of threads) {

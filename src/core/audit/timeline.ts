@@ -14,7 +14,7 @@ export interface Timeline {
 
 const MAX_POINTS = 600;
 
-export function longestThread({ threads }: Workload): WorkThread | undefined {
+function longestThread({ threads }: Workload): WorkThread | undefined {
   return greatest(threads, ({ start, end, subagent }) => (subagent ? 0 : end - start));
 }
 
@@ -26,7 +26,7 @@ function thinned(name: string, points: Timeline['points']): Timeline {
   return { name, points: kept.slice(0, 3 * MAX_POINTS) };
 }
 
-export function recordedTimeline({ calls, models }: Trace, thread: WorkThread, model?: string): Timeline {
+function recordedTimeline({ calls, models }: Trace, thread: WorkThread, model?: string): Timeline {
   const points = range(thread.start, thread.end).map((row) => ({
     call: row - thread.start + 1,
     tokens: Math.round(contextAt(calls, row) * (model ? tokenMultiple(models[calls.model[row]], model) : 1)),
