@@ -86,6 +86,7 @@ export function courseChart({ session, points }: SessionCourse, title: string): 
 }
 
 export function spendPictures(audit: Audit): Block[] {
+  if (audit.recorded.usd === 0) return [];
   return [
     ...dayChart(audit),
     sourceChart(audit),

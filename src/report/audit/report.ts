@@ -143,7 +143,7 @@ function wholeBlocks(audit: Audit): Block[] {
     ...tableBlock(sessionTable(audit, audit.dearestSessions, 'Dearest sessions')),
   ];
   return [
-    ...(audit.bySource && recorded.usd > 0 ? spendPictures(audit) : []),
+    ...(audit.bySource ? spendPictures(audit) : []),
     ...tableBlock(modelTable(audit)),
     ...(recorded.usd > 0 ? dollarBlocks : []),
     ...compactionBlocks(audit),
