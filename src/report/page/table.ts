@@ -13,6 +13,8 @@ const CHARACTER_WIDTH = { phone: 7.8, desk: 8.4, heading: 6.4 };
 const CELL_PADDING = { phone: 8, desk: 16 };
 /** Text longer than this may wrap. */
 const UNWRAPPED_CHARACTERS = 15;
+/** In a card, longer text wraps beside the figures. */
+const MOST_CARD_CHARACTERS = 22;
 
 function classOf({ format }: Column): string {
   return format === 'day' || format === 'time' ? ' class="day"' : format ? ' class="number"' : '';
@@ -31,7 +33,7 @@ function layoutOf(labels: readonly string[], cells: readonly string[][]): string
   const room = TABLE_WIDTHS.find((width) => needed(width > 500 ? 'desk' : 'phone') <= width);
   const widths = labels.map(
     (label, i) =>
-      `--width-${i + 1}:${Math.ceil(Math.max(label.length * CHARACTER_WIDTH.heading, lengths[i] * CHARACTER_WIDTH.desk))}px`,
+      `--width-${i + 1}:${Math.ceil(Math.max(label.length * CHARACTER_WIDTH.heading, Math.min(lengths[i], MOST_CARD_CHARACTERS) * CHARACTER_WIDTH.desk))}px`,
   );
   return `class="${room ? `needs-${room}` : 'cards'}" style="${widths.join(';')}"`;
 }
