@@ -23,8 +23,6 @@ export interface AgentSetup {
   config: Config;
   instructionBytes?: number;
   skillBytes?: number;
-  /** Its keys say only some of the policy, and the rest is the variant's. */
-  isPartial?: boolean;
 }
 
 /** One variant's values. */
@@ -122,6 +120,6 @@ export async function readVariant(
 export function withAgent({ base }: Scenario, layers: Layer[], own: ReadVariant, agent: AgentSetup): ReadVariant {
   const layerOf = (values: JsonObject): Layer => ({ values, placeOf: () => 'the baseline' });
   const { keys } = agent;
-  const cleared = layerOf(agent.isPartial ? {} : { policy: null });
+  const cleared = layerOf({ policy: null });
   return { ...own, keys: { ...read([base, ...layers, cleared, layerOf(keys)]).keys, prices: own.keys.prices }, agent };
 }
