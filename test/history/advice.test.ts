@@ -107,7 +107,7 @@ describe('the headline', () => {
 
   it('does not say keep of a window that it was not asked about', () => {
     const text = textOf(adviceFor(usual(), { levers: ['instructions'] }));
-    expect(text).toMatch(/^No setting to change .* would save \d+%, but the window was not among the levers/);
+    expect(text).toMatch(/^Nothing to apply .* would save \d+%, but the window was not among the levers/);
   });
 
   it('calls a window that saves nothing a cap', () => {

@@ -1,7 +1,8 @@
-import { sum } from 'd3-array';
+import { max, sum } from 'd3-array';
 import { canonicalModel, tokenMultiple } from '../../pricing/model-id.js';
 import { recordOf } from '../../support/collections.js';
 import { LEVELS } from '../calibrate/rediscovery.js';
+import { sightingsOf } from '../calibrate/triggers.js';
 import type { Config } from '../config.js';
 import { type Profile, triggerOf } from '../replay/profile.js';
 import { contextAt, isConversation, type Trace } from '../trace/trace.js';
@@ -17,9 +18,11 @@ import type { Effects, Evidence } from './recommendation.js';
 const REACH_SHARE = 1.05;
 
 /** In the tokens of `model`, if the history is to be moved to one. */
-export function largestContext({ calls, models, threads }: Trace, model?: string): number {
+export function largestContext(trace: Trace, model?: string): number {
+  const { calls, models, threads } = trace;
   const multiples = models.map((recorded) => (model ? tokenMultiple(recorded, canonicalModel(model)) : 1));
-  let largest = 0;
+  // A context that set off a compaction was never sent.
+  let largest = max(sightingsOf(trace), (one) => one.firedTokens * multiples[models.indexOf(one.model)]) ?? 0;
   for (const { start, end } of threads.filter(isConversation)) {
     for (let row = start; row < end; row++)
       largest = Math.max(largest, contextAt(calls, row) * multiples[calls.model[row]]);

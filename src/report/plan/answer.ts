@@ -36,7 +36,7 @@ function changeText({ lever, to }: Change, profile: string): string {
 export function actionText(advice: Recommendation): string {
   const { obstacle, changes, profile } = advice;
   if (obstacle) return 'No recommendation';
-  if (changes.length === 0 && advice.evidence?.searchedWindow === false) return 'No setting to change';
+  if (changes.length === 0 && advice.evidence?.searchedWindow === false) return 'Nothing to apply';
   if (changes.length === 0) return `Keep ${currentText(advice)}`;
   return `${changeText(changes[0], profile)}${changes[0].lever === WINDOW_LEVER || !advice.evidence?.searchedWindow ? '' : '; keep the window'}`;
 }
@@ -67,8 +67,10 @@ function intervalText(interval: Evidence['interval']): string {
 
 function leadText(advice: Recommendation, { interval, searchedWindow }: Evidence, money: Money | undefined): string {
   const { action, beforeUsd = 0, afterUsd = 0, savingPercent } = advice;
-  if (action === 'keep')
-    return `${money ? `${money.text(beforeUsd)} ${money.period} at API prices, and no` : 'No'} change ${searchedWindow ? 'is worth making' : 'to these levers pays'}`;
+  if (action === 'keep') {
+    const cost = money ? `${money.text(beforeUsd)} ${money.period} at API prices` : 'This work has no price';
+    return searchedWindow ? `${cost}, and no change is worth making` : cost;
+  }
   const outcome =
     Math.abs(savingPercent) < LEAST_PERCENT
       ? 'the same'

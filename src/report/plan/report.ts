@@ -106,7 +106,7 @@ function clientBlocks(
     ...tableBlock({
       title: 'The window for your other models, if all the work ran on each',
       columns: SUMMARY_COLUMNS,
-      rows: others.map(summaryRow),
+      rows: others.filter((one) => one.evidence?.searchedWindow !== false).map(summaryRow),
     }),
     ...pasteBlocks(main, options.showsNames),
     ...textBlock([...(evidence ? evidenceLines(main, evidence) : []), ...omissions(history)], { quiet: true }),

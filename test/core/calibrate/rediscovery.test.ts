@@ -6,7 +6,7 @@ import { rereadFinder } from '../../../src/core/calibrate/rereads.js';
 import { stretchesOf } from '../../../src/core/calibrate/stretches.js';
 import { UNBILLED } from '../../../src/core/trace/trace.js';
 import { recordedWorkload } from '../../../src/core/workload/from-trace.js';
-import { personFrom, planOf, sessions, thread, traceFrom } from '../../support/work.js';
+import { personFrom, planOf, sessions, thread, traceFrom, workFrom } from '../../support/work.js';
 
 const SHARES = [0.15, 0.5, 0.875];
 const TOKENS = { median: 14_000, shape: 2.5 };
@@ -49,6 +49,14 @@ describe('measuring re-discovery', () => {
   const near = (values) => values.map((value) => expect.closeTo(value, 6));
   const unmeasured = { ...PRIOR, samples: 0, output: 100 };
   const faster = some(3, () => ({ growth: 65_000 }));
+
+  it('starts from distributions that agree with the three levels of the prior', () => {
+    const [tokens, calls] = [posteriorAt(SHARES, TOKENS), posteriorAt(SHARES, CALLS).map((other) => other + 0.5)];
+    for (const [i, level] of Object.values(PRIOR).entries()) {
+      expect(Math.abs(tokens[i] / level.tokens - 1)).toBeLessThan(0.1);
+      expect(Math.abs(calls[i] - level.calls)).toBeLessThan(0.5);
+    }
+  });
 
   it('takes growth as the excess over the placebo, with the usual spread as one more sample', () => {
     const range = measure({ after: faster, far: some(4) });
@@ -110,6 +118,13 @@ describe('measuring re-discovery', () => {
     expect(measure({ after: faster, far }, true).likely.calls).toBeCloseTo(0.5 / 4 + 2.5, 9);
   });
 
+  it('is no surer of lost calls than the rate of edits is steady', () => {
+    const far = some(4, (i) => ({ edits: i % 2 ? 10 : 0 }));
+    const evidence = { mean: 20 - 0.5, error: 25 * Math.sqrt(1 / 3 + 1 / 4) };
+    const { likely } = measure({ after: some(3, () => ({ edits: 1 })), far, meanCycleCalls: 0 });
+    expect(likely.calls).toBeCloseTo(posteriorAt([0.5], CALLS, evidence)[0] + 0.5, 9);
+  });
+
   it.each(['edits', 'turns'])('takes the shortfall in %s, over their usual rate, as lost calls', (sign) => {
     const stretches = (each) => ({
       after: some(3, () => ({ [sign]: 1 })),
@@ -132,7 +147,7 @@ describe('stretches', () => {
   const long = (more) => thread({ window: 200_000, growth: 1000, ...more });
 
   it('follow each compaction, and the placebo is at least 50 calls from it', () => {
-    const found = stretchesIn(long({ calls: 299, edits: (step) => step % 5 === 0, endsTurn: (step) => step === 147 }));
+    const found = stretchesIn(long({ calls: 299, edits: (step) => step % 5 === 0, endsTurn: (step) => step === 171 }));
     const quiet = { rereadCalls: 0, rereadTokens: 0, rereadOutput: 0 };
     expect(found.after).toEqual([
       { calls: 25, growth: 25_000, edits: 5, turns: 1, weight: 1, ...quiet },
@@ -171,13 +186,19 @@ describe('stretches', () => {
   });
 
   it('count no drop as growth, and no jump beyond one round', () => {
-    const growth = (step) => ({ 150: -500, 151: 90_000 })[step] ?? 1000;
+    const growth = (step) => ({ 150: -500, 171: 90_000 })[step] ?? 1000;
     expect(stretchesIn(long({ calls: 180, growth })).after[0].growth).toBe(23_000 + 60_000);
   });
 
   it('see the files that were read before the compaction', () => {
     const { after } = stretchesIn(long({ calls: 180, file: (step) => ({ 3: 7, 150: 7, 151: 8 })[step] }));
     expect(after[0]).toMatchObject({ rereadCalls: 1, rereadTokens: 1000, rereadOutput: 100 });
+  });
+
+  it('are measured for files read again wherever any thread logs its reads', () => {
+    const samplesWith = (file) =>
+      workFrom([thread({ calls: 70, window: 120_000, file }), thread({ day: 1, calls: 9 })]).calibration.samples;
+    expect([samplesWith((step) => step).rediscovery, samplesWith(undefined).rediscovery]).toEqual([1, 0]);
   });
 });
 

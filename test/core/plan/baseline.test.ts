@@ -46,6 +46,11 @@ describe('the config in force', () => {
     expect([situation.limitTokens, situation.window]).toEqual([200_000, 200_000]);
   });
 
+  it('keeps as much of the newest context as the settings ask for', () => {
+    const { situation } = personFrom(short(), { config: { tailTokens: 100_000 } });
+    expect(situation.work.rules.assumptions.tail.tokens).toBe(100_000);
+  });
+
   it('sets the window for one model only where the client does', () => {
     const threads = () => [...short(), thread({ kind: 'subagent', model: HAIKU, calls: 150 })];
     const compactions = (hasWindowPerModel) =>
@@ -101,6 +106,11 @@ describe('the baseline', () => {
       ['prices', -10],
     ]);
     expect(reasonsOf(short(), { prices: pricesAfter(0.99), model: SONNET })).toEqual([['model', -50]]);
+  });
+
+  it('prices the other reasons with the recorded compactions in place', () => {
+    const more = { model: SONNET, current: 200_000, rediscovery: NO_REDISCOVERY };
+    expect(reasonsOf([thread({ window: 200_000 })], more)).toEqual([['model', -50]]);
   });
 
   it("has today's window and idle compaction, which the work may have run without", () => {

@@ -151,8 +151,9 @@ describe('the interval', () => {
 
   it('spans the levels of re-discovery', () => {
     const after = { low: Array(400).fill(80), likely: Array(400).fill(90), high: Array(400).fill(95) };
-    const [low, high] = savingInterval(atAll(hundreds(400)), after);
-    expect([Math.round(low), Math.round(high)]).toEqual([5, 20]);
+    const endsOf = (usd) => savingInterval(atAll(hundreds(400)), usd).map(Math.round);
+    expect(endsOf(after)).toEqual([5, 20]);
+    expect(endsOf({ ...after, low: after.likely, likely: after.low })).toEqual([5, 20]);
   });
 
   it('is the same each time', () => {

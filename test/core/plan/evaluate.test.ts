@@ -301,6 +301,11 @@ describe('the reach of a history', () => {
     expect([largestContext(trace), largestContext(trace, OPUS)]).toEqual([100_000, 135_000]);
   });
 
+  it('takes in a context that set off a compaction', () => {
+    const trace = traceFrom(thread({ calls: 9, window: 100_000, growth: 20_000, model: 'claude-opus-4-6' }));
+    expect([largestContext(trace), largestContext(trace, OPUS)]).toEqual([85_000, 114_750]);
+  });
+
   it('ends a little past that, and further for a client that fires early', () => {
     expect([138_000, 139_000].map((window) => isExtrapolated(window, CLAUDE_CODE, 100_000))).toEqual([false, true]);
     const early = { ...PLAIN_PROFILE, mostEarlyShare: 0.07 };

@@ -80,6 +80,7 @@ describe('the search', () => {
 
   it('says keep once its advice is taken', () => {
     const advice = planOf(personFrom(busy()), API);
+    expect(advice.action).toBe('set');
     const again = planOf(personFrom(busy(), { config: configOf(advice) }), API);
     expect(again).toMatchObject({ action: 'keep', window: advice.window, changes: [], savingUsd: 0, savingPercent: 0 });
     expect(again.beforeUsd).toBeCloseTo(advice.afterUsd, 9);
@@ -155,6 +156,12 @@ describe('on a subscription', () => {
     expect(planOf(personFrom([...threads(), ...subagents(3)])).planned.plan.changes).toEqual({ subagentTtl: '1h' });
   });
 
+  it('holds subagents to the same rule', () => {
+    const own = () => [...threads(), ...subagents(3, { ttl: 3600, gap: 10 })];
+    expect(planOf(personFrom(own()), API).planned.plan.changes.subagentTtl).toBe('5m');
+    expect(planOf(personFrom(own())).planned.plan.changes).toEqual({});
+  });
+
   it('says nothing of limits where nothing changes', () => {
     expect(planOf(personFrom(threads()), { levers: [] }).evidence.limitsSavingPercent).toBeUndefined();
   });
@@ -211,7 +218,11 @@ describe('the findings', () => {
       waitSeconds: before.waitSeconds,
       above200kPercent: expect.closeTo((100 * before.callsAbove200k) / before.calls, 9),
     });
-    expect(evidence.after).toMatchObject({ compactions: after.compactions, above200kPercent: 0 });
+    expect(evidence.after).toEqual({
+      compactions: after.compactions,
+      waitSeconds: after.waitSeconds,
+      above200kPercent: 0,
+    });
     expect([evidence.interval[0] < savingPercent, savingPercent < evidence.interval[1]]).toEqual([true, true]);
     expect(range).toEqual([Math.min(evidence.near[0], window), Math.max(evidence.near[1], window)]);
     expect(evidence.stressSavingPercent).toBe(
@@ -223,6 +234,18 @@ describe('the findings', () => {
     const { window, range, evidence, changes } = planOf(personFrom(sessions(3, { calls: 20 })));
     expect(changes).toEqual([{ lever: 'window', from: 400_000, to: window, savingUsd: 0, savingPercent: 0 }]);
     expect([range, evidence.interval]).toEqual([[100_000, 1e6], undefined]);
+  });
+
+  it('widen the range to take in advice that is not near the cheapest', () => {
+    const growing = sessions(4, (i) => ({ window: 400_000, calls: i < 3 ? 900 : 400, prefix: i < 3 ? 5000 : 35_000 }));
+    const { window, range, evidence } = planOf(personFrom(growing), { levers: ['window'] });
+    expect([window > evidence.near[1], range]).toEqual([true, [evidence.near[0], window]]);
+    expect(evidence.stressSavingPercent).toBeDefined();
+  });
+
+  it('have no row for the fixed 200k where it is past the limit', () => {
+    const { evidence } = planOf(personFrom([thread({ calls: 50 })], { config: { limitTokens: 150_000 } }));
+    expect(evidence.curve.at(-1).window).toBe(150_000);
   });
 
   it('stress a plan that leaves the window alone', () => {

@@ -41,13 +41,11 @@ export function chooseWindow(scores: Curve, candidates: readonly number[], curre
 /** The windows around the cheapest that are within 3% of it. */
 export function nearCheapest(curve: Curve, candidates: readonly number[]): [number, number] {
   const cheapest = lowest(curve, candidates);
-  const isNear = (window: number | undefined): boolean =>
-    window !== undefined &&
-    !curve.thrashes[curve.windows.indexOf(window)] &&
-    usdAt(curve, window) <= usdAt(curve, cheapest) * (1 + NEAR_SHARE);
+  const isNear = (window: number): boolean =>
+    !curve.thrashes[curve.windows.indexOf(window)] && usdAt(curve, window) <= usdAt(curve, cheapest) * (1 + NEAR_SHARE);
   let first = candidates.indexOf(cheapest);
   let last = first;
-  while (isNear(candidates[first - 1])) first--;
-  while (isNear(candidates[last + 1])) last++;
+  while (first > 0 && isNear(candidates[first - 1])) first--;
+  while (last < candidates.length - 1 && isNear(candidates[last + 1])) last++;
   return [candidates[first], candidates[last]];
 }

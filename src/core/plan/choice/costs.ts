@@ -53,8 +53,8 @@ export class Costs {
   }
 
   /** Expected cost, smoothed. */
-  curve(changes: Config, sessions?: ReadonlySet<number>): Curve {
-    return smoothed(curveOf(this.table(changes), { sessions }));
+  curve(changes: Config): Curve {
+    return smoothed(curveOf(this.table(changes)));
   }
 
   /** Every point of `at` at the likely level of re-discovery. */
