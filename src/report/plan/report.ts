@@ -136,7 +136,7 @@ export function recommendReport({ recommendations, rollouts, page }: PlanResult,
       ...groups(recommendations, ({ profile, profileAssumed }) => `${profile} ${profileAssumed}`).flatMap(
         ([, own], i) => clientBlocks(own, options, { rollouts, page: i === 0 ? page : undefined }),
       ),
-      ...(page
+      ...(page && page.audit.recorded.usd > 0
         ? [
             {
               kind: 'headline',

@@ -198,7 +198,7 @@ describe('stretches', () => {
   it('are measured for files read again wherever any thread logs its reads', () => {
     const samplesWith = (file) =>
       workFrom([thread({ calls: 70, window: 120_000, file }), thread({ day: 1, calls: 9 })]).calibration.samples;
-    expect([samplesWith((step) => step).rediscovery, samplesWith(undefined).rediscovery]).toEqual([1, 0]);
+    expect([samplesWith((step) => step).rediscovery, samplesWith(undefined).rediscovery]).toEqual([2, 0]);
   });
 });
 

@@ -64,7 +64,7 @@ function limitsJudge({ people, levers, hasLimits }: Search): (plan: Plan) => boo
     return levers
       .filter(({ key, dependsOnBilling }) => hasLimits && dependsOnBilling && key in changes)
       .every(({ key }) =>
-        entryOf(verdicts, `${key} ${changes[key]}`, () => cost(changes) < cost(without(changes, key))),
+        entryOf(verdicts, `${key} ${changes[key]}`, () => isWorthChanging(cost(without(changes, key)), cost(changes))),
       );
   };
 }
