@@ -44,11 +44,10 @@ for (const row of each) {
   );
 }
 
-// The pool's curve is smoothed over everyone's windows, and a person's over their own.
 for (const key of ['beforeUsd', 'afterUsd']) {
   const gap = 100 * (pool[key] / each.reduce((sum, row) => sum + row[key], 0) - 1);
   console.log(`  ${key} of the pool: ${dollars(pool[key])}, ${gap.toFixed(3)}% from its people's sum`);
-  assert.ok(Math.abs(gap) < 0.5);
+  assert.ok(Math.abs(gap) < 0.01);
 }
 assert.match(cli('pool.jsonl'), new RegExp(`managed-settings.json[^}]*"autoCompactWindow": ${pool.window}\\b`));
 assert.throws(

@@ -53,6 +53,14 @@ describe('the cause and the remedy', () => {
     expect(await Promise.all(exits)).toEqual([0, 1]);
   });
 
+  it('prices a skill by its line in the listing, and not by its body', async () => {
+    // The line is "- a: ", the description and a line feed.
+    const skill = `---\ndescription: ${'x'.repeat(4394)}\n---\n${text(50_000)}`;
+    const check = start.with({ '.claude/skills/a/SKILL.md': skill }).againstBase();
+    expect(await byFile(check)).toEqual({ '.claude/skills/a/SKILL.md': 0.4 });
+    expect(await remedyOf(check)).toMatch(/^Cut the skills' descriptions from 4.4 kB to 2.[23] kB/);
+  });
+
   const growing = `version: 1\nmodel: ${OPUS}\nworkload: { calls: 400 }\nrepository: .\nbudget: { increase: 5% }`;
 
   it('names a window that passes, and where it is set', async () => {

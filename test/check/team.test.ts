@@ -46,9 +46,8 @@ describe('a pool', () => {
   it('costs what its people do, and says what a setting each would add', () => {
     const { beforeUsd, afterUsd, evidence } = found.pool;
     const { each, extraSavingPercent } = evidence.people;
-    // The pool's curve is smoothed over everyone's windows, and a person's over their own.
-    expect(beforeUsd / total(each, 'beforeUsd')).toBeCloseTo(1, 2);
-    expect(afterUsd / total(each, 'afterUsd')).toBeCloseTo(1, 2);
+    expect(beforeUsd / total(each, 'beforeUsd')).toBeCloseTo(1, 4);
+    expect(afterUsd / total(each, 'afterUsd')).toBeCloseTo(1, 4);
     expect(extraSavingPercent).toBeCloseTo(100 * (1 - total(each, 'ownAfterUsd') / total(each, 'afterUsd')), 9);
   });
 
