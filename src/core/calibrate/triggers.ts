@@ -25,7 +25,7 @@ export interface Period {
 
 /** The client decides on an estimate of the newest round, so both sizes are a little off. */
 const TIGHT_SLACK_TOKENS = 1500;
-export const WIDE_SLACK_TOKENS = 6000;
+const WIDE_SLACK_TOKENS = 6000;
 
 /** Where a log gives only one of the sizes, the other is taken to be this near. */
 const UNKNOWN_ROUND_TOKENS = 35_000;
