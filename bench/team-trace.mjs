@@ -1,12 +1,12 @@
 // Writes exported traces for a large team, by repeating the demo's under new ids.
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 const DIGITS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_';
 const PEOPLE_PER_FILE = 25;
 
 export function writeTeamTrace(folder, demoExport, calls) {
-  const [, ...threads] = demoExport.trim().split('\n').map(JSON.parse);
+  const [header, ...threads] = demoExport.trim().split('\n').slice(0, -1).map(JSON.parse);
   mkdirSync(folder, { recursive: true });
   let written = 0;
   for (let person = 0; written < calls; person++) {
@@ -26,7 +26,6 @@ export function writeTeamTrace(folder, demoExport, calls) {
       });
     });
     const file = join(folder, `team-${Math.floor(person / PEOPLE_PER_FILE)}.jsonl`);
-    if (person % PEOPLE_PER_FILE === 0) writeFileSync(file, '{"format":"compactsim-trace","version":1}\n');
-    appendFileSync(file, `${lines.join('\n')}\n`);
+    appendFileSync(file, `${[JSON.stringify(header), ...lines, JSON.stringify({ end: lines.length })].join('\n')}\n`);
   }
 }

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { inProject, SCRATCH_ENV, scratch } from '../scripts/scratch.mjs';
 
-/** Runs a job with a scratch home folder. A job is `{ command, args, env, input }`. */
-export function run({ command = process.execPath, args, env, input }, extraArgs = []) {
+/** Runs a job with a scratch home folder. A job is `{ command, args, env, input, before }`. */
+export function run({ command = process.execPath, args, env, input, before }, extraArgs = []) {
+  before?.();
   const options = { env: { ...SCRATCH_ENV, ...env }, input, cwd: scratch, maxBuffer: 2 ** 30 };
   const started = performance.now();
   const result = spawnSync(command, [...extraArgs, ...args], { ...options, stdio: ['pipe', 'pipe', 'pipe', 'pipe'] });
