@@ -1,7 +1,7 @@
 // Installs the package outside the checkout and uses it as a user would.
 // Usage: npm run check:package [-- git]    With "git", it installs the last commit from a git URL.
 import assert from 'node:assert/strict';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { inProject, npm, output, scratch } from './scratch.mjs';
@@ -14,6 +14,15 @@ function packageSource() {
 
 writeFileSync(join(scratch, 'package.json'), '{ "type": "module" }');
 npm(['install', '--no-audit', '--no-fund', packageSource()]);
+const modules = join(scratch, 'node_modules');
+const sizes = readdirSync(modules, { recursive: true }).map((path) => statSync(join(modules, path)));
+const megabytes = sizes.reduce((sum, stats) => sum + (stats.isFile() ? stats.size : 0), 0) / 1e6;
+assert.deepEqual(
+  readdirSync(modules).filter((name) => !name.startsWith('.')),
+  ['compactsim'],
+);
+assert.ok(megabytes < 8, `The install takes ${megabytes} MB`);
+assert.match(readFileSync(join(modules, 'compactsim/dist/THIRD-PARTY-NOTICES.txt'), 'utf8'), /Name: yargs/);
 const { bin } = JSON.parse(readFileSync(join(scratch, 'node_modules/compactsim/package.json'), 'utf8'));
 const node = (...args) => output(process.execPath, args);
 const cli = (...args) => node(join('node_modules/compactsim', bin.compactsim), ...args);
@@ -34,18 +43,13 @@ for (let i = 0; i < 20; i++) {
 assert.equal(JSON.parse(cli('audit', 'logs', '--format', 'json')).recorded.usd, 80);
 
 assert.equal(node('--input-type=module', '-e', "import 'compactsim'"), '');
-const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(inProject('docs/library.md'), 'utf8'));
-writeFileSync(join(scratch, 'example.ts'), example);
-node(
-  inProject('node_modules/typescript/bin/tsc'),
-  '--strict',
-  '--module',
-  'nodenext',
-  '--target',
-  'es2022',
-  'example.ts',
-);
-assert.match(node('example.js'), /^set \d+0000 .*one hour/s);
+const examples = readFileSync(inProject('docs/library.md'), 'utf8').matchAll(/```ts\n(.*?)```/gs);
+for (const [i, [, code]] of [...examples].entries()) writeFileSync(join(scratch, `example-${i}.ts`), code);
+// With no other package's types at hand, this also shows that ours need none.
+const compiler = [inProject('node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext'];
+node(...compiler, '--target', 'es2022', 'example-0.ts', 'example-1.ts');
+assert.match(node('example-0.js'), /^set \d+0000 .*one hour/s);
+assert.match(node('example-1.js'), /^100000 \d/);
 console.log(
-  'The installed package runs the demo, a scenario, an HTML report, a threaded read and the library example.',
+  `Installed, it takes ${megabytes.toFixed(1)} MB, and runs the demo, a scenario, a page, a threaded read and the library's examples.`,
 );

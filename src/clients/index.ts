@@ -16,7 +16,7 @@ import { pi } from './pi/index.js';
 /** The first whose source recognises a record reads it, so the one that takes any usage comes last. */
 export const CLIENTS: readonly Client[] = [claudeCode, codex, pi, opencode, api];
 
-export const PROFILES: readonly ClientProfile[] = CLIENTS.flatMap(({ profiles }) => profiles);
+const PROFILES: readonly ClientProfile[] = CLIENTS.flatMap(({ profiles }) => profiles);
 export const PROFILE_NAMES: string[] = PROFILES.map(({ name }) => name);
 
 export const SOURCES: readonly Source[] = [

@@ -54,7 +54,7 @@ function endOfRun({ model, flags }: Steps, from: number, end: number): number {
 }
 
 /** The same work on other models, with its tokens rescaled where the tokenizer differs. Models that fall out of use are dropped. */
-export function moveWork(original: Workload, move: Mover): Workload {
+function moveWork(original: Workload, move: Mover): Workload {
   const models: WorkModel[] = [];
   const indexes = new Map<string, number>();
   const known = original.models.map(() => new Map<WorkModel, { index: number; multiple: number }>());
