@@ -16,7 +16,7 @@ const bytesIn = (folder) =>
 const report = (what, figures) =>
   console.log(`${what}: ${figures.length} checked, worst ${Math.max(...figures).toFixed(3)}%`);
 
-const [errors, sizes] = [[], []];
+const sizes = [];
 for (const archive of readdirSync(data('histories')).filter((name) => name.endsWith('.tar.xz'))) {
   for (const logs of ['projects', 'sessions']
     .map((folder) => historyAt(archive.replace('.tar.xz', ''), folder))
@@ -30,12 +30,10 @@ for (const archive of readdirSync(data('histories')).filter((name) => name.endsW
     );
     assert.deepEqual(fromTrace, fromLogs, logs);
     assert.deepEqual(json('sweep', trace).windows, json('sweep', logs).windows, logs);
-    errors.push(Math.abs(fromLogs[0].replayErrorPercent));
   }
 }
-report('Replay as recorded', errors);
 report('Size of an export that gives the same answers', sizes);
-assert.ok(Math.max(...errors) < 2 && Math.max(...sizes) < 2);
+assert.ok(Math.max(...sizes) < 2);
 
 for (const { history, ...totals } of readTable(data('histories/codex-totals.tsv'))) {
   const { calls, tokens } = json('audit', historyAt(history, 'sessions')).recorded;

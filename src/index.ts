@@ -4,7 +4,8 @@ import type { Trace } from './core/trace/trace.js';
 import * as analyse from './history/analyse.js';
 import { type AdviceOptions, advise } from './history/recommend.js';
 import { Names } from './report/names.js';
-import type { RunOptions, ScenarioResult } from './scenario/run.js';
+import type { RunOptions } from './scenario/options.js';
+import type { ScenarioResult } from './scenario/result.js';
 
 export { demoTrace } from './clients/claude-code/demo.js';
 export { summarise } from './core/replay/policies/summarise.js';

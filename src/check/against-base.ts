@@ -1,8 +1,10 @@
 import { dirname, relative, resolve } from 'node:path';
 import { STDIN } from '../ingest/discover.js';
 import { mergeLayers } from '../scenario/language/layers.js';
-import { type LoadOptions, loadScenario, type VariantSource } from '../scenario/language/load.js';
-import { type Measurement, measure } from '../scenario/measure.js';
+import { loadScenario, type VariantSource } from '../scenario/language/load.js';
+import { measure } from '../scenario/measure.js';
+import type { LoadOptions } from '../scenario/options.js';
+import type { Measurement } from '../scenario/result.js';
 import { resultOf, VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
 import { matching, pathFrom } from '../settings/globs.js';

@@ -7,7 +7,7 @@ import { PriceList } from '../pricing/price-list.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { noTokens, TOKEN_CLASSES, usdOf } from '../pricing/tokens.js';
 import { validate } from '../scenario/language/validate.js';
-import type { Measurement } from '../scenario/measure.js';
+import type { Measurement } from '../scenario/result.js';
 import type { Variant } from '../scenario/variant.js';
 import { recordOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';

@@ -1,6 +1,7 @@
 import { min } from 'd3-array';
 import type { ScenarioKeys } from '../scenario/language/schema.js';
-import { type Measurement, measure } from '../scenario/measure.js';
+import { measure } from '../scenario/measure.js';
+import type { Measurement } from '../scenario/result.js';
 import { skippedCount } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
 import { recordOf } from '../support/collections.js';

@@ -1,4 +1,4 @@
-import type { VariantResult } from '../scenario/run.js';
+import type { VariantResult } from '../scenario/result.js';
 import type { Variant } from '../scenario/variant.js';
 import { formatNumber, formatTokens, plural } from '../support/format.js';
 import { isObject } from '../support/json.js';

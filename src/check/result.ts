@@ -1,6 +1,5 @@
 import { sep } from 'node:path';
-import type { Measurement } from '../scenario/measure.js';
-import type { VariantResult } from '../scenario/run.js';
+import type { Measurement, VariantResult } from '../scenario/result.js';
 import type { InputChange } from './inputs.js';
 
 export interface Comparison {

@@ -6,10 +6,9 @@ import { SOURCES } from '../clients/index.js';
 import type { Batch, BatchBuilder } from '../ingest/batch.js';
 import type { LogFile } from '../ingest/discover.js';
 import { bytesRead, type FileQueue, newQueue, takeFiles, type WorkerMessage } from '../ingest/file-queue.js';
+import type { OnProgress } from '../ingest/options.js';
 import type { FileOptions } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
-
-export type OnProgress = (bytesRead: number, bytesInAll: number) => void;
 
 /** A thread takes about as long to start as this much takes to read. */
 const BYTES_PER_THREAD = 64e6;

@@ -5,11 +5,11 @@ import { assemble } from '../core/trace/merge/assemble.js';
 import type { Trace } from '../core/trace/trace.js';
 import { BatchBuilder } from '../ingest/batch.js';
 import { discover } from '../ingest/discover.js';
-import type { SourceOptions } from '../ingest/source.js';
+import type { OnProgress, SourceOptions } from '../ingest/options.js';
 import { release } from '../support/collections.js';
 import { admit } from '../support/output-guard.js';
 import { markPricePeriods } from './price-periods.js';
-import { type OnProgress, readOnThreads } from './read-threads.js';
+import { readOnThreads } from './read-threads.js';
 
 export interface ReadOptions extends SourceOptions {
   /** What relative paths are relative to. */

@@ -4,16 +4,9 @@ import { chunksOf } from './chunks.js';
 import type { LogFile } from './discover.js';
 import { JsonLines } from './json-lines.js';
 import { LineSplitter } from './lines.js';
+import type { SourceOptions } from './options.js';
 import { RecordRouter } from './record-router.js';
-import {
-  type Chunks,
-  type FileContext,
-  type FileSource,
-  NotALog,
-  type Source,
-  type SourceOptions,
-  Unreadable,
-} from './source.js';
+import { type Chunks, type FileContext, type FileSource, NotALog, type Source, Unreadable } from './source.js';
 
 export interface FileOptions extends SourceOptions {
   /** The file is the only one being read, so there is nothing to fall back on. */

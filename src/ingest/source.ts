@@ -1,15 +1,7 @@
 import type { TraceBuilder } from '../core/trace/builder.js';
 import { LAST_SECOND, MAX_TOKENS_PER_CALL } from '../core/trace/trace.js';
 import type { JsonObject } from '../support/json.js';
-
-export interface SourceOptions {
-  /** For a table of calls whose columns don't say whether input counts the cached tokens. */
-  inputIncludesCache?: boolean;
-  /** For a table or generic JSON: `field=name` pairs with commas between, where a name may be a dotted path. */
-  columns?: string;
-  /** Also read what came into each context, for cost by source. It takes longer. */
-  sources?: boolean;
-}
+import type { SourceOptions } from './options.js';
 
 export interface FileContext {
   path: string;

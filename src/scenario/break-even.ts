@@ -5,19 +5,7 @@ import { crossingsOf } from './crossings.js';
 import { dottedLayer, type Layer } from './language/layers.js';
 import type { Scenario } from './language/load.js';
 import { mistakeAt } from './language/validate.js';
-
-export interface BreakEven {
-  key: string;
-  /** Missing when one variant is cheaper over the whole range. */
-  value?: number;
-  /** The value as a scenario would write it. */
-  shown?: string;
-  /** The cheaper variant at the low end, and after the first crossing. */
-  cheaperBelow: string;
-  cheaperAbove: string;
-  /** Every place where the two change places, of which `value` is the first. */
-  crossings: { value: number; shown: string; cheaperAbove: string }[];
-}
+import type { BreakEven } from './result.js';
 
 const SHOW: Partial<Record<Unit, (value: number) => string>> = {
   multiple: (value) => `${Number(value.toPrecision(3))}x`,

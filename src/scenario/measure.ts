@@ -1,34 +1,9 @@
 import { quantile } from 'd3-array';
 import { replaySessions } from '../core/replay/replay.js';
 import type { ReplayRules } from '../core/replay/rules.js';
-import type { Bill, BillLine, Cause } from '../core/replay/tally.js';
-import type { Tokens } from '../pricing/tokens.js';
+import type { Bill, BillLine } from '../core/replay/tally.js';
+import type { Measurement } from './result.js';
 import type { Variant } from './variant.js';
-
-/** What a variant costs. For a random workload, each figure is the mean of its draws. */
-export interface Measurement {
-  /** Tokens and extras together. */
-  usd: number;
-  byCause: Record<Cause | 'penalty' | 'waiting', number>;
-  /** By the last 30 days of the traces. Missing for synthetic work, and for under a week. */
-  usdPerMonth?: number;
-  tokens: Tokens;
-  calls: number;
-  compactions: number;
-  /** Changes to the context that need no summary, such as clearing tool results. */
-  edits: number;
-  webSearches: number;
-  waitSeconds: number;
-  above200kPercent: number;
-  /** False when a context overflows the model, or the client would thrash. */
-  feasible: boolean;
-  problem?: 'overflows' | 'thrashes';
-  /** The tenth and ninetieth percentile of a random workload's draws. */
-  spread?: [number, number];
-  dearestSessionUsd: number;
-  mostCompactionsInASession: number;
-  unpriced: string[];
-}
 
 export function measure(
   { work, workload, counterUsd, ...variant }: Variant,

@@ -1,62 +1,20 @@
 import { sum } from 'd3-array';
-import type { HistoryFacts } from '../core/audit/history.js';
-import { replayedTimeline, type Timeline } from '../core/audit/timeline.js';
-import type { Trace } from '../core/trace/trace.js';
+import { replayedTimeline } from '../core/audit/timeline.js';
 import { DISK, type Files } from '../settings/surroundings.js';
-import { type BreakEven, findBreakEven } from './break-even.js';
+import { findBreakEven } from './break-even.js';
 import { type ReadVariant, readVariant } from './configure.js';
 import type { Layer } from './language/layers.js';
-import { type LoadOptions, loadScenario, type Scenario } from './language/load.js';
+import { loadScenario, type Scenario } from './language/load.js';
 import type { WorkloadKeys } from './language/schema.js';
 import { mistakeAt } from './language/validate.js';
-import { type Measurement, measure } from './measure.js';
+import { measure } from './measure.js';
+import type { RunOptions } from './options.js';
 import { onOwnLogs } from './own-logs.js';
 import type { ScenarioFiles } from './repository.js';
+import type { Measurement, ScenarioResult, VariantResult } from './result.js';
 import { describeCache } from './rules.js';
 import { buildVariant, type Variant } from './variant.js';
 import { WorkCache } from './work.js';
-
-export interface VariantResult extends Measurement {
-  name: string;
-  model: string;
-  profile: string;
-  /** The model's limit, where nothing summarises on size. */
-  window: number;
-  trigger: number | null;
-  ttl: string;
-  /** Against the first variant with the same workload. */
-  changePercent: number;
-  /** Which of the scenario's workloads it ran on, from 0. */
-  workload: number;
-  /** Against the client's default window alone, where that is on behind the policies and the first variant lacks it. */
-  policyChangePercent?: number;
-  /** The defaults that this result rests on, by the key that would replace each. */
-  assumed: Record<string, string>;
-}
-
-export interface ScenarioResult {
-  name: string;
-  description?: string;
-  synthetic: boolean;
-  /** Of the first variant's traces. */
-  history?: HistoryFacts;
-  /** Lines and files of the traces that could not be used. */
-  skipped: number;
-  /** Clients whose logs were read and left out. */
-  otherClients: string[];
-  /** Settings in the repository that the client skips. */
-  ignored: string[];
-  variants: VariantResult[];
-  breakEven?: BreakEven;
-  /** The longest session under each of the first few variants. */
-  timelines: Timeline[];
-}
-
-export interface RunOptions extends LoadOptions {
-  timelines?: boolean;
-  /** A history to replay the variants on, in place of the scenario's own workload. */
-  on?: Trace;
-}
 
 const MAX_TIMELINES = 4;
 

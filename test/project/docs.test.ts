@@ -40,7 +40,7 @@ describe('the docs', () => {
   it('have tables and a price file that are read', () => {
     box.write('calls.csv', blocks('docs/sources.md', 'csv')[0]);
     box.write('calls.jsonl', blocks('docs/sources.md', 'jsonl')[0]);
-    box.write('prices.yaml', blocks('docs/cli.md', 'yaml')[0]);
+    box.write('prices.yaml', blocks('docs/sources.md', 'yaml')[0]);
     expect(box.json('audit calls.csv calls.jsonl').recorded.tokens).toMatchObject({ input: 1524, cacheRead: 40_000 });
     box.write('a.jsonl', [
       assistant('a', { read: 1e6 }, { model: 'acme-coder' }),

@@ -1,6 +1,7 @@
 import { runReport } from '../../report/run.js';
 import { scenarioPaths, shippedScenarios } from '../../scenario/language/load.js';
-import { runScenario, type ScenarioResult } from '../../scenario/run.js';
+import type { ScenarioResult } from '../../scenario/result.js';
+import { runScenario } from '../../scenario/run.js';
 import { InputError } from '../../support/errors.js';
 import type { Arguments, OUTPUT_OPTIONS, RUN_OPTIONS, SCENARIO_OPTIONS, SOURCE_OPTIONS } from '../options.js';
 import { emit, formatOf } from '../output.js';

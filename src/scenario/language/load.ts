@@ -6,6 +6,7 @@ import { InputError } from '../../support/errors.js';
 import { formatNumber } from '../../support/format.js';
 import { isObject, type JsonObject, objectOf } from '../../support/json.js';
 import { suggest } from '../../support/suggest.js';
+import type { LoadOptions } from '../options.js';
 import { dottedLayer, type Layer } from './layers.js';
 import { type Outline, outlineSchema, SCENARIO_VERSION } from './schema.js';
 import { mistakeAt, validate } from './validate.js';
@@ -30,15 +31,6 @@ export interface Scenario {
   variants: VariantSource[];
   hasMatrix: boolean;
   breakEven?: Outline['breakEven'];
-}
-
-export interface LoadOptions {
-  /** Dotted keys and values, as `--set` takes them: `policy.window=200k`. */
-  set?: readonly string[];
-  /** A price file, whose rates go on top of the scenario's. */
-  pricesFile?: string;
-  /** Gives the text of the scenario and the price file, in place of the disk. */
-  read?(path: string): string;
 }
 
 function shippedFolder(): string {

@@ -1,0 +1,10 @@
+export interface SourceOptions {
+  /** For a table of calls whose columns don't say whether input counts the cached tokens. */
+  inputIncludesCache?: boolean;
+  /** For a table or generic JSON: `field=name` pairs with commas between, where a name may be a dotted path. */
+  columns?: string;
+  /** Also read what came into each context, for cost by source. It takes longer. */
+  sources?: boolean;
+}
+
+export type OnProgress = (bytesRead: number, bytesInAll: number) => void;
