@@ -65,21 +65,26 @@ export function costsFor(
   return { candidates, people: situations.map((situation) => new Costs(situation, windows)) };
 }
 
-/** The one plan that is best for some people together, each on their own model and from their own config. */
-export function planFor(persons: readonly Person[], choices: PlanChoices): Planned {
+/**
+ * The one plan that is best for some people together, each on their own model and from their own config.
+ * `known` are costs that another plan has worked out, and are used again where they are over the same windows.
+ */
+export function planFor(persons: readonly Person[], choices: PlanChoices, known: readonly Costs[] = []): Planned {
   const { profile } = persons[0].situation.work.rules;
   const isWanted = (name: string): boolean => profile.levers.includes(name) && (choices.levers?.includes(name) ?? true);
   const billing =
     choices.billing ??
     (persons.filter((person) => person.seemsSubscribed).length > persons.length / 2 ? 'plan' : 'api');
+  const { candidates, people: fresh } = costsFor(persons);
+  const people = fresh.map((costs, i) => (String(known[i]?.windows) === String(costs.windows) ? known[i] : costs));
   const search = {
-    ...costsFor(persons),
+    candidates,
+    people,
     levers: PLAN_LEVERS.filter(({ name }) => isWanted(name)),
     searchesWindow: isWanted(WINDOW_LEVER),
     hasLimits: billing === 'plan',
   };
   const plan = findPlan(search);
-  const { people } = search;
   return {
     search,
     plan,

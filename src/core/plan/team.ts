@@ -16,10 +16,10 @@ function shareUnder({ changes, window: shared }: Plan, person: Person, { search 
 }
 
 /** Each person under the plan for all, beside their own plan. */
-export function peopleOf(persons: readonly Person[], { plan }: Planned, choices: PlanChoices): People {
+export function peopleOf(persons: readonly Person[], { plan, search }: Planned, choices: PlanChoices): People {
   const each = persons
-    .map((person): Required<PersonRow> => {
-      const own = planFor([person], choices);
+    .map((person, i): Required<PersonRow> => {
+      const own = planFor([person], choices, [search.people[i]]);
       const share = shareUnder(plan, person, own);
       return {
         person: person.trace.threads[0].person ?? 'unnamed',
