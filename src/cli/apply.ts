@@ -3,6 +3,7 @@ import type { Config } from '../core/config.js';
 import { configOf } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
 import type { Advice } from '../history/recommend.js';
+import { canonicalModel } from '../pricing/model-id.js';
 import { CannotSet, type ClientSettings, type KeyValue, type Scope } from '../settings/in-force.js';
 import { Journal, type KeyChange } from '../settings/journal.js';
 import { SettingsFile } from '../settings/settings-file.js';
@@ -87,7 +88,9 @@ function requireEffect(
     if (after.config[key] === value) continue;
     const winner = after.origins[key];
     const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
-    const remedy = winner ? 'Remove that and run again, or choose its file with --scope' : 'Choose another --scope';
+    const remedy = winner
+      ? 'Remove that and run again. If it is in a settings file, --scope can choose that file'
+      : 'Choose another --scope';
     throw refusal(`the new ${change.lever}`, cause, remedy);
   }
 }
@@ -103,6 +106,15 @@ function keysFor({ profile, settings, file }: Target, { recommendation, settingN
   const keys = settings.keysFor(configOf(recommendation), settingName, here());
   if (keys.length > 0 && file instanceof InputError) throw file;
   return keys;
+}
+
+/** With no model in its settings, a client starts on its default, which may not be one that the logs used. */
+function noteOtherModel({ profile, settings }: Target, advice: readonly Advice[]): void {
+  const model = canonicalModel(settings.resolve(here()).model);
+  if (profile.hasWindowPerModel && !advice.some(({ recommendation }) => recommendation.model === model))
+    note(
+      `Unless told otherwise, ${profile.title} starts on ${model}, whose window is as it was. If you use that model, run --apply again with --model ${model}.`,
+    );
 }
 
 /** What to write to one client's file, once it is known to work. `passedOver` gets why any advice can't be set. */
@@ -127,7 +139,7 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
   const changes = file.plan(rows.flatMap(({ keys }) => keys));
   for (const { row } of rows) requireEffect(target, file, changes, row);
   if (changes.length > 0) file.requireReady();
-  return [() => applyAndTell(file, changes)];
+  return [() => applyAndTell(file, changes), () => noteOtherModel(target, own)];
 }
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */

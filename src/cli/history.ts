@@ -1,3 +1,4 @@
+import { extent } from 'd3-array';
 import { SOURCES } from '../clients/index.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
@@ -6,7 +7,7 @@ import type { OwnSettings } from '../history/own-settings.js';
 import { readTraces, readWithIds, usualLogPaths } from '../history/read.js';
 import { titlesOf } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
-import { listSome, plural } from '../support/format.js';
+import { formatDay, listSome, plural } from '../support/format.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
 import { withProgress } from './progress.js';
@@ -59,8 +60,17 @@ export async function loadHistory(args: SourceArguments, reading: HistoryReading
     );
   const trace = select(whole, { sinceSeconds: since, untilSeconds: until, project, person });
   if (trace.threads.length > 0) return trace;
+  const chosen = select(whole, { project, person });
+  if (chosen.threads.length === 0)
+    throw new InputError(
+      `No project has "${project}" in its folder's path. compactsim audit --by project --names lists them; an exported trace has only pseudonyms.`,
+    );
+  const [first, last] = extent(
+    chosen.threads.flatMap(({ start, end }) => [start, end - 1].map((row) => whole.calls.time[row] || undefined)),
+    (time) => time,
+  );
   throw new InputError(
-    'No calls are left after --since, --until and --project. Widen them; an exported trace has only pseudonyms for its projects.',
+    `No calls are left after --since and --until. ${first && last ? `Widen them: these logs run from ${formatDay(first)} to ${formatDay(last)}` : 'Leave them out: these logs have no times'}.`,
   );
 }
 

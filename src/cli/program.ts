@@ -115,7 +115,8 @@ const COMMANDS = {
 
 function refuseMisspeltCommand(word: string | undefined): void {
   if (word === undefined || !/^[a-z]+$/i.test(word) || existsSync(word)) return;
-  throw new InputError(`${word} is not a command, and no such path exists. ${suggest(word, Object.keys(COMMANDS))}`);
+  const hint = word in RECOMMEND_OPTIONS ? `Did you mean --${word}?` : suggest(word, Object.keys(COMMANDS));
+  throw new InputError(`${word} is not a command, and no such path exists. ${hint}`);
 }
 
 function fail(error: unknown): void {

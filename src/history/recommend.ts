@@ -1,5 +1,5 @@
 import { sum } from 'd3-array';
-import { clientOf, profileNamed } from '../clients/index.js';
+import { clientOf, clientWith, profileNamed } from '../clients/index.js';
 import { historyFacts } from '../core/audit/history.js';
 import type { Config } from '../core/config.js';
 import { LEVER_NAMES, WINDOW_LEVER } from '../core/plan/levers/index.js';
@@ -196,7 +196,11 @@ export function advise(whole: Trace, given: AdviceOptions = {}): Advice[] {
     throw new InputError(`${model} has no price. Check its name, or give its rates with --prices.`);
   const unknown = levers.find((name) => !LEVER_NAMES.includes(name));
   if (unknown !== undefined) throw new InputError(`There is no lever "${unknown}". ${suggest(unknown, LEVER_NAMES)}`);
-  const traces = byClient(whole);
+  // The profile of a client with logs of its own picks that client. Any other is for logs that name none.
+  const all = byClient(whole);
+  const picked = options.profile === undefined ? undefined : clientWith(options.profile);
+  const own = all.filter((trace) => clientOf(trace) === picked && !picked.assumedProfile);
+  const traces = own.length > 0 ? own : all;
   const advice = traces.map((trace, i) => {
     // Beside another client's logs, a model or profile applies only to the client that can run it.
     const client = clientOf(trace);

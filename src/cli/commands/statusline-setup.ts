@@ -20,5 +20,9 @@ export async function run({ install, uninstall, scope = 'user' }: Arguments<type
   if (ours && ours.after === file.get(setup.commandKey)) return undoAndTell(file);
   // Someone else's command needs the keys around it, so none of them is taken back.
   file.journal.write(undefined);
-  note(`The status line in ${file.path} is not one that compactsim installed, so it was left as it is.`);
+  note(
+    file.get(setup.commandKey) === undefined
+      ? `There is no status line in ${file.path}. If --install had another --scope, give the same one.`
+      : `The status line in ${file.path} is not one that compactsim installed, so it was left as it is.`,
+  );
 }

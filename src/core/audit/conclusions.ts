@@ -2,7 +2,7 @@ import { type Breakdown, dearestFirst } from './breakdown.js';
 
 /** A part of the bill that a setting can change. */
 export interface Conclusion {
-  what: 'conversation' | 'fixed context' | 'pauses' | 'subagents' | 'compactions';
+  what: 'conversation' | 'fixed context' | 'pauses' | 'misses' | 'subagents' | 'compactions';
   usd: number;
   /** Those that change it, of the ones that the client has. */
   levers: string[];
@@ -20,6 +20,8 @@ export function conclusionsOf(
     { what: 'conversation', usd: inMain.conversationUsd, levers: ['window'] },
     { what: 'fixed context', usd: inMain.prefixUsd, levers: ['skills', 'tools', 'instructions'] },
     { what: 'pauses', usd: inMain.expiry, levers: levers.includes('ttl') ? ['ttl', 'idle'] : ['window'] },
+    // No setting stops a miss, but a smaller context makes each one cheaper.
+    { what: 'misses', usd: inMain.otherMisses, levers: ['window'] },
     { what: 'subagents', usd: byKind.get('subagent')?.usd ?? 0, levers: ['subagent-model', 'subagent-ttl'] },
     {
       what: 'compactions',

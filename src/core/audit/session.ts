@@ -63,6 +63,10 @@ export function oneSession(trace: Trace, id: string, listsIds: boolean): Trace {
   const starting = sessions.filter(([, name]) => name.toLowerCase().startsWith(wanted));
   const exact = starting.filter(([, name]) => name.length === wanted.length);
   const found = exact.length > 0 ? exact : starting;
+  if (exact.length === 0 && /^(session ?)?\d{1,3}$/.test(wanted))
+    throw new InputError(
+      `"${id}" looks like a session's number in a report. Add --names to that report to see its id, and give more of that.`,
+    );
   if (found.length === 1) return select(trace, { session: found[0][0] });
   const nearest = sort(found.length > 0 ? found : sessions, ([, name]) =>
     distance(wanted, name.toLowerCase().slice(0, wanted.length)),

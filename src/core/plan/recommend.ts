@@ -6,6 +6,7 @@ import { differencesOf } from './baseline.js';
 import { backtest, FIXED_WINDOW, laterSessions } from './choice/backtest.js';
 import { Costs } from './choice/costs.js';
 import { percentSaved } from './choice/curve.js';
+import type { SessionCosts } from './choice/interval.js';
 import { findPlan, type Plan, type Search } from './choice/search.js';
 import { coarse, isLarge, largestWindow, typicalWindow, windowGrid } from './choice/windows.js';
 import { configure } from './configure.js';
@@ -94,22 +95,26 @@ export function planFor(persons: readonly Person[], choices: PlanChoices, known:
   };
 }
 
-function monthlyShareOf(persons: readonly Person[], { search, beforeUsd }: Planned): number | undefined {
-  const months = persons.map(({ trace, activity }, i) => {
+/** What the last 30 days cost with nothing changed, and under the plan. Undefined if anyone has under a week. */
+function lastMonthOf(
+  persons: readonly Person[],
+  { search, plan }: Planned,
+): [before: number, after: number] | undefined {
+  const months = persons.flatMap(({ trace, activity }, i) => {
     const weights = monthlyWeights(trace, activity);
+    if (!weights) return [];
     const costs = search.people[i];
-    const usd = sessionCostsOf([costs], {});
     const { sessions } = costs.table({});
-    return (
-      weights &&
+    const weighted = (usd: SessionCosts): number =>
       sum(
         LEVELS,
         (level) =>
           LEVEL_WEIGHTS[level] * sum(sessions, (session, row) => usd[level][row] * (weights.get(session) ?? 0)),
-      )
-    );
+      );
+    return [[sessionCostsOf([costs], {}), sessionCostsOf([costs], plan.changes, plan.window)].map(weighted)];
   });
-  return months.includes(undefined) || beforeUsd === 0 ? undefined : sum(months) / beforeUsd;
+  if (months.length < persons.length) return undefined;
+  return [sum(months, ([before]) => before), sum(months, ([, after]) => after)];
 }
 
 type Findings = Pick<
@@ -145,7 +150,9 @@ export function findingsOf(persons: readonly Person[], planned: Planned): Findin
     );
   const savingPercent = percentSaved(beforeUsd, afterUsd);
   const savingUsd = savingPercent && beforeUsd - afterUsd;
-  const monthlyShare = monthlyShareOf(persons, planned);
+  const month = beforeUsd === 0 ? undefined : lastMonthOf(persons, planned);
+  const monthlyShare = month && month[0] / beforeUsd;
+  evidence.lastMonthSavingPercent = month && percentSaved(...month);
   const window = plan.window ?? current;
   const { near } = evidence;
   const sessions = changes.length > 0 ? evidence.differingSessions : sum(persons, ({ activity }) => activity.sessions);

@@ -88,6 +88,8 @@ export interface Evidence {
   /** The 95% interval of the plan's saving. */
   interval?: [number, number];
   differingSessions: number;
+  /** What it saves on the last 30 days alone, which is what the next run's month will show. */
+  lastMonthSavingPercent?: number;
   before: Effects;
   after: Effects;
   curve: CurveRow[];

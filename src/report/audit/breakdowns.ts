@@ -3,6 +3,7 @@ import type { Audit, BreakdownName } from '../../core/audit/audit.js';
 import type { SessionSpend } from '../../core/audit/breakdown.js';
 import { OTHER } from '../../core/audit/sources.js';
 import { splitPart } from '../../core/trace/trace.js';
+import { recordOf } from '../../support/collections.js';
 import { formatPercent, formatUsd } from '../../support/format.js';
 import { type Block, type Column, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
@@ -14,6 +15,7 @@ export const wording = (key: string, label: string): Column => ({ key, label, is
 const SESSIONS: Column = { key: 'sessions', label: 'Sessions', format: 'count' };
 const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat'];
 const UNNAMED = '(not logged)';
+const ROUNDING_USD = 1e-9;
 
 const SOURCE_LABELS = new Map([
   ['output', "The model's output"],
@@ -149,13 +151,18 @@ const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kin
   }),
 };
 
-export const isPriced = ({ recorded, unpriced }: Audit): boolean => recorded.usd > 0 || unpriced.length === 0;
+export const isPriced = ({ recorded, unpriced }: Audit): boolean =>
+  recorded.usd > recorded.webSearchUsd + ROUNDING_USD || unpriced.length === 0;
 
-/** With no price at all, $0 would be a wrong number. */
+/** For calls with no price, $0 would be a wrong number. */
 export function breakdownTable(audit: Audit, by: BreakdownName): Omit<Table, 'kind'> {
   const table = BREAKDOWN_TABLES[by](audit);
-  const columns = table.columns.filter(({ key }) => ![COST.key, SHARE.key, 'dearestUsd'].includes(key));
-  return isPriced(audit) ? table : { ...table, columns, bar: undefined };
+  const dollarKeys = [COST.key, SHARE.key, 'dearestUsd'];
+  if (!isPriced(audit))
+    return { ...table, columns: table.columns.filter(({ key }) => !dollarKeys.includes(key)), bar: undefined };
+  const blanks = recordOf(dollarKeys, () => undefined);
+  const rows = table.rows.map((row) => (row.usd === 0 && audit.unpriced.length > 0 ? { ...row, ...blanks } : row));
+  return { ...table, rows };
 }
 
 export function sourceNotes({ bySource = [], dearestResults = [], unsourcedUsd = 0, recorded }: Audit): Block[] {

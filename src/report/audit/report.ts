@@ -40,6 +40,7 @@ const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
   conversation: 'Reading the conversation again on every call',
   'fixed context': 'Reading the system prompt, tools and instructions again',
   pauses: 'Writing the context again after the cache expired',
+  misses: 'Writing the context again after other cache misses',
   subagents: 'The work of subagents',
   compactions: 'Compacting: the summaries, and writing each landing',
 };
@@ -64,7 +65,9 @@ function openingBlocks(audit: Audit, { repricedAs, isOfSession }: ReportOptions)
   return [
     {
       kind: 'headline',
-      text: isPriced(audit) ? `${formatUsd(recorded.usd)} at API prices` : 'No model here has a price',
+      text: isPriced(audit)
+        ? `${formatUsd(recorded.usd)} at API prices${audit.unpriced.length > 0 ? ', for the calls that have one' : ''}`
+        : 'No model here has a price',
       aside: sizeOf(history),
     },
     ...textBlock([

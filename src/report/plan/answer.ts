@@ -20,6 +20,8 @@ const OBSTACLES: Record<Obstacle, (model: string) => string> = {
 const LEAST_PERCENT = 0.05;
 /** A window that is this much cheaper than the advised one is shown, and explained. */
 export const VISIBLE_GAP_PERCENT = 0.5;
+/** The last month's own saving is given where it is this many points from the whole history's. */
+const UNUSUAL_MONTH_POINTS = 2;
 
 function currentText({ current, currentSource, evidence }: Recommendation): string {
   if (new Set(evidence?.people?.each.map((one) => one.current)).size > 1) return "each person's own";
@@ -120,6 +122,13 @@ function tradeLine({ history }: Recommendation, { before, after }: Evidence): Li
     : `It also means ${count}.`;
 }
 
+/** The headline puts the whole history's percentage on the last month's cost. */
+function monthLine(advice: Recommendation, { lastMonthSavingPercent: own }: Evidence, money: Money | undefined): Line {
+  if (own === undefined || Math.abs(own - advice.savingPercent) < UNUSUAL_MONTH_POINTS) return false;
+  const after = money ? `${money.text((advice.beforeUsd ?? 0) * (1 - own / 100))}: ` : '';
+  return `The last 30 days alone would have cost ${after}${formatPercent(Math.abs(own))} ${own < 0 ? 'more' : 'less'}.`;
+}
+
 /** A subscriber is billed no dollars, and what saves them may not save limits. */
 function limitsLine({ limitsSavingPercent }: Evidence): Line {
   if (limitsSavingPercent === undefined) return false;
@@ -209,11 +218,14 @@ export function answerBlocks(advice: Recommendation, applying: Applying): { plan
       ...(snippet ? [{ kind: 'code', text: snippet } as const] : []),
       ...textBlock([
         snippet && profileNamed(profile).wording.caveat,
+        isSet && monthLine(advice, evidence, money),
         isSet && applyLine(advice, applying),
         isSet && tradeLine(advice, evidence),
         choiceLine(advice, evidence),
         limitsLine(evidence),
-        confidence === 'provisional' && sessions > 0 && `Provisional: it rests on only ${plural(sessions, 'session')}.`,
+        confidence === 'provisional' &&
+          sessions > 0 &&
+          `Provisional: it ${isSet ? 'makes a difference to' : 'rests on'} only ${plural(sessions, 'session')}.`,
         ...contextLines(advice),
       ]),
     ],

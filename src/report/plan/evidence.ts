@@ -112,8 +112,9 @@ function paidLine({
   history,
 }: Recommendation): Line {
   if (paidUsd === undefined || beforeUsd === undefined) return false;
+  const isPartial = history.unpriced.length > 0;
   const labels: Record<Difference['reason'], string> = {
-    prices: "today's prices",
+    prices: isPartial ? "today's prices and the calls that had none" : "today's prices",
     model: `running it on ${model}`,
     settings: 'your settings',
     cache: currentTtl ? `the ${currentTtl} cache` : "today's cache",
@@ -127,7 +128,7 @@ function paidLine({
     monthlyShare === undefined
       ? ''
       : ` A month is ${history.days < 30 ? `scaled from its ${history.days}` : 'its last 30'} days.`;
-  return `This work cost ${formatUsd(paidUsd)}. Today, with nothing changed, it would cost ${formatUsd(beforeUsd)}${reasons && `: ${reasons}`}.${month}`;
+  return `This work cost ${formatUsd(paidUsd)}${isPartial ? ', without its calls that have no price' : ''}. Today, with nothing changed, it would cost ${formatUsd(beforeUsd)}${reasons && `: ${reasons}`}.${month}`;
 }
 
 const outcome = (percent: number): string =>
@@ -135,7 +136,7 @@ const outcome = (percent: number): string =>
     ? 'saves nothing'
     : percent > 0
       ? `saves ${formatPercent(percent)}`
-      : `costs ${formatPercent(-percent)} more`;
+      : `adds ${formatPercent(-percent)} to the bill`;
 
 /** What the figures rest on, and the tests that could have gone against them. */
 export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[] {
