@@ -79,7 +79,7 @@ async function checkVariant(
   const submodules = new Set([...read].flatMap((path) => base.movedSubmodule(path) ?? []));
   const baseline: Comparison = {
     ...increase,
-    increaseUsdPerMonth: perMonth(after, increase.increasePercent),
+    increaseUsdPerMonth: perMonth(before, increase.increasePercent),
     priceChangeUsd: 0,
     changedInputs: changes,
     unpriced: [

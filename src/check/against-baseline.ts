@@ -88,7 +88,7 @@ async function compare(
   return {
     baseline: {
       ...increase,
-      increaseUsdPerMonth: perMonth(measurement, increase.increasePercent),
+      increaseUsdPerMonth: perMonth(sides?.[0] ?? measurement, increase.increasePercent),
       priceChangeUsd: Math.abs(before.usd - stored.usd) > ROUNDING_USD ? before.usd - stored.usd : 0,
       changedInputs: changes,
       unpriced: stored.unpriced ? unpricedChanges(stored.unpriced, variant, changes) : [],

@@ -15,7 +15,7 @@ import { arrayOf, isObject, type JsonObject, objectOf, parseObject } from '../su
 import { readText } from '../support/read-text.js';
 import { writeFile } from '../support/write-file.js';
 
-const BASELINE_FORMAT = 'compactsim-baseline';
+export const BASELINE_FORMAT = 'compactsim-baseline';
 const BASELINE_VERSION = 2;
 
 const amount = z.number().nonnegative();

@@ -62,8 +62,9 @@ export function increaseOf(
   };
 }
 
-export function perMonth({ usd, usdPerMonth }: Measurement, increasePercent: number): number | undefined {
-  return usdPerMonth === undefined || usd === 0 ? undefined : usdPerMonth * (1 - 1 / (1 + increasePercent / 100));
+/** An increase in dollars a month, on the month as it was before the change. */
+export function perMonth({ usdPerMonth }: Measurement, increasePercent: number): number | undefined {
+  return usdPerMonth === undefined ? undefined : (usdPerMonth * increasePercent) / 100;
 }
 
 /** A sentence with its paths made relative to a folder, since a report is read on other machines. */

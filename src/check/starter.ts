@@ -8,6 +8,9 @@ import { repositoryAt } from '../scenario/repository.js';
 import type { LoadedFile } from '../settings/in-force.js';
 import { checkoutAround } from './git.js';
 
+/** What a cache falls back to on the API, once the repository no longer sets it. */
+const API_TTL = '5m';
+
 /** A first scenario, for the repository in `project`, to be saved in `folder` beside its trace. */
 export async function starterScenario(
   advice: Recommendation,
@@ -22,6 +25,7 @@ export async function starterScenario(
   const bytesOf = (files: LoadedFile[]): number => sum(files, ({ bytes }) => bytes);
   const section = (comment: string, keys: object): string => `${comment.replace(/^/gm, '# ')}\n${stringify(keys)}`;
   const { currentSource, current, currentTtl } = advice;
+  const ttl = origins.ttl ? API_TTL : currentTtl;
   return [
     section('Run it with compactsim run, and gate on it with compactsim check --base.', {
       version: SCENARIO_VERSION,
@@ -35,7 +39,7 @@ export async function starterScenario(
       profile: advice.profile,
       model: (origins.model && usualModel) || advice.model,
       policy: { window: currentSource.isDefault || setsWindow ? 'auto' : current },
-      cache: currentTtl && !origins.ttl ? { ttl: currentTtl } : undefined,
+      cache: ttl || origins.subagentTtl ? { ttl, subagentTtl: origins.subagentTtl && API_TTL } : undefined,
     }),
     settings &&
       section(

@@ -7,6 +7,8 @@ function outOfReach({ input, after }: InputChange, { workload: { threads, models
     return ['the subagent model (this work has no subagents)'];
   if (input === 'settings.fast' && after === 'true' && !models.some(({ service }) => service === 'fast'))
     return ['fast mode (none of this work can run at a fast rate)'];
+  if (input === 'ttl' && after === 'as recorded')
+    return ['the cache lifetime (no longer set, so it is 5m on the API and 1h on a subscription)'];
   return [];
 }
 

@@ -53,7 +53,7 @@ interface Target {
   file: SettingsFile | InputError;
 }
 
-function orFault<Result>(attempt: () => Result): Result | InputError {
+export function orFault<Result>(attempt: () => Result): Result | InputError {
   try {
     return attempt();
   } catch (error) {

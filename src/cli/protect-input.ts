@@ -1,9 +1,15 @@
 import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { CLIENTS } from '../clients/index.js';
 import { readTraces } from '../history/read.js';
 import { chunksOf } from '../ingest/chunks.js';
 import { NotALog } from '../ingest/source.js';
+import { SCOPES } from '../settings/in-force.js';
+import { JOURNAL_FOLDER } from '../settings/journal.js';
+import { isWithin, thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
-import { OverwriteError, releaseOutput } from '../support/output-guard.js';
+import { OverwriteError, realPath, releaseOutput } from '../support/output-guard.js';
+import { orFault } from './apply.js';
 
 /** As much of a report as is the same for every run of its command: a CSV's header, or JSON's first key. */
 const openingOf = (text: string): string => /^(?:\{\n[^:]*|[^\n]*)/.exec(text)?.[0] ?? '';
@@ -17,7 +23,21 @@ async function holdsCalls(path: string): Promise<boolean> {
   }
 }
 
-/** A slip in --output must not replace a log with a report, whether or not this run read it. */
+/** A client's settings in any scope, and what compactsim keeps beside them. */
+async function isSettings(path: string): Promise<boolean> {
+  const where = thisMachine(process.cwd());
+  const clients = await Promise.all(CLIENTS.flatMap(({ settings }) => settings?.() ?? []));
+  const own = clients.flatMap((settings) => [
+    join(settings.folder(where), JOURNAL_FOLDER),
+    ...SCOPES.flatMap((scope) => {
+      const file = orFault(() => settings.file(scope, where));
+      return file instanceof InputError ? [] : file.path;
+    }),
+  ]);
+  return own.some((one) => isWithin(realPath(one), realPath(path)));
+}
+
+/** A slip in --output must not replace a log, a baseline or settings with a report, whether or not this run read it. */
 export async function refuseToOverwriteLog(path: string, report: string): Promise<void> {
   const wasFound = releaseOutput();
   const stats = statSync(path, { throwIfNoEntry: false });
@@ -25,7 +45,9 @@ export async function refuseToOverwriteLog(path: string, report: string): Promis
   const opening = openingOf(report);
   for await (const head of chunksOf({ path, bytes: stats.size, named: true })) {
     if (head.toString('utf8', 0, Buffer.byteLength(opening)) === opening) return;
+    const { BASELINE_FORMAT } = await import('../check/baseline.js');
+    if (head.subarray(0, 100).includes(`"${BASELINE_FORMAT}"`)) throw new OverwriteError(path);
     break;
   }
-  if (wasFound || (await holdsCalls(path))) throw new OverwriteError(path);
+  if (wasFound || (await isSettings(path)) || (await holdsCalls(path))) throw new OverwriteError(path);
 }

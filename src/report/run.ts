@@ -87,7 +87,7 @@ function ownEffectLine({ name, changePercent, policyChangePercent }: VariantResu
   const differs = policyChangePercent !== undefined && Math.abs(policyChangePercent - changePercent) >= 0.5;
   return (
     differs &&
-    `"${name}" has the default window behind it. Against that window alone, its change is ${formatChange(policyChangePercent)}.`
+    `"${name}" has the default window behind it. Against the same variant with that window and no other policy, its change is ${formatChange(policyChangePercent)}.`
   );
 }
 

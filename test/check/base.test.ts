@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import { exitOf, linkTo, repository, variantOf } from '../support/git-repository.js';
-import { OPUS, session } from '../support/logs.js';
+import { history, OPUS, session } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
 
 const SETTINGS = '.claude/settings.json';
@@ -328,4 +328,33 @@ it("runs none of the repository's filters", async () => {
     own.git('config', key, 'touch made');
   expect(await exitOf(own.edit({ 'CLAUDE.md': text(22_000), 'compactsim-b.yaml': gate() }).againstBase())).toBe(1);
   expect(existsSync(own.path('made'))).toBe(false);
+});
+
+describe('on recorded work', () => {
+  const logs = history(9);
+  const started = (settings) => {
+    const own = repository({ ...logs, '.gitignore': 'home', [SETTINGS]: JSON.stringify(settings) });
+    own.run('init');
+    return own.commit();
+  };
+
+  it("takes a TTL that is no longer set for the API's, or else says that it has no price", async () => {
+    const own = started({ promptCacheTtl: '1h' });
+    const [removed, short] = await Promise.all(
+      ['{}', '{"promptCacheTtl":"5m"}'].map((text) => variantOf(own.with({ [SETTINGS]: text }).againstBase())),
+    );
+    expect(removed.usd).toBe(short.usd);
+    expect(removed.usd).not.toBe(removed.baseline.usd);
+    own.commit({ 'compactsim.yaml': (yaml) => yaml.replace(/^cache:\n.*\n/m, '') });
+    const { baseline } = await variantOf(own.with({ [SETTINGS]: '{}' }).againstBase());
+    expect(baseline.unpriced).toEqual([expect.stringContaining('the cache lifetime')]);
+  });
+
+  it('puts the percentage on the month as it was before the change', async () => {
+    const own = started({ autoCompactWindow: 200_000 });
+    const { usdPerMonth } = await variantOf(own.againstBase());
+    const { baseline } = await variantOf(own.with({ [SETTINGS]: '{"autoCompactWindow":1000000}' }).againstBase());
+    expect(baseline.increasePercent).toBeGreaterThan(5);
+    expect(baseline.increaseUsdPerMonth).toBeCloseTo((usdPerMonth * baseline.increasePercent) / 100, 9);
+  });
 });

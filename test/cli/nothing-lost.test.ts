@@ -86,3 +86,13 @@ it("starts a gate for each client from this folder's work, and not its neighbour
   const calls = (name) => box.json(`audit app/${name}-trace.jsonl`).recorded.calls;
   expect([calls('compactsim'), calls('compactsim-codex')]).toEqual([300, 110]);
 });
+
+it.each([SETTINGS, '.claude/settings.json', 'home/.codex/config.toml', 'home/.claude/compactsim/secret', 'base.json'])(
+  '--output leaves %s alone, though the run has no use for it',
+  (path) => {
+    const content = path === 'base.json' ? '{\n  "format": "compactsim-baseline"\n}' : '{}';
+    const box = sandbox({ [path]: content });
+    expect(box.refusal(`audit --demo --output ${path}`)).toContain('never overwrites');
+    expect(box.read(path)).toBe(content);
+  },
+);

@@ -50,7 +50,7 @@ describe('the docs', () => {
   });
 
   it('name every scenario key', () => {
-    const text = ['docs/scenarios.md', 'docs/ci.md', 'docs/cli.md'].map(read).join();
+    const text = ['docs/scenarios.md', 'docs/ci.md', 'docs/sources.md'].map(read).join();
     const keys = [];
     JSON.stringify(scenarioJsonSchema(), (key, value) =>
       key === 'properties' ? keys.push(...Object.keys(value)) && value : value,

@@ -4,6 +4,7 @@ import { hasParts, splitParts } from '../../ingest/usage/iterations.js';
 import { attributesOf } from '../../ingest/usage/otlp.js';
 import { noTokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
+import { InputError } from '../../support/errors.js';
 import { arrayOf, isObject, type JsonObject, objectOf } from '../../support/json.js';
 import { type Cells, flattenInto } from './flatten.js';
 import { Layouts } from './layouts.js';
@@ -62,6 +63,8 @@ function open(context: FileContext): RecordReader {
   const table = new Table(context);
   let missing: string[] = [];
   let incomplete = 0;
+  /** Names from `--columns` that no call has had so far. */
+  let unseen: string[] | undefined;
   return {
     record(record, line) {
       for (const call of callsIn(record)) {
@@ -75,6 +78,7 @@ function open(context: FileContext): RecordReader {
           if (missing.length === 0) missing = lacks;
           continue;
         }
+        if (unseen?.length !== 0) unseen = layout.missing.filter((name) => unseen?.includes(name) ?? true);
         const usage = objectOf(call.usage ?? objectOf(call.response).usage);
         if (hasParts(usage)) splitParts(newCall('', noTokens(), 0, 0), usage);
         table.add(layout, values, line.number, hasParts(usage) ? usage : undefined);
@@ -82,6 +86,7 @@ function open(context: FileContext): RecordReader {
     },
     finish() {
       if (table.length === 0 && missing.length > 0) throw new NotALog(missingMessage(missing, 'field'));
+      if (unseen?.length) throw new InputError(`${context.path}: ${missingMessage(unseen, 'field')}.`);
       context.builder.skipped.brokenLines += incomplete;
       table.finish();
     },

@@ -164,3 +164,25 @@ it.each([
   const exported = await read(traceBytes(prepareExport(trace, { secret: () => 's' })));
   for (const one of [trace, exported]) expect(audit(one).recorded.usd).toBeCloseTo(usd, 9);
 });
+
+it('refuses a path in --columns that no call has, and takes one that only some have', async () => {
+  const calls = [
+    { fresh: 10, out: 1 },
+    { fresh: 10, hit: 900, out: 1 },
+  ].map((tokens, i) => ({ chat: 'a', time: at(i), model: OPUS, tokens }));
+  const options = (path) => ({
+    columns: `session=chat,input=tokens.fresh,output=tokens.out,cache_read=${path}`,
+    inputIncludesCache: false,
+  });
+  expect(await tokensOf(calls, options('tokens.hit'))).toMatchObject({ input: 20, cacheRead: 900 });
+  await expect(read(calls, options('tokens.hits'))).rejects.toThrow(/there is no field "tokens.?hits"/);
+});
+
+it('takes a failed call with no tokens for no compaction, and finds one across it', async () => {
+  const compactionsIn = async (inputs) => {
+    const rows = inputs.map((input, i) => `a,${at(i)},${OPUS},${input},${input && 5}`);
+    return audit(await read(['session,time,model,input,output', ...rows].join('\n'))).recorded.compactions;
+  };
+  expect(await compactionsIn([20_000, 90_000, 0])).toBe(0);
+  expect(await compactionsIn([20_000, 90_000, 0, 25_000, 26_000])).toBe(1);
+});

@@ -99,3 +99,19 @@ it('merges rollouts into a version 1 export of them, whose ids were different', 
   box.run('export a.jsonl --output t.jsonl');
   expect(box.json('audit t.jsonl').recorded).toEqual(box.json('audit a.jsonl').recorded);
 });
+
+it('counts each call once beside a version 1 export that lacks one of them', async () => {
+  const old = [
+    { format: 'compactsim-trace', version: 1 },
+    {
+      ...{ session: 'R9wb2tp7Z', kind: 'main', client: 'codex', source: 'rollout', models: ['gpt-5.5'] },
+      ...{ seconds: [1796083200, 40], input: [11_000, 13_000], output: [101, 103], compactions: [] },
+      ids: 'BYwMoYK-jFLG6Do9Sl',
+    },
+  ];
+  const box = sandbox({ 'old.jsonl': old, 'logs/p.jsonl': rollout('p', [call(1), call(2), call(3), call(4)]) });
+  const expected = { calls: 4, tokens: { input: 50_000 } };
+  expect(box.json('audit old.jsonl logs').recorded).toMatchObject(expected);
+  box.run('export logs --output old.jsonl');
+  expect(box.json('audit old.jsonl').recorded).toMatchObject(expected);
+});

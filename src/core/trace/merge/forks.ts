@@ -17,12 +17,19 @@ function familiesOf(threads: readonly Thread[]): Iterable<Thread[]> {
   return group(threads, ({ session }) => rootOf(session)).values();
 }
 
-function markFamily(calls: CallColumns, family: readonly Thread[]): void {
+/** Version 1 of the trace format numbered these calls in another way, and recorded less of them, with no lineage. */
+const isFromVersion1 = ({ exported, lineage }: Thread): boolean => exported !== undefined && lineage === undefined;
+
+function markFamily(calls: CallColumns, family: readonly Thread[], hasFullerCopies: boolean): void {
   const contentOf = (row: number): string => `${calls.input[row]} ${calls.cacheRead[row]} ${calls.output[row]}`;
   const owners = new Map<string, Thread>();
   const compacted = new Set<string>();
   for (const thread of family) {
     const { start, end } = thread;
+    // Such a thread may lack calls that its fuller copy has, and the other way round, so each call is matched alone.
+    if (hasFullerCopies && isFromVersion1(thread)) {
+      for (let row = start; row < end; row++) if (owners.has(contentOf(row))) calls.flags[row] |= UNBILLED;
+    }
     let own = start;
     while (own < end && (owners.has(contentOf(own)) || !isBilled(calls, own))) own++;
     // Subagents that are given briefs of one length can make the same first call, and both are billed for it.
@@ -45,9 +52,14 @@ export function markForkedCalls(calls: CallColumns, threads: readonly Thread[]):
   const kindOf = ({ kind }: Thread): number => (kind === 'summary' ? -1 : THREAD_KINDS.indexOf(kind));
   for (const family of familiesOf(forkable)) {
     if (family.length === 1) continue;
+    const hasFullerCopies = family.some(({ lineage }) => lineage !== undefined);
     family.sort(
-      (a, b) => generation(a) - generation(b) || kindOf(a) - kindOf(b) || calls.time[a.start] - calls.time[b.start],
+      (a, b) =>
+        Number(isFromVersion1(a)) - Number(isFromVersion1(b)) ||
+        generation(a) - generation(b) ||
+        kindOf(a) - kindOf(b) ||
+        calls.time[a.start] - calls.time[b.start],
     );
-    markFamily(calls, family);
+    markFamily(calls, family, hasFullerCopies);
   }
 }

@@ -10,13 +10,15 @@ const MIN_DROP_SHARE = 0.5;
 const MIN_SUMMARY_OUTPUT = 1000;
 const SUMMARY_OVER_MEDIAN_OUTPUT = 4;
 
-/** The rows at which the context falls and stays down. A lone small call is only an aside. */
+/** The rows at which the context falls and stays down. A lone small call is only an aside, and one with no tokens failed. */
 function dropsIn({ calls }: TraceBuilder, { start, end }: Thread): number[] {
-  const first = contextAt(calls, start);
-  return range(start + 1, end).filter((row) => {
-    const before = contextAt(calls, row - 1);
+  const rows = range(start, end).filter((row) => contextAt(calls, row) > 0);
+  const first = contextAt(calls, rows[0]);
+  return rows.filter((row, i) => {
+    if (i === 0) return false;
+    const before = contextAt(calls, rows[i - 1]);
     const drop = before - contextAt(calls, row);
-    const staysDown = row + 1 === end || contextAt(calls, row + 1) < before;
+    const staysDown = i + 1 === rows.length || contextAt(calls, rows[i + 1]) < before;
     return drop >= MIN_DROP_TOKENS && drop >= MIN_DROP_SHARE * (before - first) && drop >= before / 10 && staysDown;
   });
 }
