@@ -65,8 +65,9 @@ export async function readOnThreads(
   const workers = Array.from({ length: Math.max(0, threads - 1) }, () => startWorker(queue, arrived));
   try {
     await Promise.all([readHere(), ...workers.map(({ finished }) => finished)]);
-    takeIn();
   } finally {
-    for (const { worker } of workers) void worker.terminate();
+    // What comes next would otherwise add its memory to theirs.
+    await Promise.all(workers.map(({ worker }) => worker.terminate()));
   }
+  takeIn();
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { deserialize, serialize } from 'node:v8';
+import { DefaultSerializer, deserialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import { sum } from 'd3-array';
 import envPaths from 'env-paths';
@@ -32,10 +32,13 @@ async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Re
 }
 
 function sealed(batches: Batch[]): Buffer {
-  const body = serialize({ build: COMPACTSIM_BUILD, batches });
-  const checksum = Buffer.alloc(CHECKSUM_BYTES);
-  checksum.writeUInt32BE(crc32(body));
-  return Buffer.concat([body, checksum]);
+  const serializer = new DefaultSerializer();
+  serializer.writeHeader();
+  serializer.writeValue({ build: COMPACTSIM_BUILD, batches });
+  serializer.writeRawBytes(Buffer.alloc(CHECKSUM_BYTES));
+  const bytes = serializer.releaseBuffer();
+  bytes.writeUInt32BE(crc32(bytes.subarray(0, -CHECKSUM_BYTES)), bytes.length - CHECKSUM_BYTES);
+  return bytes;
 }
 
 function unsealed(bytes: Buffer): Batch[] | undefined {
