@@ -12,8 +12,8 @@ import { InputError } from '../support/errors.js';
 
 /** A thread takes about as long to start as this much takes to read. */
 const BYTES_PER_THREAD = 64e6;
-/** Each thread adds about 20 MB of memory, and more would take a large history past 200 MB. */
-const MOST_THREADS = 4;
+/** A thread adds about 30 MB of memory, so a third would take 2 GB of logs past 200 MB. Larger histories get more. */
+const mostThreads = (bytes: number): number => Math.max(2, Math.floor(bytes / 1e9));
 /** How much the main thread reads before it takes in what the others have sent. */
 const BYTES_BETWEEN_PAUSES = 16e6;
 
@@ -44,7 +44,12 @@ export async function readOnThreads(
 ): Promise<void> {
   const bytes = sum(files, (file) => file.bytes);
   const queue = newQueue(files, options);
-  const threads = Math.min(availableParallelism(), MOST_THREADS, files.length, Math.floor(bytes / BYTES_PER_THREAD));
+  const threads = Math.min(
+    availableParallelism(),
+    mostThreads(bytes),
+    files.length,
+    Math.floor(bytes / BYTES_PER_THREAD),
+  );
   // Batches wait until this thread is between files, so that each file's threads stay together.
   const arrived: Batch[] = [];
   const takeIn = (): void => {
