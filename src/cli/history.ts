@@ -32,7 +32,7 @@ async function read(
       onProgress,
       cache: !noCache,
       columns,
-      sources: sources || forExport,
+      sources,
       inputIncludesCache: includes && includes === 'yes',
     }),
   );

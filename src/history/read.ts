@@ -21,14 +21,18 @@ export interface ReadOptions extends SourceOptions {
 
 /** Reads logs in any known format from files, folders and globs, or else from the clients' own folders. */
 export async function readTraces(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
-  const trace = await readWithIds(paths, options);
+  const trace = await read(paths, options);
   // Ids are a third of a trace's memory, and only merging needs them.
   for (const ids of [trace.calls.id, trace.calls.requestId]) release(ids);
   return { ...trace, calls: { ...trace.calls, id: new Float64Array(), requestId: new Float64Array() } };
 }
 
-/** As `readTraces`, for a history that will be exported. */
-export async function readWithIds(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
+/** As `readTraces`, for a history that will be exported, and so has to be whole. */
+export function readWithIds(paths: readonly string[] = [], options: ReadOptions = {}): Promise<Trace> {
+  return read(paths, { ...options, sources: true });
+}
+
+async function read(paths: readonly string[], options: ReadOptions): Promise<Trace> {
   const { cwd = process.cwd(), inputIncludesCache, columns, sources } = options;
   const places = paths.length > 0 ? paths : usualLogPaths();
   const found = discover(paths.length > 0 ? paths : places.filter(existsSync), cwd).filter(({ path, named }) =>

@@ -143,8 +143,8 @@ function modelsFor(
 }
 
 function adviceForTeam(trace: Trace, members: Trace[], options: Options): Advice {
+  const choices = { ...options, profile: profileOf(trace, options.profile) };
   const persons = members.map((own) => {
-    const choices = { ...options, profile: profileOf(trace, options.profile) };
     const surveyed = surveyHistory(own, choices);
     return personOf({ ...choices, trace: own, model: options.model ?? surveyed.use.models[0]?.model ?? '' }, surveyed);
   });

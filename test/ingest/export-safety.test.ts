@@ -101,3 +101,14 @@ describe('names that could be guessed', () => {
     expect(box.run(`audit a.csv b.jsonl --format ${format} --names`).stdout.replace(/\s/g, '')).toContain('arn:aws');
   });
 });
+
+it('keeps the sources that a trace holds when more work is merged into it', () => {
+  const prompt = { parentUuid: null, type: 'user', sessionId: 'a', message: { content: 'x'.repeat(9000) } };
+  const box = sandbox({ 'a.jsonl': [prompt, ...session('a', { calls: 3 })], 'b.jsonl': session('b', { calls: 3 }) });
+  for (const log of ['a.jsonl', 'b.jsonl']) box.run(`export ${log} --output t.jsonl`);
+  const [fromTrace, fromLogs] = ['t.jsonl', 'a.jsonl b.jsonl'].map(
+    (paths) => box.json(`audit ${paths} --by source`).bySource,
+  );
+  expect(fromTrace.map(({ source }) => source)).toContain('prompts');
+  expect(fromTrace).toEqual(fromLogs);
+});

@@ -1,4 +1,4 @@
-import { group, range } from 'd3-array';
+import { group, sum } from 'd3-array';
 import { hasBilledCall, type Trace, UNBILLED } from './trace.js';
 
 export interface Selection {
@@ -74,17 +74,24 @@ export function byPerson(trace: Trace): Trace[] {
 
 /** The same history in columns of its own, so that work on it takes memory for its calls and not for everyone's. */
 function compacted(trace: Trace): Trace {
-  const rows = trace.threads.flatMap(({ start, end }) => range(start, end));
-  const columns = Object.entries(trace.calls).map(([name, column]) => [
-    name,
-    column.slice(0, rows.length).map((_: number, i: number) => column[rows[i]]),
-  ]);
+  const count = sum(trace.threads, ({ start, end }) => end - start);
+  const columns = Object.entries(trace.calls).map(([name, column]) => {
+    const own = column.slice(0, count);
+    let at = 0;
+    for (const { start, end } of own.length > 0 ? trace.threads : []) {
+      own.set(column.subarray(start, end), at);
+      at += end - start;
+    }
+    return [name, own];
+  });
   const summaryRows = new Map(
     trace.threads.flatMap(({ compactions }) =>
       compactions.map(({ summaryCall }) => [summaryCall, summaryCall] as const),
     ),
   );
-  for (const [i, row] of rows.entries()) if (summaryRows.has(row)) summaryRows.set(row, i);
+  let next = 0;
+  for (const { start, end } of trace.threads)
+    for (let row = start; row < end; row++, next++) if (summaryRows.has(row)) summaryRows.set(row, next);
   let length = 0;
   const threads = trace.threads.map((thread) => {
     const start = length;

@@ -1,4 +1,3 @@
-import type { TraceBuilder } from '../../core/trace/builder.js';
 import { newCall } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
 import { type Call, type Compaction, type LogKind, THREAD_KINDS, type ThreadInputs } from '../../core/trace/trace.js';
@@ -114,7 +113,7 @@ function compactionOf(record: JsonObject, calls: number): Compaction {
 }
 
 function addRecord(
-  builder: TraceBuilder,
+  { builder, options }: FileContext,
   record: JsonObject,
   exported: { version: number; file: number },
   logs: readonly LogKind[],
@@ -153,14 +152,15 @@ function addRecord(
       ? Object.fromEntries(Object.entries(record.loaded).map(([part, size]) => [part, tokenCount(size, MAX_UINT32)]))
       : undefined,
     used: record.used === undefined ? undefined : namesOf(record.used),
-    inputs: record.inputs === undefined ? undefined : inputsOf(record),
+    inputs: options.sources && record.inputs !== undefined ? inputsOf(record) : undefined,
     reads: arrayOf(record.reads).map((value, i) => tokenCount(value, i % 2 === 0 ? calls.length - 1 : MAX_UINT32)),
     compactions: arrayOf(record.compactions).map((one) => compactionOf(objectOf(one), calls.length)),
   };
   builder.addThread(info, calls);
 }
 
-function open({ path, builder }: FileContext, logs: readonly LogKind[]): RecordReader {
+function open(context: FileContext, logs: readonly LogKind[]): RecordReader {
+  const { path, builder } = context;
   let version = 0;
   /** Since the header. Undefined after the end mark. */
   let lines: number | undefined;
@@ -184,7 +184,7 @@ function open({ path, builder }: FileContext, logs: readonly LogKind[]): RecordR
       } else if (lines === undefined) throw new BadRecord();
       else if (record.end === undefined) {
         lines++;
-        addRecord(builder, record, { version, file: hashId(path) }, logs);
+        addRecord(context, record, { version, file: hashId(path) }, logs);
       } else if (record.end === lines) lines = undefined;
       else throw damaged(`${path}:${line.number}`, `the end mark counts ${record.end} lines, and ${lines} are there`);
     },
