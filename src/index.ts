@@ -1,8 +1,9 @@
 import type { Audit } from './core/audit/audit.js';
 import type { Recommendation } from './core/plan/recommendation.js';
 import type { Trace } from './core/trace/trace.js';
+import { type AdviceOptions, adviceInputs } from './history/advice-inputs.js';
 import * as analyse from './history/analyse.js';
-import { type AdviceOptions, advise } from './history/recommend.js';
+import { advise } from './history/recommend.js';
 import { Names } from './report/names.js';
 import type { RunOptions } from './scenario/options.js';
 import type { ScenarioResult } from './scenario/result.js';
@@ -20,7 +21,8 @@ export {
   type SweepOptions,
   sweep,
 } from './history/analyse.js';
-export { type ReadOptions, readTraces } from './history/read.js';
+export { readTraces } from './history/read.js';
+export type { ReadOptions } from './ingest/options.js';
 export type { PriceOverrides } from './pricing/overrides.js';
 export { PriceList } from './pricing/price-list.js';
 export { InputError } from './support/errors.js';
@@ -31,12 +33,13 @@ interface NameOptions {
   names?: boolean;
 }
 
-export type RecommendOptions = Omit<AdviceOptions, 'settings'> & NameOptions;
+export type RecommendOptions = AdviceOptions & NameOptions;
 export type AuditOptions = Omit<analyse.AuditOptions, 'settings'> & NameOptions;
 
 /** The plan for each client and model in a history, the dearest client's main model first. */
 export function recommend(trace: Trace, options: RecommendOptions = {}): Recommendation[] {
-  return new Names(options.names === true).within(advise(trace, options).map(({ recommendation }) => recommendation));
+  const advice = advise(trace, adviceInputs(trace, options));
+  return new Names(options.names === true).within(advice.map(({ recommendation }) => recommendation));
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */

@@ -4,7 +4,7 @@ import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
 import type { OwnSettings } from '../history/own-settings.js';
-import { readTraces, readWithIds, usualLogPaths } from '../history/read.js';
+import { type History, readHistory, usualLogPaths } from '../history/read-history.js';
 import { titlesOf } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
 import { formatDay, listSome, plural } from '../support/format.js';
@@ -23,12 +23,12 @@ interface HistoryReading {
 async function read(
   { paths, demo, columns, 'input-includes-cache': includes, 'no-cache': noCache }: SourceArguments,
   { forExport, sources }: HistoryReading,
-): Promise<Trace> {
-  const reader = forExport ? readWithIds : readTraces;
+): Promise<History> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
-  if (demo) return (await import('../clients/claude-code/demo.js')).demoTrace();
-  const trace = await withProgress((onProgress) =>
-    reader(paths, {
+  if (demo) return { trace: (await import('../clients/claude-code/demo.js')).demoTrace() };
+  const { trace, cache } = await withProgress((onProgress) =>
+    readHistory(paths, {
+      forExport,
       onProgress,
       cache: !noCache,
       columns,
@@ -40,7 +40,7 @@ async function read(
   if (unreadableFiles.length > 0) note(`Could not read ${listSome(unreadableFiles)}.`);
   if (unknownFiles.length > 0)
     note(`Skipped, in no format that compactsim reads: ${listSome(unknownFiles)}. Those are: ${titlesOf(SOURCES)}.`);
-  if (trace.threads.length > 0) return trace;
+  if (trace.threads.length > 0) return { trace, cache };
   if (trace.skipped.brokenLines > 0)
     note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);
   const places = paths.length > 0 ? listSome(paths) : usualLogPaths().join(', ');
@@ -50,16 +50,16 @@ async function read(
 }
 
 /** The history that the paths and filters name. It is never empty. */
-export async function loadHistory(args: SourceArguments, reading: HistoryReading = {}): Promise<Trace> {
+export async function loadHistory(args: SourceArguments, reading: HistoryReading = {}): Promise<History> {
   const { since, until, project, person } = args;
-  const whole = await read(args, reading);
+  const { trace: whole, cache } = await read(args, reading);
   const people = [...new Set(whole.threads.flatMap((thread) => thread.person ?? []))];
   if (person !== undefined && !people.some((name) => name.toLowerCase() === person.toLowerCase()))
     throw new InputError(
       `Nobody in these logs is called "${person}". ${people.length > 0 ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
     );
   const trace = select(whole, { sinceSeconds: since, untilSeconds: until, project, person });
-  if (trace.threads.length > 0) return trace;
+  if (trace.threads.length > 0) return { trace, cache };
   const chosen = select(whole, { project, person });
   if (chosen.threads.length === 0)
     throw new InputError(

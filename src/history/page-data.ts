@@ -5,7 +5,7 @@ import { billsOfChoices, type ChoiceBills, type LeverSwitch, switchesOf } from '
 import type { Rediscovery } from '../core/replay/profile.js';
 import type { Trace } from '../core/trace/trace.js';
 import { audit, type HistoryOptions } from './analyse.js';
-import type { Advice } from './recommend.js';
+import type { WorkedAdvice } from './recommend.js';
 
 /** Every bill that a page's controls can ask for, worked out beforehand. */
 export interface Choices {
@@ -23,7 +23,7 @@ export interface PageData {
 
 const OTHER_LEVELS = [{ tokens: 0, calls: 0 }, PRIOR.high, PUBLISHED_REDISCOVERY];
 
-function choicesOf({ persons, planned, proposals = [], recommendation }: Advice): Choices | undefined {
+function choicesOf({ persons, planned, proposals = [], recommendation }: WorkedAdvice): Choices | undefined {
   if (!planned || !recommendation.evidence) return undefined;
   const windows = recommendation.evidence.curve.map(({ window }) => window);
   const switches = switchesOf(planned);
@@ -41,6 +41,6 @@ function choicesOf({ persons, planned, proposals = [], recommendation }: Advice)
   };
 }
 
-export function pageData(trace: Trace, [main]: readonly Advice[], options: HistoryOptions): PageData {
+export function pageData(trace: Trace, [main]: readonly WorkedAdvice[], options: HistoryOptions): PageData {
   return { audit: audit(trace, { ...options, model: undefined, by: 'source' }), choices: choicesOf(main) };
 }

@@ -19,8 +19,10 @@ const LEAST_BYTES = 16e6;
 const SHARE_WORTH_WRITING = 0.01;
 const KEPT_MILLISECONDS = 30 * DAY_SECONDS * 1000;
 const CHECKSUM_BYTES = 4;
-const ENTRY_NAME = /^([0-9a-f]{32})\.(batches|logs)/;
+const ENTRY_NAME = /^([0-9a-f]{32})\./;
 const OWNER_ONLY = { folder: 0o700, file: 0o600 };
+
+type Kind = 'batches' | 'logs' | 'result';
 
 /** The cache only saves time, so no failure of it stops a run. */
 async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
@@ -31,26 +33,27 @@ async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Re
   }
 }
 
-function sealed(batches: Batch[]): Buffer {
+function sealed(value: unknown): Buffer {
   const serializer = new DefaultSerializer();
   serializer.writeHeader();
-  serializer.writeValue({ build: COMPACTSIM_BUILD, batches });
+  serializer.writeValue({ build: COMPACTSIM_BUILD, value });
   serializer.writeRawBytes(Buffer.alloc(CHECKSUM_BYTES));
   const bytes = serializer.releaseBuffer();
   bytes.writeUInt32BE(crc32(bytes.subarray(0, -CHECKSUM_BYTES)), bytes.length - CHECKSUM_BYTES);
   return bytes;
 }
 
-function unsealed(bytes: Buffer): Batch[] | undefined {
+function unsealed<Value>(bytes: Buffer): Value | undefined {
   const body = bytes.subarray(0, -CHECKSUM_BYTES);
   if (crc32(body) !== bytes.readUInt32BE(body.length)) return undefined;
-  const { build, batches } = deserialize(body);
-  return build === COMPACTSIM_BUILD ? batches : undefined;
+  const { build, value } = deserialize(body);
+  return build === COMPACTSIM_BUILD ? value : undefined;
 }
 
 /**
  * What each file of one history gave when it was last read, with no text. `NAME.batches` holds that, and
- * `NAME.logs` lists the files, so that a run on another history can tell when they are gone.
+ * `NAME.logs` lists the files, so that a run on another history can tell when they are gone. `NAME.result` is the
+ * last thing that was worked out from them.
  */
 export class ReadCache {
   private readonly folder = envPaths('compactsim', { suffix: '' }).cache;
@@ -67,7 +70,7 @@ export class ReadCache {
 
   /** Adds the files that have not changed, and gives those that have to be read. */
   async loadInto(builder: BatchBuilder): Promise<readonly LogFile[]> {
-    const stored = await attempt(() => unsealed(readFileSync(this.pathOf(this.name, 'batches'))));
+    const stored = await this.stored<Batch[]>('batches');
     const stamps = new Map(this.files.map(({ path, stamp }) => [path, stamp]));
     const batches = (stored ?? []).flatMap((batch) => runsOf(batch, ({ path, stamp }) => stamps.get(path) === stamp));
     const known = new Set(batches.flatMap(({ files }) => files.map(({ path }) => path)));
@@ -83,16 +86,32 @@ export class ReadCache {
     const newBytes = sum(this.unread, (file) => (stamped.has(file.path) ? file.bytes : 0));
     if (bytes < LEAST_BYTES) await attempt(() => this.remove(this.name));
     else if (this.isOutdated || newBytes > SHARE_WORTH_WRITING * bytes)
-      await attempt(() => this.write(runsOf(whole), [...stamped]));
+      await attempt(async () => {
+        rmSync(this.pathOf(this.name, 'result'), { force: true });
+        await this.write('logs', JSON.stringify([...stamped]));
+        await this.write('batches', sealed(runsOf(whole)));
+      });
     await attempt(() => this.sweep());
   }
 
-  private async write(batches: Batch[], logs: string[]): Promise<void> {
+  /** Does some work, unless it was last done under the same key. The key has to cover all that the work depends on. */
+  async recall<Result>(key: string, work: () => Result): Promise<Result> {
+    if (!existsSync(this.pathOf(this.name, 'batches'))) return work();
+    const last = await this.stored<{ key: string; result: Result }>('result');
+    if (last?.key === key) return last.result;
+    const result = work();
+    await attempt(() => this.write('result', sealed({ key, result })));
+    return result;
+  }
+
+  private stored<Value>(kind: Kind): Promise<Value | undefined> {
+    return attempt(() => unsealed<Value>(readFileSync(this.pathOf(this.name, kind))));
+  }
+
+  private async write(kind: Kind, content: string | Buffer): Promise<void> {
     const { default: writeFileAtomic } = await import('write-file-atomic');
-    const options = { mode: OWNER_ONLY.file, fsync: false };
     mkdirSync(this.folder, { recursive: true, mode: OWNER_ONLY.folder });
-    writeFileAtomic.sync(this.pathOf(this.name, 'logs'), JSON.stringify(logs), options);
-    writeFileAtomic.sync(this.pathOf(this.name, 'batches'), sealed(batches), options);
+    writeFileAtomic.sync(this.pathOf(this.name, kind), content, { mode: OWNER_ONLY.file, fsync: false });
   }
 
   /** Drops what is kept of other histories, once it is old or any of their logs is gone. */
@@ -112,7 +131,7 @@ export class ReadCache {
       if (file.startsWith(name)) rmSync(join(this.folder, file), { force: true });
   }
 
-  private pathOf(name: string, kind: 'batches' | 'logs'): string {
+  private pathOf(name: string, kind: Kind): string {
     return join(this.folder, `${name}.${kind}`);
   }
 }

@@ -8,3 +8,11 @@ export interface SourceOptions {
 }
 
 export type OnProgress = (bytesRead: number, bytesInAll: number) => void;
+
+export interface ReadOptions extends SourceOptions {
+  /** What relative paths are relative to. */
+  cwd?: string;
+  /** Keep what a large history's files hold in the user's cache folder, and read only those that have changed. */
+  cache?: boolean;
+  onProgress?: OnProgress;
+}

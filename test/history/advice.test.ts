@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { adviceInputs } from '../../src/history/advice-inputs.js';
 import { advise } from '../../src/history/recommend.js';
 import { audit, recommend } from '../../src/index.js';
 import { recommendReport } from '../../src/report/plan/report.js';
@@ -7,8 +8,11 @@ import { assistant, history, session, traceOf } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
 import { HAIKU, LOG, OPUS, PRICES, SONNET, sessions, thread, traceFrom } from '../support/work.js';
 
-const adviceFor = (threads, options) =>
-  advise(traceFrom(threads), { prices: PRICES, ...options }).map(({ recommendation }) => recommendation);
+function adviceFor(threads, { settings, ...options } = {}) {
+  const trace = traceFrom(threads);
+  const inputs = adviceInputs(trace, { prices: PRICES, ...options }, settings);
+  return advise(trace, inputs).map(({ recommendation }) => recommendation);
+}
 const screenOf = (recommendations) =>
   writeTerminal(recommendReport({ recommendations, rollouts: [] }, { applying: 'plainly' }), { colour: false });
 /** The report as one line, since sentences wrap. */

@@ -8,7 +8,7 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
   const { by, session, model, demo } = args;
   const options = await historyOptions(args);
   const wanted = by ?? (formatOf(args) === 'html' ? 'source' : undefined);
-  const trace = await loadHistory(args, { sources: wanted === 'source' || session !== undefined });
+  const { trace } = await loadHistory(args, { sources: wanted === 'source' || session !== undefined });
   const result = audit(trace, {
     ...options,
     by: wanted,

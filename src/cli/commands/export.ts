@@ -11,7 +11,7 @@ import { isStdout, writeStdout } from '../output.js';
 
 export async function run(args: Arguments<typeof EXPORT_OPTIONS & typeof SOURCE_OPTIONS>): Promise<void> {
   const { output, person } = args;
-  const trace = await loadHistory({ ...args, person: undefined }, { forExport: true });
+  const { trace } = await loadHistory({ ...args, person: undefined }, { forExport: true });
   if (trace.skipped.brokenLines > 0) note(`Skipped ${plural(trace.skipped.brokenLines, 'broken line')}.`);
   const options = { person, secret: exportSecret(note) };
   if (isStdout(output)) return writeStdout(traceBytes(prepareExport(trace, options)));

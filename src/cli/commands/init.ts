@@ -6,6 +6,7 @@ import { hasOnlyTotals, requireReplayable } from '../../core/audit/history.js';
 import { MIN_CALLS } from '../../core/plan/recommend.js';
 import { byClient, select } from '../../core/trace/select.js';
 import type { Thread, Trace } from '../../core/trace/trace.js';
+import { adviceInputs } from '../../history/advice-inputs.js';
 import { profileOf } from '../../history/choose-client.js';
 import { exportTrace } from '../../history/export-file.js';
 import { advise } from '../../history/recommend.js';
@@ -39,7 +40,7 @@ function pricedPart(trace: Trace): Trace {
 export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OPTIONS>): Promise<void> {
   const { output = 'compactsim.yaml' } = args;
   const project = process.cwd();
-  const history = await loadHistory(args, { forExport: true });
+  const { trace: history } = await loadHistory(args, { forExport: true });
   const here = args.paths.length === 0 && args.project === undefined ? select(history, { folder: project }) : history;
   if (here.threads.length === 0 && !args.demo) note('No session ran in this folder, so all of your history is used.');
 
@@ -62,7 +63,8 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   const secret = exportSecret(note);
   for (const { trace, client, path, traceFile } of gates) {
     const stored = await exportTrace(trace, join(dir, traceFile), { secret });
-    const [{ recommendation: advice }] = advise(stored, { settings: await settingsFor(stored, args), levers: [] });
+    const inputs = adviceInputs(stored, { levers: [] }, await settingsFor(stored, args));
+    const [{ recommendation: advice }] = advise(stored, inputs);
     writeFile(path, await starterScenario(advice, { project, folder: resolve(dir), traceFile, client }));
   }
   note(

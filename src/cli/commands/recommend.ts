@@ -1,6 +1,8 @@
 import { select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
-import { advise } from '../../history/recommend.js';
+import { adviceInputs } from '../../history/advice-inputs.js';
+import { keptAdvice } from '../../history/kept-advice.js';
+import { type Advice, advise } from '../../history/recommend.js';
 import { rolloutsFor } from '../../history/rollout.js';
 import { recommendReport } from '../../report/plan/report.js';
 import { InputError } from '../../support/errors.js';
@@ -42,16 +44,19 @@ export async function run(args: RecommendArguments): Promise<void> {
   const check = apply ? await (await import('../apply.js')).prepareToApply(scope) : undefined;
   const options = await historyOptions(args);
   const isPage = formatOf(args) === 'html';
-  const whole = await loadHistory(args, { sources: isPage });
+  const { trace: whole, cache } = await loadHistory(args, { sources: isPage });
   if (apply && whole.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
   const trace = scope === 'user' ? whole : projectHistory(whole, args);
   // Advice that goes into this machine's settings starts from them, wherever its logs are.
   const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);
-  const advice = advise(trace, { ...options, current, levers, billing, settings });
+  const inputs = adviceInputs(trace, { ...options, current, levers, billing }, settings);
+  // A page prices other configs too, so it needs all that went into the advice.
+  const worked = isPage ? advise(trace, inputs) : undefined;
+  const advice: Advice[] = worked ?? (cache ? await keptAdvice(cache, trace, inputs) : advise(trace, inputs));
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);
-  const page = isPage ? (await import('../../history/page-data.js')).pageData(trace, advice, options) : undefined;
+  const page = worked && (await import('../../history/page-data.js')).pageData(trace, worked, options);
   const rollouts = await rolloutsFor(advice, args.paths.length === 0 || apply === true);
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
   await emit(

@@ -6,6 +6,7 @@ import { emit } from '../output.js';
 
 export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTIONS>): Promise<void> {
   const options = { ...(await historyOptions(args)), windows: args.windows, ttl: args.ttl };
-  const result = sweep(await loadHistory(args), options);
+  const { trace } = await loadHistory(args);
+  const result = sweep(trace, options);
   await emit(result, sweepReport, args);
 }
