@@ -23,7 +23,8 @@ export async function readJsonDocument(
   parser.onValue = ({ value }) => {
     pendingBytes = 0;
     try {
-      if (isObject(value)) router.record(value, { number: ++records, startsWith: () => false, whole: () => value });
+      if (isObject(value))
+        router.record(value, { number: ++records, startsWith: () => false, tail: () => '', whole: () => value });
     } catch (error) {
       thrown ??= error;
     }

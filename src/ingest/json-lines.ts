@@ -8,6 +8,7 @@ const CARRIAGE_RETURN = 13;
 const CLOSING_BRACE = 125;
 const LEADING_TYPE = leadingText('type');
 const HEAD_BYTES = 448;
+const TAIL_BYTES = 640;
 /** Up to this size, copying a line once is cheaper than copying its head and then, perhaps, all of it. */
 const SHORT_LINE_BYTES = 2048;
 /** Matching a longer line could overflow the stack of the pattern. */
@@ -52,6 +53,10 @@ export class JsonLines implements LineHandler, Line {
   startsWith(text: string): boolean {
     for (let i = text.length - 1; i >= 0; i--) if (this.buffer[this.start + i] !== text.charCodeAt(i)) return false;
     return true;
+  }
+
+  tail(): string {
+    return this.buffer.toString('latin1', Math.max(this.start, this.end - TAIL_BYTES), this.end);
   }
 
   whole(): JsonObject {

@@ -59,6 +59,11 @@ export function leadingMembers(members: string): string {
   return String.raw`^\{(?:${FLAT_MEMBER},)*?${members}`;
 }
 
+/** A member that only flat ones follow, to the end of the line. */
+export function amongLastMembers(member: string): RegExp {
+  return new RegExp(String.raw`,${member}(?:,${FLAT_MEMBER})*\}$`);
+}
+
 /** Members after a line's last nested object, which are top-level ones for the same reason. */
 export function trailingMembers(members: string): string {
   return String.raw`\},${members}(?:,${FLAT_MEMBER})*\}$`;

@@ -13,6 +13,8 @@ export interface Line {
   number: number;
 
   startsWith(text: string): boolean;
+  /** Its last few hundred bytes, as Latin-1. */
+  tail(): string;
   /** The parsed record. */
   whole(): JsonObject;
 }

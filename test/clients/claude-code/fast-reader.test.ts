@@ -140,6 +140,14 @@ it('takes neither a line that was cut off nor two that were fused', async () => 
   }
 });
 
+it.each(['user', 'progress'])('counts a %s line that a call was fused to as broken', async (type) => {
+  const first = JSON.stringify({ parentUuid: 'p', type, message: { content: 'x'.repeat(5000) } });
+  const log = [30, 50, 3000, first.length].map(
+    (cut) => first.slice(0, cut) + JSON.stringify(assistant(cut, { input: 9 })),
+  );
+  expect((await read(log, false)).skipped.brokenLines).toBe(4);
+});
+
 it('counts a call whatever its text holds', async () => {
   const lines = [[{ type: 'text', text: 'HERE' }], readOf('HERE', 't')].map((content, id) =>
     JSON.stringify(assistant(id, { input: 10 }, { content })).replace('HERE', 'a raw \u0001 and a bad \\q'),

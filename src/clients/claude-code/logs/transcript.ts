@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { hashId } from '../../../core/trace/hash.js';
 import type { Call, Compaction } from '../../../core/trace/trace.js';
-import { leadingMembers, trailingMembers } from '../../../ingest/json-patterns.js';
+import { amongLastMembers, leadingMembers, trailingMembers } from '../../../ingest/json-patterns.js';
 import {
   durationOf,
   type FileContext,
@@ -32,6 +32,7 @@ const OTHER_SYSTEM = new RegExp(
 );
 const ATTACHMENT = new RegExp(leadingMembers(String.raw`"attachment":\{"type":"(\w+)"`));
 const ENDS_AS_ATTACHMENT = new RegExp(`^${trailingMembers('"type":"attachment"')}`);
+const ENDS_AS_CALL = amongLastMembers('"type":"assistant"');
 
 class TranscriptReader implements RecordReader {
   private readonly context: FileContext;
@@ -65,10 +66,15 @@ class TranscriptReader implements RecordReader {
 
   skips(type: string, line: Line): boolean {
     if (this.followsParents) return false;
-    if (type !== 'user') return this.unusedTypes.has(type);
-    return (
-      !this.context.options.sources && !this.searching && !this.sample?.density.isOpen && !line.startsWith(CHAIN_START)
-    );
+    const isUnused =
+      type === 'user'
+        ? !this.context.options.sources &&
+          !this.searching &&
+          !this.sample?.density.isOpen &&
+          !line.startsWith(CHAIN_START)
+        : this.unusedTypes.has(type);
+    // A crash can leave a call on the end of such a line, which then has to be counted as broken.
+    return isUnused && !ENDS_AS_CALL.test(line.tail());
   }
 
   take(text: string, line: Line): boolean {
