@@ -31,8 +31,8 @@ const STALE_MILLISECONDS = 120_000;
 const POLL_MILLISECONDS = 100;
 
 /** Two exports into one file take turns. A device or a pipe holds nothing to lose. */
-async function locked(path: string): Promise<() => Promise<void>> {
-  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return async () => {};
+async function locked(path: string): Promise<() => void> {
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return () => {};
   try {
     mkdirSync(dirname(path), { recursive: true });
     const retries = {
@@ -41,7 +41,10 @@ async function locked(path: string): Promise<() => Promise<void>> {
       minTimeout: POLL_MILLISECONDS,
     };
     accessSync(dirname(path), constants.W_OK);
-    return await lockfile.lock(realPath(path), { realpath: false, stale: STALE_MILLISECONDS, retries });
+    const real = realPath(path);
+    await lockfile.lock(real, { realpath: false, stale: STALE_MILLISECONDS, retries });
+    // The library forgets a lock before it has removed it, so Ctrl-C during a release in the background would leave it.
+    return () => lockfile.unlockSync(real, { realpath: false });
   } catch (error) {
     if (errorCode(error) !== 'ELOCKED') throw fileError('write', path, error);
     throw new InputError(`Another export has been writing ${path} for three minutes. Run again when it has finished.`);
@@ -66,6 +69,6 @@ export async function exportTrace(
     writeFile(path, path.endsWith('.gz') ? gzipSync(bytes) : bytes);
     return merged;
   } finally {
-    await unlock();
+    unlock();
   }
 }

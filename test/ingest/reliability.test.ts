@@ -190,8 +190,8 @@ describe('output that cannot be written', () => {
   onPosix('leaves the old file or the new one, whole, after Ctrl-C in the middle of a write', async () => {
     const box = sandbox({
       ...history(2),
-      // Raises the signal from inside the write, once the temporary file exists.
-      'interrupt.cjs': `const fs = require('fs'); const sync = fs.fsyncSync; fs.fsyncSync = (fd) => { process.kill(process.pid, 'SIGINT'); sync(fd); };`,
+      // Raises the signal from inside the write, once the temporary file exists. A lock that is released in the background never goes.
+      'interrupt.cjs': `const fs = require('fs'); const sync = fs.fsyncSync; fs.fsyncSync = (fd) => { process.kill(process.pid, 'SIGINT'); sync(fd); }; fs.rmdir = () => setTimeout(() => {}, 5000);`,
     });
     box.run('export --until 2026-12-01 --output out/t.jsonl');
     await once(
