@@ -9,7 +9,7 @@ import { Journal, type KeyChange } from '../settings/journal.js';
 import { SettingsFile } from '../settings/settings-file.js';
 import { type Surroundings, thisMachine, withFile } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
-import { OverwriteError } from '../support/output-guard.js';
+import { orFault } from '../support/output-guard.js';
 import { note } from './notes.js';
 
 const FEATURE = 'window';
@@ -51,15 +51,6 @@ interface Target {
   settings: ClientSettings;
   /** A fault in a file matters only once there is something to write to it. */
   file: SettingsFile | InputError;
-}
-
-export function orFault<Result>(attempt: () => Result): Result | InputError {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof InputError && !(error instanceof OverwriteError)) return error;
-    throw error;
-  }
 }
 
 async function clientsWithSettings(): Promise<Omit<Target, 'file'>[]> {

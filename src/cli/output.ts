@@ -45,11 +45,11 @@ export async function emit<Result>(
   const colour = onTerminal && process.stdout.hasColors() && !process.env.NO_COLOR;
   const text = await writeReport(build(names.within(result), names.areShown), formatOf(args), { colour });
   if (isStdout(output)) return writeStdout(text);
-  const [{ writeFile }, { refuseToOverwriteLog }] = await Promise.all([
+  const [{ writeFile }, { refuseToOverwrite }] = await Promise.all([
     import('../support/write-file.js'),
     import('./protect-input.js'),
   ]);
-  await refuseToOverwriteLog(output, text);
+  await refuseToOverwrite(output, text);
   writeFile(output, text);
   note(`Wrote ${output}.`);
 }

@@ -8,8 +8,7 @@ import { SCOPES } from '../settings/in-force.js';
 import { JOURNAL_FOLDER } from '../settings/journal.js';
 import { isWithin, thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
-import { OverwriteError, realPath, releaseOutput } from '../support/output-guard.js';
-import { orFault } from './apply.js';
+import { OverwriteError, orFault, realPath, releaseOutput } from '../support/output-guard.js';
 
 /** As much of a report as is the same for every run of its command: a CSV's header, or JSON's first key. */
 const openingOf = (text: string): string => /^(?:\{\n[^:]*|[^\n]*)/.exec(text)?.[0] ?? '';
@@ -38,7 +37,7 @@ async function isSettings(path: string): Promise<boolean> {
 }
 
 /** A slip in --output must not replace a log, a baseline or settings with a report, whether or not this run read it. */
-export async function refuseToOverwriteLog(path: string, report: string): Promise<void> {
+export async function refuseToOverwrite(path: string, report: string): Promise<void> {
   const wasFound = releaseOutput();
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size === 0) return;

@@ -23,6 +23,13 @@ const ENTRY_NAME = /^([0-9a-f]{32})\./;
 const OWNER_ONLY = { folder: 0o700, file: 0o600 };
 
 type Kind = 'batches' | 'logs' | 'result';
+export type KeyPart = string | NodeJS.ArrayBufferView;
+
+function keyOf(parts: readonly KeyPart[]): string {
+  const hash = createHash('sha256');
+  for (const part of parts) hash.update(part);
+  return hash.digest('hex');
+}
 
 /** The cache only saves time, so no failure of it stops a run. */
 async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
@@ -63,8 +70,7 @@ export class ReadCache {
   private unread: readonly LogFile[] = [];
 
   constructor(places: readonly string[], files: readonly LogFile[], options: FileOptions) {
-    const key = JSON.stringify([places.toSorted(), options]);
-    this.name = createHash('sha256').update(key).digest('hex').slice(0, 32);
+    this.name = keyOf([JSON.stringify([places.toSorted(), options])]).slice(0, 32);
     this.files = files;
   }
 
@@ -94,9 +100,10 @@ export class ReadCache {
     await attempt(() => this.sweep());
   }
 
-  /** Does some work, unless it was last done under the same key. The key has to cover all that the work depends on. */
-  async recall<Result>(key: string, work: () => Result): Promise<Result> {
+  /** Does some work, unless all that it depends on is as it was the last time. */
+  async recall<Result>(dependsOn: () => KeyPart[], work: () => Result): Promise<Result> {
     if (!existsSync(this.pathOf(this.name, 'batches'))) return work();
+    const key = keyOf(dependsOn());
     const last = await this.stored<{ key: string; result: Result }>('result');
     if (last?.key === key) return last.result;
     const result = work();

@@ -43,6 +43,16 @@ export class OverwriteError extends InputError {
   }
 }
 
+/** A fault in the input as a value, for one that may not matter. A clash with the output always does. */
+export function orFault<Result>(attempt: () => Result): Result | InputError {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof InputError && !(error instanceof OverwriteError)) return error;
+    throw error;
+  }
+}
+
 /** Call before reading or writing any file. */
 export function guard(path: string): void {
   if (output && identityOf(path) === output.identity) throw new OverwriteError(output.path);

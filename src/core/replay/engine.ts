@@ -147,9 +147,18 @@ export class Engine implements Context {
     this.rule = state.thread.subagent ? this.cache.subagent : this.cache.main;
   }
 
+  private get cachesNothing(): boolean {
+    return aliveShare(this.rule, 0, 0) === 0;
+  }
+
+  /** What a first step, or one that missed in the recording, read all the same. */
+  private get recordedReadTokens(): number {
+    return this.cachesNothing ? 0 : this.workload.steps.cacheMark[this.state.step];
+  }
+
   /** What a step that hit in the recording still reads when it misses here. */
   private get sharedPrefixTokens(): number {
-    return Math.min(this.state.thread.prefixTokens, this.assumptions.expiredReadTokens);
+    return this.cachesNothing ? 0 : Math.min(this.state.thread.prefixTokens, this.assumptions.expiredReadTokens);
   }
 
   private coast(tally: Tally, pauseTokens: number): void {
@@ -157,7 +166,7 @@ export class Engine implements Context {
     const { rule, state, prompt, biller } = this;
     const watch = this.watches[biller.model];
     prompt.hitShare = aliveShare(rule, 0, 0) * (1 - this.missRate);
-    prompt.fallbackTokens = aliveShare(rule, 0, 0) === 0 ? 0 : this.sharedPrefixTokens;
+    prompt.fallbackTokens = this.sharedPrefixTokens;
     if (prompt.hitShare < 1 && state.cachedTokens < prompt.fallbackTokens + BLOCK_TOKENS) return;
 
     const mask = EVENT_FLAGS | WRITE_BITS | (watch.turnEndTokens < Infinity ? STARTS_TURN : 0);
@@ -230,7 +239,7 @@ export class Engine implements Context {
   }
 
   private findSharedCache(): void {
-    this.state.cachedTokens = aliveShare(this.rule, 0, 0) === 0 ? 0 : this.workload.steps.cacheMark[this.state.step];
+    this.state.cachedTokens = this.recordedReadTokens;
     this.prompt.hitShare = 1;
   }
 
@@ -238,11 +247,10 @@ export class Engine implements Context {
   private findOwnCache(gapSeconds: number): void {
     const { prompt } = this;
     const { step } = this.state;
-    const { cacheMark, flags } = this.workload.steps;
+    const { flags } = this.workload.steps;
     prompt.hitShare = flags[step] & MISSED ? 0 : aliveShare(this.rule, flags[step], gapSeconds) * (1 - this.missRate);
     prompt.lossCause = gapSeconds > this.cacheSeconds ? CAUSE.expiry : CAUSE.otherMisses;
-    const fallback = flags[step] & (MISSED | EXPIRED) ? cacheMark[step] : this.sharedPrefixTokens;
-    prompt.fallbackTokens = aliveShare(this.rule, 0, 0) === 0 ? 0 : fallback;
+    prompt.fallbackTokens = flags[step] & (MISSED | EXPIRED) ? this.recordedReadTokens : this.sharedPrefixTokens;
   }
 
   /** Lets each policy act on a pause and on the call after it. True if any changed the context. */
@@ -279,7 +287,7 @@ export class Engine implements Context {
   private keepWarm(gap: number, flags: number): void {
     for (const policy of this.policies) {
       const pings = policy.pings?.(this, (flags & STARTS_TURN) !== 0);
-      if (!pings || pings.everySeconds > this.cacheSeconds || aliveShare(this.rule, 0, 0) === 0) continue;
+      if (!pings || pings.everySeconds > this.cacheSeconds || this.cachesNothing) continue;
       const count = Math.min(pings.most, Math.ceil(gap / pings.everySeconds) - 1);
       if (count <= 0) continue;
       this.biller.pings(count, this.state.cachedTokens);
@@ -358,7 +366,7 @@ export class Engine implements Context {
   private billRediscovery(): void {
     const { state, pending } = this;
     const added = Math.round(pending.tokens);
-    this.biller.rediscovery(pending.calls, state.tokens, added, aliveShare(this.rule, 0, 0) === 0 ? INPUT : CACHE_READ);
+    this.biller.rediscovery(pending.calls, state.tokens, added, this.cachesNothing ? INPUT : CACHE_READ);
     state.tokens += added;
     state.cachedTokens += added;
   }

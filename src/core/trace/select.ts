@@ -1,4 +1,4 @@
-import { group, sum } from 'd3-array';
+import { cumsum, group } from 'd3-array';
 import { hasBilledCall, type Trace, UNBILLED } from './trace.js';
 
 export interface Selection {
@@ -74,14 +74,12 @@ export function byPerson(trace: Trace): Trace[] {
 
 /** The same history in columns of its own, so that work on it takes memory for its calls and not for everyone's. */
 function compacted(trace: Trace): Trace {
-  const count = sum(trace.threads, ({ start, end }) => end - start);
+  const starts = [0, ...cumsum(trace.threads, ({ start, end }) => end - start)];
   const columns = Object.entries(trace.calls).map(([name, column]) => {
-    const own = column.slice(0, count);
-    let at = 0;
-    for (const { start, end } of own.length > 0 ? trace.threads : []) {
-      own.set(column.subarray(start, end), at);
-      at += end - start;
-    }
+    const own = column.slice(0, starts.at(-1));
+    // The columns of ids may have been emptied.
+    if (own.length > 0)
+      for (const [i, { start, end }] of trace.threads.entries()) own.set(column.subarray(start, end), starts[i]);
     return [name, own];
   });
   const summaryRows = new Map(
@@ -89,19 +87,13 @@ function compacted(trace: Trace): Trace {
       compactions.map(({ summaryCall }) => [summaryCall, summaryCall] as const),
     ),
   );
-  let next = 0;
-  for (const { start, end } of trace.threads)
-    for (let row = start; row < end; row++, next++) if (summaryRows.has(row)) summaryRows.set(row, next);
-  let length = 0;
-  const threads = trace.threads.map((thread) => {
-    const start = length;
-    length += thread.end - thread.start;
-    return {
-      ...thread,
-      start,
-      end: length,
-      compactions: thread.compactions.map((one) => ({ ...one, summaryCall: summaryRows.get(one.summaryCall) })),
-    };
-  });
+  for (const [i, { start, end }] of trace.threads.entries())
+    for (let row = start; row < end; row++) if (summaryRows.has(row)) summaryRows.set(row, starts[i] + row - start);
+  const threads = trace.threads.map((thread, i) => ({
+    ...thread,
+    start: starts[i],
+    end: starts[i + 1],
+    compactions: thread.compactions.map((one) => ({ ...one, summaryCall: summaryRows.get(one.summaryCall) })),
+  }));
   return { ...trace, calls: Object.fromEntries(columns), threads };
 }

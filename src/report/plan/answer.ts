@@ -143,16 +143,22 @@ function applyLine({ profile, profileAssumed, evidence }: Recommendation, applyi
   return `${applying === 'never' ? 'On your logs, ' : ''}compactsim --apply makes these changes; --undo takes them back.`;
 }
 
-/** Why the advice is not simply the lowest row of the table. */
-function choiceLine({ window, changes }: Recommendation, { cheapest, best, curve, searchedWindow }: Evidence): Line {
+/** How many points of the baseline one window costs above another. */
+export function gapPercent({ curve }: Evidence, window: number, other: number): number {
   const changeAt = (own: number): number => curve.find((row) => row.window === own)?.changePercent ?? 0;
-  const gap = changeAt(window) - changeAt(cheapest);
+  return changeAt(window) - changeAt(other);
+}
+
+/** Why the advice is not simply the lowest row of the table. */
+function choiceLine({ window, changes }: Recommendation, evidence: Evidence): Line {
+  const { cheapest, best, searchedWindow } = evidence;
+  const [gap, aboveBest] = [cheapest, best].map((other) => gapPercent(evidence, window, other));
   const isSet = changes[0]?.lever === WINDOW_LEVER;
   if (isSet && changes[0].savingPercent < LEAST_PERCENT)
     return `${formatWindow(window)} saves nothing on this history. It is a cap for longer sessions.`;
   if (gap < VISIBLE_GAP_PERCENT) return false;
-  if (!searchedWindow && changeAt(window) - changeAt(best) >= VISIBLE_GAP_PERCENT)
-    return `${formatWindow(best)} would save ${formatPercent(changeAt(window) - changeAt(best))}, but the window was not among the levers.`;
+  if (!searchedWindow && aboveBest >= VISIBLE_GAP_PERCENT)
+    return `${formatWindow(best)} would save ${formatPercent(aboveBest)}, but the window was not among the levers.`;
   return `${formatWindow(cheapest)} is ${formatPercent(gap)} cheaper on these logs, but ${formatWindow(window)} is the safer bet for work to come.`;
 }
 

@@ -8,7 +8,7 @@ import { formatChange, formatPercent, formatUsd, formatWindow } from '../../supp
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';
 import { caveatLine, caveatOf, curveChart } from '../windows.js';
-import { VISIBLE_GAP_PERCENT } from './answer.js';
+import { gapPercent, VISIBLE_GAP_PERCENT } from './answer.js';
 import { moneyOf } from './money.js';
 
 const ROWS_SHOWN = 6;
@@ -16,10 +16,10 @@ const SMALLER_SHARE = 0.8;
 const PEOPLE_SHOWN = { terminal: 10, html: 200 };
 
 /** The windows that matter, and then round ones as far from those as can be. */
-function shownRows({ window, current }: Recommendation, { curve, cheapest }: Evidence): CurveRow[] {
-  const changeAt = (own: number): number => curve.find((row) => row.window === own)?.changePercent ?? 0;
+function shownRows({ window, current }: Recommendation, evidence: Evidence): CurveRow[] {
+  const { curve, cheapest } = evidence;
   const shown = new Set([window, current]);
-  if (changeAt(window) - changeAt(cheapest) >= VISIBLE_GAP_PERCENT) shown.add(cheapest);
+  if (gapPercent(evidence, window, cheapest) >= VISIBLE_GAP_PERCENT) shown.add(cheapest);
   // One row stands for all the windows that the work never reaches.
   const reached = curve.filter((row, i) => !row.thrashes && !curve[i - 1]?.extrapolated);
   const round = roundWindows(reached.map((row) => row.window));
