@@ -15,11 +15,7 @@ await build({
   input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/history/read-worker.ts' },
   platform: 'node',
   external: ['canvas'],
-  resolve: {
-    mainFields: ['module', 'main'],
-    // yargs asks for it, and it would add a fifth to the time of a short run. The other does the same.
-    alias: { 'string-width': 'fast-string-width' },
-  },
+  resolve: { mainFields: ['module', 'main'] },
   transform: {
     define: { COMPACTSIM_VERSION: JSON.stringify(version), COMPACTSIM_BUILD: JSON.stringify(`${version} ${code}`) },
   },

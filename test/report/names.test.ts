@@ -1,8 +1,7 @@
-import { spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
 import { OUTPUT_FORMATS } from '../../src/report/write.js';
 import { asOtelEvents, assistant, otelBatch, session } from '../support/logs.js';
-import { CLI, sandbox } from '../support/sandbox.js';
+import { sandbox } from '../support/sandbox.js';
 import { attachment, oneCall, toolResult, toolUse, user } from '../support/turns.js';
 
 const ID = 'secret-session';
@@ -52,10 +51,8 @@ describe('names that can identify someone', () => {
   });
 
   it.runIf(process.platform === 'linux')('show on a terminal, but not in a file written from one', () => {
-    const audit = `'${process.execPath}' '${CLI}' audit --by project`;
-    const command = `${audit} && ${audit} --output projects.csv`;
-    const { stdout } = spawnSync('script', ['-qec', command, '/dev/null'], { cwd: box.dir, env: box.env });
-    expect(String(stdout)).toContain('secret-project');
+    expect(box.terminal('audit --by project').screen).toContain('secret-project');
+    box.terminal('audit --by project --output projects.csv');
     expect(box.read('projects.csv')).toMatch(/^project,.*\nproject 1,/);
   });
 });

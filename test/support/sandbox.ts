@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
 import { expect } from 'vitest';
 
 export const PROJECT = fileURLToPath(new URL('../..', import.meta.url));
@@ -52,6 +53,18 @@ export function sandbox(files = {}) {
     expect(stderr).not.toMatch(/unexpectedly|\n\s+at /);
     return stderr;
   };
+  /** Runs in a pseudo-terminal, where stdout and stderr share one screen. */
+  const terminal = (args, options = {}) => {
+    const words = [process.execPath, ...(options.nodeArgs ?? []), CLI, ...argList(args)];
+    const command = words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ');
+    const { status, stdout } = spawnSync('script', ['-qec', `stty cols 80 rows 24; ${command}`, '/dev/null'], {
+      cwd: dir,
+      encoding: 'utf8',
+      timeout: 50_000,
+      env: { ...env, TERM: 'xterm', ...options.env },
+    });
+    return { status, raw: stdout, screen: stripVTControlCharacters(stdout).replaceAll('\r', '') };
+  };
   for (const [name, content] of Object.entries(files)) write(name, content);
-  return { dir, env, path, write, run, json, refusal, read: (name) => readFileSync(path(name), 'utf8') };
+  return { dir, env, path, write, run, json, refusal, terminal, read: (name) => readFileSync(path(name), 'utf8') };
 }
