@@ -113,7 +113,8 @@ export function calibrate(workload: Workload, profile: Profile, calls?: CallColu
       summaryShare:
         profile.cutSummary && (sum(cut, ({ sent }) => sent) / sum(cut, ({ held }) => held) || profile.cutSummary.share),
       firesEarly: earlyFiring(samples, workload, profile),
-      summaryHitShare: mean(hits) ?? (profile.uncachedSummaryRequests ? 0 : 1),
+      // A request under a prompt of its own can't read the cache, whatever another version of the client logged.
+      summaryHitShare: profile.uncachedSummaryRequests ? 0 : (mean(hits) ?? 1),
       tail,
       seconds: median(durations) ?? typical.seconds,
       rediscovery: range.likely,

@@ -54,7 +54,7 @@ export class Biller {
     const index = ledger.slot(writer, request.promptTokens) + CAUSE.summaries;
     const { count = 1 } = request;
     const warm = isOther ? 0 : count * aliveShare * this.assumptions.summaryHitShare;
-    const read = Math.min(cachedTokens, request.cacheableTokens);
+    const read = Math.min(cachedTokens, request.cacheableTokens, request.promptTokens);
     tally[index + CACHE_READ] += warm * read;
     tally[index + INPUT] += warm * (request.promptTokens - read);
     tally[index + (isOther ? INPUT : coldClass)] += (count - warm) * request.promptTokens;

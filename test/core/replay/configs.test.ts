@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { recommend, runScenario, sweep } from '../../../src/index.js';
 import { expectTokens, RATES } from '../../support/bills.js';
 import { assistant, at, boundary, rollout, session, traceOf } from '../../support/logs.js';
+import { answered, asked, exported, longSession } from '../../support/opencode-sessions.js';
 import { sandbox } from '../../support/sandbox.js';
 
 const BASE = {
@@ -175,4 +176,22 @@ describe('a model that is newer than the prices', () => {
     expect(stdout).toContain(KNOWN);
     expect(stdout).not.toMatch(/\$\d/);
   });
+});
+
+it("never lets OpenCode's summary request read the cache, even where an older client's did", async () => {
+  const on = await traceOf({
+    'old.json': JSON.stringify(
+      exported('ses_old', [
+        answered(1, { write: 90_000, output: 1000 }),
+        asked(30, [{ type: 'compaction', auto: true }]),
+        answered(31, { read: 90_000, write: 1500, output: 1000 }, { summary: true }),
+        answered(40, { read: 8000, write: 2000, output: 100 }),
+      ]),
+    ),
+    'long.json': JSON.stringify(longSession()),
+  });
+  const { calibration, windows } = sweep(on, { windows: [100_000] });
+  expect(calibration.assumptions.summaryHitShare).toBe(0);
+  expect(windows[0].compactions).toBeGreaterThan(0);
+  expect(Math.min(...Object.values(windows[0].tokens), ...Object.values(windows[0].byCause))).toBe(0);
 });

@@ -1,13 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
+import { PROFILE_NAMES, profileNamed } from '../../../src/clients/index.js';
 import { calibrateWork } from '../../../src/core/calibrate/work.js';
 import { configure } from '../../../src/core/plan/configure.js';
 import { Engine } from '../../../src/core/replay/engine.js';
 import { asRecorded } from '../../../src/core/replay/policies/as-recorded.js';
 import { POLICY_KINDS } from '../../../src/core/replay/policies/index.js';
 import { CLIENT_WARMING } from '../../../src/core/replay/policies/keep-warm.js';
-import { prepare, replay as replayWork } from '../../../src/core/replay/replay.js';
+import { prepare, replaySessions, replay as replayWork } from '../../../src/core/replay/replay.js';
 import { withWindow } from '../../../src/core/replay/rules.js';
 import { WindowReplay } from '../../../src/core/replay/windows.js';
 import { recordedWorkload } from '../../../src/core/workload/from-trace.js';
@@ -105,6 +106,32 @@ describe('for any history', () => {
         expect(Math.min(...Object.values(row.byCause), ...Object.values(byCause))).toBeGreaterThan(-1e-9);
       }
     }));
+
+  it.each(PROFILE_NAMES)('no class of tokens is ever negative under %s', (name) =>
+    fc.assert(
+      fc.asyncProperty(
+        histories,
+        fc.subarray(POLICY_KINDS),
+        fc.constantFrom(0, 0.5, 1),
+        fc.constantFrom(undefined, '5m', '1h', 'none'),
+        async (sessions, kinds, summaryHitShare, ttl) => {
+          const choices = { profile: profileNamed(name), prices: new PriceList() };
+          const { workload, rules } = configure(calibrateWork(await traceOf(filesOf(sessions)), choices), { ttl });
+          const around = { profile: rules.profile, cacheSeconds: 300 };
+          const usual = (option) => (typeof option.usual === 'function' ? option.usual(around) : option.usual);
+          const policies = kinds.map(({ options, create }) =>
+            create(Object.fromEntries(Object.entries(options).map(([key, option]) => [key, usual(option)]))),
+          );
+          const assumptions = { ...rules.assumptions, summaryHitShare };
+          for (const window of windows) {
+            const sized = withWindow({ ...rules, assumptions, policies: [...policies, ...rules.policies] }, window);
+            expect(Math.min(...replaySessions(workload, sized, () => {}).total)).toBeGreaterThan(-1e-6);
+          }
+        },
+      ),
+      { numRuns: Number(process.env.FUZZ_RUNS ?? 12) },
+    ),
+  );
 
   it('dollars scale with prices', () =>
     holds((trace) => {
