@@ -5,11 +5,12 @@ import { BREAKDOWNS } from '../core/audit/audit.js';
 import { LEVER_NAMES } from '../core/plan/levers/index.js';
 import { TTLS } from '../core/replay/cache.js';
 import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
+import type { Moment } from '../core/trace/select.js';
 import { OUTPUT_FORMATS } from '../report/write.js';
 import { SCOPES } from '../settings/in-force.js';
 import { InputError } from '../support/errors.js';
 import { parseQuantity } from '../support/quantity.js';
-import { DAY_SECONDS } from '../support/time.js';
+import { DAY_SECONDS, utcDayOf } from '../support/time.js';
 
 type Typed<Value> = Options & { type: 'string'; coerce: (given: string | string[]) => Value };
 
@@ -56,20 +57,21 @@ function rediscoveryOf(text: string): Rediscovery {
   );
 }
 
-/** A day means all of it, in UTC, so the end of a range is the next midnight. */
-function timeOf(flag: 'since' | 'until', text: string): number {
+/** A day means all of it, so the end of a range is the next midnight. */
+function timeOf(flag: 'since' | 'until', text: string): Moment {
   const ago = /[dh]\w*$/i.test(text) ? parseQuantity(text, 'seconds') : undefined;
   if (ago !== undefined) return Date.now() / 1000 - ago;
   const [, year, month, day, clock] =
     /^(\d{4})(?:[-/.](?=\d\d?[-/.]))?(\d\d?)[-/.]?(\d\d?)(?:[T ](.+))?$/.exec(text.trim()) ?? [];
   const date = `${year}-${month?.padStart(2, '0')}-${day?.padStart(2, '0')}`;
-  const milliseconds = parseISO(
-    `${date}T${clock ?? '00:00'}${/z|[+-]/i.test(clock ?? '') ? '' : 'Z'}`.toUpperCase(),
-  ).getTime();
-  if (Number.isNaN(milliseconds)) {
+  const hasZone = /z|[+-]/i.test(clock ?? '');
+  const seconds = parseISO(`${date}T${clock ?? '00:00'}${hasZone ? '' : 'Z'}`.toUpperCase()).getTime() / 1000;
+  if (Number.isNaN(seconds)) {
     throw new InputError(`--${flag}: "${text}" is not a date. Write it as 2027-01-31, or as an age such as 7d.`);
   }
-  return milliseconds / 1000 + (flag === 'until' && !clock ? DAY_SECONDS : 0);
+  if (hasZone) return seconds;
+  const named = utcDayOf(seconds);
+  return { day: flag === 'until' && !clock ? named + 1 : named, clockSeconds: seconds - named * DAY_SECONDS };
 }
 
 const text = (describe: string): Typed<string> => option(describe, String);

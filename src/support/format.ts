@@ -33,13 +33,15 @@ export function formatSeconds(seconds: number): string {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${trimmed(seconds / 3600, 1)} h`;
 }
 
+/** The date in UTC. For the date of a call, see `dateOf`. */
 export function formatDay(epochSeconds: number): string {
   return new Date(epochSeconds * 1000).toISOString().slice(0, 10);
 }
 
-/** In UTC, as `01-31 14:05`. */
-export function formatMinute(epochSeconds: number): string {
-  return new Date(epochSeconds * 1000).toISOString().slice(5, 16).replace('T', ' ');
+/** As `01-31 14:05`. */
+export function formatMinute(epochSeconds: number, isUtc = true): string {
+  const minutesBehind = isUtc ? 0 : new Date(epochSeconds * 1000).getTimezoneOffset();
+  return new Date((epochSeconds - 60 * minutesBehind) * 1000).toISOString().slice(5, 16).replace('T', ' ');
 }
 
 export function plural(count: number, noun: string): string {

@@ -19,6 +19,7 @@ export function sandbox(files = {}) {
   const path = (name) => join(dir, name);
   const env = {
     PATH: process.env.PATH,
+    TZ: 'UTC',
     HOME: path('home'),
     USERPROFILE: path('home'),
     CLAUDE_CONFIG_DIR: path('home/.claude'),

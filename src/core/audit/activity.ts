@@ -3,9 +3,9 @@ import type { Prices } from '../../pricing/billing.js';
 import { ratesAt } from '../../pricing/model-price.js';
 import { usdOf } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
-import { DAY_SECONDS, dayOf } from '../../support/time.js';
+import { DAY_SECONDS, UTC_CALENDAR } from '../../support/time.js';
 import type { Ttl } from '../replay/cache.js';
-import { sessionOffsets } from '../trace/clock.js';
+import { calendarOf, sessionOffsets } from '../trace/clock.js';
 import { contextAt, isBilled, PART, type Thread, type Trace, tokensAt, UNBILLED } from '../trace/trace.js';
 
 const RECENT_ACTIVE_DAYS = 7;
@@ -17,7 +17,10 @@ const STRAY = { daysApart: 7, share: 0.02, calls: 10 };
 export interface Activity {
   sessions: number;
   calls: number;
-  /** The first and last day of main-thread work, strays aside, and the days from one to the other. Zero when the logs have no times. */
+  /**
+   * The first and last date of main-thread work, strays aside, each as its midnight in UTC, and the days from one
+   * to the other. Zero when the logs have no times.
+   */
   firstSeconds: number;
   lastSeconds: number;
   days: number;
@@ -46,12 +49,15 @@ function mainThreadsOf({ threads }: Trace): Thread[] {
   return main.length > 0 ? main : threads;
 }
 
-export function activityOf(trace: Trace, offsetOf = sessionOffsets(trace)): Activity {
+/** With `byCalendar`, each call counts on the day that it was made, wherever its session began. */
+export function activityOf(trace: Trace, { byCalendar = false } = {}): Activity {
+  const offsetOf = byCalendar ? () => 0 : sessionOffsets(trace);
   const { calls, threads } = trace;
   const isCall = (row: number): boolean => (calls.flags[row] & (UNBILLED | PART)) === 0;
   const callsByDay = new Map<number, number>();
   for (const thread of mainThreadsOf(trace)) {
     const offset = offsetOf(thread);
+    const { dayOf } = byCalendar ? calendarOf(trace, thread) : UTC_CALENDAR;
     for (let row = thread.start; row < thread.end; ) {
       const day = dayOf(calls.time[row] - offset);
       let count = 0;

@@ -47,7 +47,7 @@ interface GroupSpend {
 }
 
 export interface DaySpend extends GroupSpend {
-  /** In UTC, as `2027-01-31`. Calls with no time are under `undated`. */
+  /** As `2027-01-31`. Calls with no time are under `undated`. */
   day: string;
   dearest: Pick<SessionSpend, 'session' | 'project' | 'usd'>;
 }
@@ -137,7 +137,7 @@ function windowFindings(
     ignoredWindows: (options.configured ? each : []).flatMap((inputs) => {
       const activity = activityOf(inputs.trace);
       return recentUse(inputs.trace, activity, prices).models.flatMap(({ model: name }) => {
-        const window = ignoredWindow(inputs, name, activity.recentSeconds);
+        const window = ignoredWindow(inputs, name, activity);
         return window === undefined ? [] : [{ model: name, window }];
       });
     }),
@@ -165,11 +165,7 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
     sum(payments, (one) => one.estimated[key]),
   );
   // Its dates are those of `byDay`, and so on the real clock.
-  const history = historyFacts(
-    trace,
-    prices,
-    activityOf(trace, () => 0),
-  );
+  const history = historyFacts(trace, prices, activityOf(trace, { byCalendar: true }));
   const sessions = dearestFirst(spend.bySession.values());
   const [dearest = 0] = greatest(spend.bySession, ([, { usd }]) => usd) ?? [];
   const wantsSources = by === 'source' || session !== undefined;

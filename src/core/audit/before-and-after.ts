@@ -1,9 +1,11 @@
+import { least } from 'd3-array';
 import { calibrateWork } from '../calibrate/work.js';
 import { percentSaved } from '../plan/choice/curve.js';
 import { asItWasSet } from '../plan/configure.js';
 import type { Rediscovery } from '../replay/profile.js';
 import { replay } from '../replay/replay.js';
 import { withWindow } from '../replay/rules.js';
+import { dateOf } from '../trace/clock.js';
 import { select } from '../trace/select.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { type DriftInputs, latestChange, type TriggerChange } from './drift.js';
@@ -12,6 +14,8 @@ import { paidFor } from './paid.js';
 export interface BeforeAndAfter extends TriggerChange {
   profile: string;
   person?: string;
+  /** The date of the change. */
+  day?: string;
   /** The later period as it ran, estimates included, and as it replays under the old window. */
   actualUsd: number;
   oldSettingUsd: number;
@@ -31,11 +35,13 @@ export function beforeAndAfter(inputs: DriftInputs, rediscovery: Rediscovery | u
   const { workload, rules } = asItWasSet(calibrateWork(later, { profile, prices, rediscovery }, recorded), later);
   const oldSettingUsd = replay(workload, withWindow(rules, change.oldWindow)).usd;
   const { person } = trace.threads[0];
+  const firstAfter = least(later.threads, ({ start }) => trace.calls.time[start]) ?? later.threads[0];
   return [
     {
       ...change,
       profile: profile.name,
       person,
+      day: dateOf(later, firstAfter, change.epochSeconds),
       actualUsd,
       oldSettingUsd,
       savingPercent: percentSaved(oldSettingUsd, actualUsd),

@@ -1,8 +1,8 @@
 import { billingName } from '../../pricing/billing.js';
 import { addTokens, noTokens, type Rates, type Tokens, usdOf } from '../../pricing/tokens.js';
 import { addTo, entryOf, recordOf } from '../../support/collections.js';
-import { dayOf } from '../../support/time.js';
 import { CAUSES, type Cause } from '../replay/tally.js';
+import { calendarOf, dateOf } from '../trace/clock.js';
 import {
   billingAt,
   billingKey,
@@ -33,6 +33,8 @@ export interface SessionSpend extends Spend {
   project?: string;
   person?: string;
   startSeconds: number;
+  /** The date of `startSeconds`. */
+  day?: string;
   peakTokens: number;
   compactions: number;
 }
@@ -98,6 +100,7 @@ class Breaker {
       thread.kind === 'main' ? (thread.project ?? session.project) : (session.project ?? thread.project);
     session.person ??= thread.person;
     session.compactions += thread.compactions.filter(({ unbilled }) => !unbilled).length;
+    const { dayOf } = calendarOf(trace, thread);
     for (let row = thread.start; row < thread.end; row++) {
       if (!isBilled(calls, row)) continue;
       const tokens = tokensAt(calls, row);
@@ -114,7 +117,10 @@ class Breaker {
         addTokens(spend.tokens, tokens);
       }
       addTo(day.sessions, thread.session, usd);
-      session.startSeconds = Math.min(session.startSeconds || calls.time[row], calls.time[row] || session.startSeconds);
+      if (calls.time[row] > 0 && calls.time[row] < (session.startSeconds || Infinity)) {
+        session.startSeconds = calls.time[row];
+        session.day = dateOf(trace, thread, calls.time[row]);
+      }
       result.webSearchUsd += searchUsd;
       result.byCause.sideCalls += searchUsd;
       if (!isConversation(thread))

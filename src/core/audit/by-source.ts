@@ -1,5 +1,6 @@
 import { noTokens, usdOf } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
+import { dateOf } from '../trace/clock.js';
 import { isBilled, isConversation, PART_OF, sessionNameOf, type Trace, tokensAt } from '../trace/trace.js';
 import { dearestFirst } from './breakdown.js';
 import { followPieces, OTHER, type Piece } from './sources.js';
@@ -16,6 +17,7 @@ export interface SourceSpend {
 export interface DearResult extends Omit<Piece, 'row'> {
   session: string;
   epochSeconds: number;
+  day?: string;
 }
 
 export interface SourceBreakdown {
@@ -65,6 +67,7 @@ export function breakDownBySource(trace: Trace, ratesOf: RateFinder, usdPerSearc
         tokens: Math.round(tokens),
         session: sessionNameOf(thread),
         epochSeconds: calls.time[row],
+        day: dateOf(trace, thread, calls.time[row]),
       };
       dearestResults = dearestFirst([...dearestResults, result]).slice(0, DEAREST_RESULTS);
     });

@@ -3,6 +3,7 @@ import { noTokens, promptTokens, type Rates, usdOf } from '../../pricing/tokens.
 import { rereadFinder } from '../calibrate/rereads.js';
 import { paybackCalls, priceCompaction } from '../replay/one-compaction.js';
 import type { ReplayRules } from '../replay/rules.js';
+import { dateOf } from '../trace/clock.js';
 import { firedWhenIdle } from '../trace/idle.js';
 import {
   billingAt,
@@ -22,6 +23,7 @@ import type { RateFinder } from './spend.js';
 export interface CompactionRow {
   session: string;
   epochSeconds: number;
+  day?: string;
   startedBy: 'auto' | 'idle' | 'manual' | 'inferred';
   beforeTokens: number;
   /** Missing when the session ended there. */
@@ -96,6 +98,7 @@ function rowFor(place: Place, compaction: Compaction, cycleEnd: number): Compact
   const row: CompactionRow = {
     session: sessionNameOf(thread),
     epochSeconds: compaction.time,
+    day: dateOf(trace, thread, compaction.time),
     startedBy: compaction.inferred
       ? 'inferred'
       : firedWhenIdle(calls, thread, compaction)

@@ -5,6 +5,7 @@ import { maxWindow, type Profile, resolveWindow, triggerOf, type WindowSetting }
 import { limitOf } from '../replay/tally.js';
 import type { Trace } from '../trace/trace.js';
 import type { WorkModel } from '../workload/workload.js';
+import type { Activity } from './activity.js';
 
 export interface DriftRow {
   profile: string;
@@ -68,11 +69,12 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
 }
 
 /** When a configured window was last run past with no compaction, which drift rows alone would miss. */
-export function ignoredWindow(inputs: DriftInputs, model: string, sinceSeconds: number): number | undefined {
+export function ignoredWindow(inputs: DriftInputs, model: string, activity: Activity): number | undefined {
   const window = inputs.configured(model);
   if (typeof window !== 'number') return undefined;
   const trigger = triggerOf(inputs.profile, window, limitFor(inputs, model));
-  return firstOverrun(inputs.trace, { model, trigger, sinceSeconds }) === undefined ? undefined : window;
+  const recently = { model, trigger, sinceSeconds: activity.recentSeconds };
+  return firstOverrun(inputs.trace, recently, activity.offsetOf) === undefined ? undefined : window;
 }
 
 export interface TriggerChange {

@@ -2,6 +2,7 @@ import { greatest, rollups, sort } from 'd3-array';
 import { distance } from 'fastest-levenshtein';
 import { InputError } from '../../support/errors.js';
 import { listSome } from '../../support/format.js';
+import { calendarOf } from '../trace/clock.js';
 import { select } from '../trace/select.js';
 import {
   contextAt,
@@ -44,6 +45,8 @@ export interface SessionPoint {
 /** One session's main thread over time. */
 export interface SessionCourse {
   session: string;
+  /** Its times are shown in UTC, as an export's are, and not in the local zone. */
+  isUtc: boolean;
   points: SessionPoint[];
   events: SessionEvent[];
 }
@@ -149,5 +152,5 @@ export function courseOf(
         : { kind: 'miss', ...shared, reason: MISS_REASONS[calls.missReason[row]] },
     );
   });
-  return { session: name, points, events: sort(events, ({ call }) => call) };
+  return { session: name, isUtc: calendarOf(trace, thread).isUtc, points, events: sort(events, ({ call }) => call) };
 }

@@ -2,7 +2,7 @@ import { billingName, type Prices } from '../../pricing/billing.js';
 import { type ModelPrice, ratesAt } from '../../pricing/model-price.js';
 import type { Rates } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
-import { DAY_SECONDS, dayOf } from '../../support/time.js';
+import { DAY_SECONDS, utcDayOf } from '../../support/time.js';
 import { BILLING_KEYS, billingAt, billingKey, contextAt, isBilled, type Trace } from '../trace/trace.js';
 
 export type RateFinder = (row: number) => Rates | undefined;
@@ -14,7 +14,7 @@ export function rateFinder(trace: Trace, prices: Prices, today = false): RateFin
   let lastKey = -1;
   let price: ModelPrice | undefined;
   return (row) => {
-    const day = today ? 0 : dayOf(calls.time[row]);
+    const day = today ? 0 : utcDayOf(calls.time[row]);
     const key = day * BILLING_KEYS + billingKey(calls, row);
     if (key !== lastKey) {
       if (!known.has(key)) known.set(key, prices.priceOf(billingAt(trace, row), day * DAY_SECONDS || undefined));

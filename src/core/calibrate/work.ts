@@ -2,11 +2,12 @@ import { greatest, max, min, rollup, rollups, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
 import { requireWithin } from '../../support/errors.js';
-import { dayOf } from '../../support/time.js';
+import { utcDayOf } from '../../support/time.js';
 import { cacheMakerOf, providerCache } from '../replay/cache.js';
 import type { Profile, Rediscovery } from '../replay/profile.js';
 import type { ReplayRules } from '../replay/rules.js';
 import { limitOf } from '../replay/tally.js';
+import { sessionOffsets } from '../trace/clock.js';
 import { isConversation, type Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { removeRediscovery } from '../workload/remove-rediscovery.js';
@@ -81,6 +82,7 @@ export function calibrateWork(
     calls: Math.min(likely.calls, rediscovery.calls),
   };
   const assumptions = { ...measured.assumptions, rediscovery };
+  const offsetOf = sessionOffsets(trace);
   return {
     workload: removeRediscovery(moved, shown),
     calibration: given ? { ...measured, assumptions, range: fixedRange(given), given: true } : measured,
@@ -88,7 +90,10 @@ export function calibrateWork(
     model,
     startDays: rollup(
       recorded.threads,
-      (own) => min(own, ({ start }) => dayOf(trace.calls.time[start])) ?? 0,
+      (own) =>
+        min(own, ({ start, recorded: thread }) =>
+          utcDayOf(trace.calls.time[start] && trace.calls.time[start] - (thread ? offsetOf(thread) : 0)),
+        ) ?? 0,
       ({ session }) => session,
     ),
   };

@@ -1,11 +1,16 @@
 import { cumsum, group } from 'd3-array';
+import type { Calendar } from '../../support/time.js';
+import { calendarOf } from './clock.js';
 import { hasBilledCall, type Trace, UNBILLED } from './trace.js';
 
+/** Seconds since 1970, or a day and time with no zone, which each thread reads on its calendar. */
+export type Moment = number | { day: number; clockSeconds: number };
+
 export interface Selection {
-  /** Seconds since 1970, inclusive. */
-  sinceSeconds?: number;
-  /** Seconds since 1970, exclusive. */
-  untilSeconds?: number;
+  /** Inclusive. */
+  sinceSeconds?: Moment;
+  /** Exclusive. */
+  untilSeconds?: Moment;
   /** Part of the working folder's path, in any letter case. */
   project?: string;
   /** A folder that the work was done in or below. */
@@ -28,6 +33,10 @@ function isInProject(path: string, text: string): boolean {
   );
 }
 
+function secondsOf(moment: Moment, calendar: Calendar): number {
+  return typeof moment === 'number' ? moment : calendar.startOf(moment.day, moment.clockSeconds);
+}
+
 /** Part of a history. Earlier calls of a thread stay, unbilled, since they made its context. */
 export function select(trace: Trace, selection: Selection): Trace {
   const { sinceSeconds = 0, untilSeconds = Infinity, project, folder, client, person, session } = selection;
@@ -42,15 +51,18 @@ export function select(trace: Trace, selection: Selection): Trace {
   );
   if (sinceSeconds === 0 && untilSeconds === Infinity) return withThreads(trace, threads);
 
-  const outside = (time: number): boolean => time === 0 || time < sinceSeconds || time >= untilSeconds;
-  const flags = trace.calls.flags.map((bits, row) => (outside(trace.calls.time[row]) ? bits | UNBILLED : bits));
-  const calls = { ...trace.calls, flags };
-  const dated = threads
-    .filter((thread) => hasBilledCall(calls, thread))
-    .map((thread) => ({
+  const calls = { ...trace.calls, flags: trace.calls.flags.slice() };
+  const dated = threads.flatMap((thread) => {
+    const calendar = calendarOf(trace, thread);
+    const [from, until] = [secondsOf(sinceSeconds, calendar), secondsOf(untilSeconds, calendar)];
+    const outside = (time: number): boolean => time === 0 || time < from || time >= until;
+    for (let row = thread.start; row < thread.end; row++) if (outside(calls.time[row])) calls.flags[row] |= UNBILLED;
+    if (!hasBilledCall(calls, thread)) return [];
+    return {
       ...thread,
       compactions: thread.compactions.map((one) => (outside(one.time) ? { ...one, unbilled: true } : one)),
-    }));
+    };
+  });
   // A run's total covers all its dates, so it can't complete a part of them.
   return { ...trace, calls, threads: dated, totals: [] };
 }

@@ -5,11 +5,11 @@ import { sessionOffsets } from '../../core/trace/clock.js';
 import { assemble } from '../../core/trace/merge/assemble.js';
 import { DERIVED, type Trace } from '../../core/trace/trace.js';
 import { PriceList } from '../../pricing/price-list.js';
-import { dayOf } from '../../support/time.js';
+import { utcDayOf } from '../../support/time.js';
 import { Pseudonyms } from './pseudonyms.js';
 
 /**
- * Moves each session to start at midnight UTC of its day, so that nobody's working hours are stored. A call
+ * Moves each session to start at midnight UTC of its local date, so that nobody's working hours are stored. A call
  * that lands on a day with other prices keeps those of its own.
  */
 function moveToMidnight(builder: TraceBuilder): void {
@@ -19,10 +19,10 @@ function moveToMidnight(builder: TraceBuilder): void {
   const ratesOf = rateFinder(trace, new PriceList());
   for (const thread of builder.threads) {
     const offset = offsetOf(thread);
-    for (let row = thread.start; row < thread.end && offset > 0; row++) {
+    for (let row = thread.start; row < thread.end && offset !== 0; row++) {
       if (time[row] === 0) continue;
-      const day = dayOf(time[row]);
-      const rates = dayOf(time[row] - offset) === day ? undefined : ratesOf(row);
+      const day = utcDayOf(time[row]);
+      const rates = utcDayOf(time[row] - offset) === day ? undefined : ratesOf(row);
       time[row] -= offset;
       if (rates && !isDeepStrictEqual(rates, ratesOf(row)))
         terms[row] = builder.termsIndex({ ...builder.terms[terms[row]], priceDay: day });

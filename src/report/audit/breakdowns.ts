@@ -83,7 +83,8 @@ export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], ti
       wording('id', 'Session'),
       ...(audit.byProject.some(({ project }) => project) ? [wording('where', 'Project')] : []),
       ...(audit.byPerson.length > 1 ? [{ key: 'person', label: 'Person' }] : []),
-      { key: 'startSeconds', label: 'Began', format: 'day' },
+      { key: 'startSeconds' },
+      { ...wording('day', 'Began'), format: 'day' },
       COST,
       CALLS,
       { key: 'peakTokens', label: 'Peak', format: 'tokens' },
@@ -114,7 +115,7 @@ const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kin
   day(audit) {
     const labelOf = projectLabeller(audit);
     return {
-      title: 'By day, in UTC',
+      title: 'By day',
       bar: 'usd',
       columns: [
         { key: 'day' },
@@ -189,7 +190,7 @@ export function sourceNotes({ bySource = [], dearestResults = [], unsourcedUsd =
         { ...CALLS, label: 'Calls' },
         COST,
         { key: 'id', label: 'Session' },
-        { key: 'epochSeconds', label: 'Day', format: 'day' },
+        { key: 'day', label: 'Day', format: 'day' },
       ],
       rows: dearestResults.map((row) => ({
         ...row,

@@ -1,6 +1,6 @@
 import type { Audit } from '../../core/audit/audit.js';
 import type { BeforeAndAfter } from '../../core/audit/before-and-after.js';
-import { formatDay, formatPercent, formatUsd, formatWindow, plural } from '../../support/format.js';
+import { formatPercent, formatUsd, formatWindow, plural } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
 import { COST } from './breakdowns.js';
 
@@ -12,7 +12,7 @@ function compactionTable(rows: Audit['compactions'], title?: string): Table[] {
     title,
     isDetail: title !== undefined,
     columns: [
-      { key: 'epochSeconds', label: 'Date', format: 'day' },
+      { key: 'day', label: 'Date', format: 'day' },
       { key: 'startedBy', label: 'Started by' },
       { key: 'beforeTokens', label: 'Before', format: 'tokens' },
       { key: 'afterTokens', label: 'After', format: 'tokens' },
@@ -47,7 +47,7 @@ export function compactionBlocks({ compactions }: Audit): Block[] {
 }
 
 function changeLine({
-  epochSeconds,
+  day,
   model,
   oldWindow,
   newWindow,
@@ -59,7 +59,7 @@ function changeLine({
   const to = newWindow === undefined ? 'something larger' : formatWindow(newWindow);
   const outcome =
     savingPercent >= 0 ? `saved ${formatPercent(savingPercent)}` : `cost ${formatPercent(-savingPercent)} more`;
-  return `Around ${formatDay(epochSeconds)} ${person ? `${person}'s` : 'the'} window on ${model} went from ${formatWindow(oldWindow)} to ${to}. The work since cost ${formatUsd(actualUsd)}, and would have cost ${formatUsd(oldSettingUsd)} at ${formatWindow(oldWindow)}: the change ${outcome}.`;
+  return `${day ? `Around ${day}` : 'At some point'} ${person ? `${person}'s` : 'the'} window on ${model} went from ${formatWindow(oldWindow)} to ${to}. The work since cost ${formatUsd(actualUsd)}, and would have cost ${formatUsd(oldSettingUsd)} at ${formatWindow(oldWindow)}: the change ${outcome}.`;
 }
 
 export function driftBlocks({ drift, ignoredWindows, beforeAndAfter }: Audit): Block[] {

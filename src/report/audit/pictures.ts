@@ -26,7 +26,7 @@ export function dayChart({ byDay, history }: Audit): Chart[] {
     {
       kind: 'chart',
       title: 'Spend by day',
-      caption: `The dearest was ${formatDay(dearest.x)}, at ${formatUsd(dearest.y)}. Days are in UTC.${rest}`,
+      caption: `The dearest was ${formatDay(dearest.x)}, at ${formatUsd(dearest.y)}.${rest}`,
       type: 'days',
       x: { label: 'Day', format: 'day' },
       y: { label: 'Cost', format: 'usd' },

@@ -2,7 +2,7 @@ import { rollups, sort, sum } from 'd3-array';
 import type { SessionCourse, SessionEvent } from '../../core/audit/session.js';
 import { OTHER } from '../../core/audit/sources.js';
 import { MISS_REASONS } from '../../core/trace/trace.js';
-import { formatSeconds, formatTokens, formatUsd } from '../../support/format.js';
+import { formatMinute, formatSeconds, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
 import { COST, sourceLabel, wording } from './breakdowns.js';
@@ -27,16 +27,17 @@ function eventText({ kind, tokens, source = OTHER, reason, gapSeconds = 0 }: Ses
 }
 
 /** The dearest events, among enough quiet calls to show the context's shape. */
-export function courseTable({ points, events }: SessionCourse, most = MOST_EVENTS): Omit<Table, 'kind'> {
+export function courseTable({ points, events, isUtc }: SessionCourse, most = MOST_EVENTS): Omit<Table, 'kind'> {
   const shown = sort(events, ({ usd = 0 }) => -usd).slice(0, most);
   const calls = new Set(shown.map(({ call }) => call));
   const quiet = points.filter(
     ({ call }, i) => !calls.has(call) && (i % Math.ceil(points.length / QUIET_ROWS) === 0 || i === points.length - 1),
   );
   return {
-    title: `The main thread, in UTC${shown.length < events.length ? `, with the dearest ${most} of ${events.length} events` : ''}`,
+    title: `The main thread, in ${isUtc ? 'UTC' : 'local time'}${shown.length < events.length ? `, with the dearest ${most} of ${events.length} events` : ''}`,
     columns: [
-      { key: 'epochSeconds', label: 'Time', format: 'time' },
+      { key: 'epochSeconds' },
+      { ...wording('time', 'Time'), format: 'time' },
       { key: 'call', label: 'Call', format: 'count' },
       { key: 'contextTokens', label: 'Context', format: 'tokens' },
       COST,
@@ -49,7 +50,7 @@ export function courseTable({ points, events }: SessionCourse, most = MOST_EVENT
         ...quiet.map(({ sources: _, ...point }) => point),
       ],
       ({ call }) => call,
-    ),
+    ).map((row) => ({ ...row, time: row.epochSeconds > 0 ? formatMinute(row.epochSeconds, isUtc) : '' })),
   };
 }
 

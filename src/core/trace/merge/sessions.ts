@@ -6,14 +6,16 @@ import type { Overlap } from './deduplicate.js';
 
 /**
  * Two parts of a conversation that share a call are one session, though an export has moved the clock of
- * one and hashed its names. The later clock is the one that was not moved.
+ * one and hashed its names. A log's clock is the true one. Of two exports, the later clock was moved less.
  */
 export function alignOverlaps({ calls, threads }: TraceBuilder, overlaps: readonly Overlap[]): void {
   if (overlaps.length === 0) return;
   const originOf = ({ session, person, exported }: Thread): string => `${session} ${person} ${exported?.file}`;
   const origins = group(threads, originOf);
   for (const { copy, owner } of overlaps) {
-    const [moved, kept] = calls.time[copy.row] <= calls.time[owner.row] ? [copy, owner] : [owner, copy];
+    const isOneExported = !copy.thread.exported !== !owner.thread.exported;
+    const movesCopy = isOneExported ? copy.thread.exported : calls.time[copy.row] <= calls.time[owner.row];
+    const [moved, kept] = movesCopy ? [copy, owner] : [owner, copy];
     const origin = originOf(moved.thread);
     if (origin === originOf(kept.thread)) continue;
     const seconds = calls.time[kept.row] - calls.time[moved.row];
