@@ -49,8 +49,9 @@ function lookUp(model: string, name: string, options: PriceOptions): PriceCalcul
 
 function atHost({ model, provider: providerId }: Billing, options: PriceOptions): PriceCalculation | undefined {
   if (providerId === undefined || providerId === FLAT_RATE) return undefined;
-  const names =
-    providerId === REGIONAL_BEDROCK ? [`us.anthropic.${model}`] : [model, `${makerOf(model)?.prefix}/${model}`];
+  const prefix = makerOf(model)?.prefix;
+  const onBedrock = prefix ? [`us.${prefix}.${model}`, `${prefix}.${model}`] : [model];
+  const names = providerId === REGIONAL_BEDROCK ? onBedrock : [model, `${prefix}/${model}`];
   return names.map((name) => lookUp(model, name, { ...options, providerId })).find(Boolean);
 }
 

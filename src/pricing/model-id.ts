@@ -38,9 +38,36 @@ export function hostNamed(name: string | undefined): string | undefined {
   return name ? HOSTS.find(([spelling]) => spelling.test(name.toLowerCase()))?.[1] : undefined;
 }
 
-/** An ARN, a path or a fine-tune, any of which can name an account or a person. */
+/** Each may follow a gateway's prefix, as in `bedrock/arn:…` or `openai:ft:…`. */
+const PRIVATE_IDS = [
+  // ARNs, also as they are written in a URL.
+  /\barn(:|%3a)/i,
+  // Fine-tunes at OpenAI, old and new, and at Azure.
+  /\bft:|[:.]ft-/i,
+  // Resources in an account at Google, Azure, Fireworks or OpenRouter.
+  /(^|[/:])(projects|endpoints|tunedmodels|subscriptions|deployments|accounts(?!\/fireworks\/))\/|@preset\//i,
+  // Paths and URLs.
+  /^[/~]|[/:]\/|\\|(^|[/:])(~|\.\.?)\/|[/:](home|users)\//i,
+];
+
+/** An ARN, a path, a cloud resource or a fine-tune, any of which can name an account or a person. */
 export function isPrivateModel(model: string): boolean {
-  return /^(arn:|ft:|[/~\\]|[a-z]:[/\\]|projects\/|accounts\/(?!fireworks\/))/i.test(model);
+  return PRIVATE_IDS.some((pattern) => pattern.test(model));
+}
+
+/** Cloud resources for a model that anyone can buy. A file that is named after such a model is not one. */
+const ENDS_IN_PUBLIC_MODEL = /(\/publishers\/[^/]+\/models|:foundation-model|:inference-profile)\/[^/]+$/;
+const PUBLIC_CLAUDE = /^claude-(opus|sonnet|haiku|fable|[\d.-])+$/;
+/** Bedrock puts a region and the maker before a model, as in `us.openai.gpt-5.5`. */
+const BEDROCK_ID =
+  /^(?:([a-z-]+)\.)?((openai|amazon|deepseek|google|meta|minimax|mistral|moonshot(?:ai)?|nvidia|qwen|writer|zai)\.([a-z].*))$/;
+/** Kimi's plan leaves out the family: `k3`, `k3-256k` and `k2p5` are Kimi K3 and K2.5. */
+const KIMI_PLAN_ID = /^k([23])(?:[.pd](\d))?(?:-256k|-agent)?$/;
+
+function kimiModel(id: string): string | undefined {
+  const [, major, minor] = KIMI_PLAN_ID.exec(id) ?? [];
+  const version = minor ? `${major}.${minor}` : major;
+  return version && (version === '2.7' ? 'kimi-k2.7-code' : `kimi-k${version}`);
 }
 
 /** One name for a model, whether it came with `[1m]`, a snapshot date or a prefix, and the host that it names. */
@@ -52,13 +79,20 @@ export function identify(logged: string): { model: string; provider?: string } {
   const parts = id.split('/');
   const host = parts.length > 1 ? hostNamed(parts[0]) : undefined;
   const claude = /(?:^|[./])(claude-[a-z0-9.-]+?)(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/.exec(id);
-  if (claude) {
+  const isPrivate = isPrivateModel(id);
+  if (claude && (!isPrivate || PUBLIC_CLAUDE.test(claude[1]))) {
     // OpenRouter puts the version before the family, as Anthropic did up to 3.7.
     const model = claude[1].replaceAll('.', '-').replace(/^claude-([4-9](?:-\d)?)-([a-z]+)$/, 'claude-$2-$1');
     return { model, provider: /(?<!global\.)\banthropic\.claude-/.test(id) ? REGIONAL_BEDROCK : host };
   }
   const last = parts[parts.length - 1];
-  if (makerOf(last) && !isPrivateModel(id) && parts[0] !== 'accounts') return { model: last, provider: host };
+  if ((!isPrivate || ENDS_IN_PUBLIC_MODEL.test(id)) && parts[0] !== 'accounts') {
+    const [, region, withMaker, maker, name] = BEDROCK_ID.exec(last) ?? [];
+    if (maker === 'openai') return { model: name, provider: region === 'global' ? host : REGIONAL_BEDROCK };
+    if (maker) return { model: withMaker, provider: REGIONAL_BEDROCK };
+    const model = kimiModel(last) ?? last;
+    if (makerOf(model)) return { model, provider: host };
+  }
   return { model: host ? parts.slice(1).join('/') : id, provider: host };
 }
 

@@ -40,7 +40,7 @@ export function splitParts(call: Call, usage: JsonObject): Part[] {
     const part = newCall(stringOf(iteration.model) ?? call.model, anthropicTokens(iteration), call.time, 0);
     add(iteration.type === 'compaction' ? 'summary' : 'side', part);
   }
-  const passes = iterations.filter(({ type }) => type === 'message').map(anthropicTokens);
+  const passes = iterations.filter(({ type }) => type === 'message').map((pass) => anthropicTokens(pass));
   const whole = passes.reduce((total, pass) => addTokens(total, pass), noTokens());
   if (
     answered < 0 &&

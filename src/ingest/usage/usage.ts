@@ -17,16 +17,16 @@ export function tokensOf(
 }
 
 /** Anthropic's `usage` object, whose input leaves out the cached tokens. */
-export function anthropicTokens(usage: JsonObject): Tokens {
+export function anthropicTokens(usage: JsonObject, most?: number): Tokens {
   if (usage.input_tokens === undefined && usage.output_tokens === undefined) throw new BadRecord();
   const byTtl = objectOf(usage.cache_creation);
   return tokensOf(
-    tokenCount(usage.input_tokens),
-    tokenCount(usage.cache_read_input_tokens),
-    tokenCount(usage.cache_creation_input_tokens),
-    tokenCount(byTtl.ephemeral_5m_input_tokens),
-    tokenCount(byTtl.ephemeral_1h_input_tokens),
-    tokenCount(usage.output_tokens),
+    tokenCount(usage.input_tokens, most),
+    tokenCount(usage.cache_read_input_tokens, most),
+    tokenCount(usage.cache_creation_input_tokens, most),
+    tokenCount(byTtl.ephemeral_5m_input_tokens, most),
+    tokenCount(byTtl.ephemeral_1h_input_tokens, most),
+    tokenCount(usage.output_tokens, most),
   );
 }
 
@@ -56,4 +56,12 @@ export function withoutCachedInput(tokens: Tokens): Tokens {
   const input = tokens.input - tokens.cacheRead - tokens.cacheWrite5m - tokens.cacheWrite1h;
   if (input < 0) throw new BadRecord();
   return { ...tokens, input };
+}
+
+/**
+ * The input of a client that subtracts the cached tokens itself. Some gateways have already left them out, and the
+ * client then logs a negative count. Adding them back gives what the gateway reported.
+ */
+export function uncachedInput(logged: unknown, cachedTokens: number): number {
+  return tokenCount(typeof logged === 'number' && logged < 0 ? logged + cachedTokens : logged);
 }
