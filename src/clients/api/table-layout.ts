@@ -49,7 +49,11 @@ function countsOf(matches: Placed[]): Placed[] {
 }
 
 /** A vendor's own field names settle it. */
-function includesCacheByName(input: Placed | undefined, caches: Placed[]): boolean | undefined {
+function includesCacheByName(
+  input: Placed | undefined,
+  caches: Placed[],
+  names: readonly string[],
+): boolean | undefined {
   if (!input) return undefined;
   const { name, container } = input;
   const isLangfuse =
@@ -58,7 +62,9 @@ function includesCacheByName(input: Placed | undefined, caches: Placed[]): boole
   if (name === 'prompttokens' || container.includes('genai') || caches.some((one) => one.name.includes('details')))
     return true;
   const isAnthropic = caches.some((one) => /^cache(read|creation)inputtokens$/.test(one.name));
-  return name === 'inputtokens' && isAnthropic ? false : undefined;
+  // OpenTelemetry's `cache_read.input_tokens` differs from Anthropic's name by one dot, and its input has the cache in it.
+  const isDotted = caches.some(({ position }) => /(read|creation|write)\s*[./:]\s*input/i.test(names[position]));
+  return name === 'inputtokens' && isAnthropic && !isDotted ? false : undefined;
 }
 
 export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Field>): Layout {
@@ -90,6 +96,7 @@ export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Fi
     includesCache: includesCacheByName(
       all.find(({ field }) => field === 'input'),
       caches,
+      names,
     ),
     tier: names.map((name) => /input_token_details\.(priority|flex)/.exec(name)?.[1]).find(Boolean),
     suspects: at.answerCached === undefined ? suspects : [...suspects, at.answerCached],

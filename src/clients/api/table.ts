@@ -6,10 +6,12 @@ import { BadRecord, type FileContext } from '../../ingest/source.js';
 import { splitParts } from '../../ingest/usage/iterations.js';
 import { termsOf, tierOn, tokensOf } from '../../ingest/usage/usage.js';
 import type { Terms } from '../../pricing/billing.js';
-import { hostNamed } from '../../pricing/model-id.js';
+import { canonicalModel, hostNamed, makerOf } from '../../pricing/model-id.js';
 import { promptTokens, type Tokens } from '../../pricing/tokens.js';
+import { entryOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import type { JsonObject } from '../../support/json.js';
+import { CacheEvidence } from './cache-convention.js';
 import { Numbering, RowStore } from './row-store.js';
 import { CountReader } from './table-counts.js';
 import { COUNT_FIELDS } from './table-fields.js';
@@ -109,7 +111,7 @@ export class Table {
   finish(): void {
     const timeColumn = TIME + this.times.settle();
     this.settleDecimals();
-    this.requireCacheConvention();
+    this.settleCacheConvention();
     for (const namesakes of group(this.sessions.values, ({ name }) => name).values()) {
       const seen = new Map<number, number>();
       for (const session of namesakes) {
@@ -169,20 +171,39 @@ export class Table {
     );
   }
 
-  /** A wrong guess here counts most of the bill twice, so an open question goes to the user. */
-  private requireCacheConvention(): void {
-    let isOpen = false;
-    for (let row = 0; row < this.length && this.context.options.inputIncludesCache === undefined; row++) {
-      if (this.rows.get(row, MARKS) & (INCLUDES_CACHE | EXCLUDES_CACHE)) continue;
-      const tokens = this.tokensAt(row);
-      const cached = promptTokens(tokens) - tokens.input;
-      if (cached > tokens.input) return;
-      isOpen ||= cached > 0;
+  /**
+   * A wrong guess here counts most of the bill twice, so an open question goes to the user. Each maker's rows are
+   * judged apart, since one table may hold each API's counts as they came.
+   */
+  private settleCacheConvention(): void {
+    const { rows, context } = this;
+    if (context.options.inputIncludesCache !== undefined) return;
+    const makers = this.billings.values.map(({ model }) => makerOf(canonicalModel(model))?.provider);
+    const byMaker = new Map<string | undefined, CacheEvidence>();
+    const evidenceAt = (row: number): CacheEvidence =>
+      entryOf(byMaker, makers[rows.get(row, BILLING)], () => new CacheEvidence());
+    const isOpen = (row: number): boolean => !(rows.get(row, MARKS) & (INCLUDES_CACHE | EXCLUDES_CACHE));
+    const namedAsExcluding = new CacheEvidence();
+    for (let row = 0; row < this.length; row++) {
+      if (isOpen(row)) evidenceAt(row).add(this.tokensAt(row));
+      else if (rows.get(row, MARKS) & EXCLUDES_CACHE) namedAsExcluding.add(this.tokensAt(row));
     }
-    if (!isOpen) return;
-    throw new InputError(
-      `${this.context.path}: the columns don't say whether input counts the cached tokens. Add --input-includes-cache yes if it does, as OpenAI's does, or --input-includes-cache no, as for Anthropic.`,
-    );
+    const ask = (fault: string): never => {
+      throw new InputError(
+        `${context.path}: ${fault}. Add --input-includes-cache yes if it does, as OpenAI's does, or --input-includes-cache no, as for Anthropic.`,
+      );
+    };
+    if (namedAsExcluding.includesCache)
+      ask('the columns and the rows disagree on whether input counts the cached tokens');
+    const answers = new Set([...byMaker.values()].flatMap(({ includesCache }) => includesCache ?? []));
+    const shared = answers.size === 1 ? answers.has(true) : undefined;
+    for (let row = 0; row < this.length; row++) {
+      if (!isOpen(row)) continue;
+      const { includesCache = shared, hasCachedTokens } = evidenceAt(row);
+      if (includesCache) rows.set(row, MARKS, rows.get(row, MARKS) | INCLUDES_CACHE);
+      else if (includesCache === undefined && hasCachedTokens)
+        ask("the columns don't say whether input counts the cached tokens");
+    }
   }
 
   private callsAt(row: number, timeColumn: number): TableCall[] {

@@ -68,6 +68,36 @@ describe('whether input counts cached tokens', () => {
     expect(await inputOf(table('input', 'cached').replace('600', '6000'))).toBe(1000);
   });
 
+  const conversation = (read, models, inputOf) =>
+    [
+      `session,time,model,input_tokens,${read},output_tokens`,
+      ...models.flatMap((model) =>
+        [20_000, 22_000, 24_000].map(
+          (cached, i) => `${model},${at(i)},${model},${inputOf(cached, model)},${cached},10`,
+        ),
+      ),
+    ].join('\n');
+  const inputsOf = async (content) => [...(await read(content)).calls.input];
+
+  it.each(['cache_read.input_tokens', 'usage.cache_read.input_tokens', 'Cache Read.Input Tokens', 'cached'])(
+    'lets the rows settle it for %s, or asks',
+    async (name) => {
+      expect(await inputsOf(conversation(name, [OPUS], (cached) => cached + 500))).toEqual([500, 500, 500]);
+      expect(await inputsOf(conversation(name, [OPUS], () => 500))).toEqual([500, 500, 500]);
+      await expect(read(table('input_tokens', name))).rejects.toThrow('--input-includes-cache');
+    },
+  );
+
+  it("settles each maker's rows apart", async () => {
+    const mixed = conversation('cached', [OPUS, 'gpt-5.5'], (cached, model) => (model === OPUS ? 500 : cached + 500));
+    expect(await inputsOf(mixed)).toEqual(Array(6).fill(500));
+  });
+
+  it("asks when the rows go against Anthropic's names", () =>
+    expect(read(conversation('cache_read_input_tokens', [OPUS], (cached) => cached + 500))).rejects.toThrow(
+      /disagree.*--input-includes-cache/,
+    ));
+
   it('otherwise asks, naming the flag', () => {
     const box = sandbox({ 'calls.csv': table('input', 'cached') });
     expect(box.refusal('audit calls.csv')).toContain('--input-includes-cache');
