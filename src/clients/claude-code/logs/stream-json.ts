@@ -1,7 +1,6 @@
 import { newThread } from '../../../core/trace/draft.js';
 import { hashId } from '../../../core/trace/hash.js';
-import { continues } from '../../../core/trace/merge/run-totals.js';
-import type { RunTotal } from '../../../core/trace/trace.js';
+import { continues, type ReportedTotal } from '../../../core/trace/merge/inherited-totals.js';
 import {
   durationOf,
   type FileContext,
@@ -12,14 +11,15 @@ import {
   tokenCount,
   versionOf,
 } from '../../../ingest/source.js';
-import { tokensOf } from '../../../ingest/usage/usage.js';
+import { anthropicTokens, tokensOf } from '../../../ingest/usage/usage.js';
 import { canonicalModel } from '../../../pricing/model-id.js';
-import { promptTokens, type Tokens } from '../../../pricing/tokens.js';
-import { addTo, entryOf } from '../../../support/collections.js';
+import { addTokens, noTokens, type Tokens } from '../../../pricing/tokens.js';
+import { entryOf } from '../../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { STREAM } from './kinds.js';
 import { messageRecordOf } from './message-record.js';
 import { MessageThread } from './messages.js';
+import { StreamTurn } from './stream-turn.js';
 
 const MAX_TOKENS_PER_RUN = 4e9;
 
@@ -37,14 +37,13 @@ function totalTokens(usage: JsonObject): Tokens {
 
 class Session {
   readonly threads = new Map<unknown, MessageThread>();
-  readonly finishedRuns: RunTotal[] = [];
-  readonly openRuns = new Map<string, RunTotal>();
+  readonly finishedRuns: ReportedTotal[] = [];
+  readonly openRuns = new Map<string, ReportedTotal>();
   project: string | undefined;
   version: string | undefined;
   readonly name: string | undefined;
   private readonly id: number;
-  private readonly promptSinceResult = new Map<string, number>();
-  private firstCallSinceResult = 0;
+  private turn = new StreamTurn();
   private time = 0;
 
   constructor(name: string | undefined) {
@@ -54,58 +53,62 @@ class Session {
 
   addMessage(record: JsonObject): void {
     const message = messageRecordOf(record, stringOf(record.request_id));
-    const call = message && this.threadFor(record).add(message);
-    if (!call) return;
-    this.firstCallSinceResult ||= call.id;
-    this.time = call.time || this.time;
-    addTo(this.promptSinceResult, canonicalModel(call.model), promptTokens(call));
+    if (!message) return;
+    const call = this.threadFor(record).add(message);
+    this.turn.addMessage(message, call, stringOf(record.parent_tool_use_id));
+    this.time = call?.time || this.time;
   }
 
   addCompaction(record: JsonObject): void {
     const thread = this.threadFor(record);
     const metadata = objectOf(record.compact_metadata);
+    const preTokens = sizeHint(metadata.pre_tokens);
+    this.turn.addCompaction(preTokens);
     thread.info.compactions.push({
       id: hashId(stringOf(record.uuid) ?? `${this.id} ${thread.length}`),
       position: thread.length,
       time: timeOf(record.timestamp ?? record.written_at ?? record._audit_timestamp) || this.time,
       manual: metadata.trigger === 'manual',
-      preTokens: sizeHint(metadata.pre_tokens),
+      preTokens,
       durationSeconds: durationOf(metadata.duration_ms),
       version: this.version,
     });
   }
 
-  /** Results are cumulative within a process, and may start from zero when a session is resumed. */
+  /** Results are cumulative within a process. In a resumed session they may carry on, or start from zero. */
   addResult(record: JsonObject): void {
+    const { turn, openRuns } = this;
+    const byModel = new Map<string, Pick<ReportedTotal, 'model' | 'tokens' | 'webSearches'>>();
     for (const [name, usage] of Object.entries(objectOf(record.modelUsage))) {
+      // One model may be listed both with and without `[1m]`.
       const model = canonicalModel(name);
-      const tokens = totalTokens(objectOf(usage));
-      const webSearches = tokenCount(objectOf(usage).webSearchRequests);
-      const logged = this.promptSinceResult.get(model) ?? 0;
-      const open = this.openRuns.get(model);
-      if (open && continues(open.tokens, tokens, logged)) {
-        this.openRuns.set(model, {
-          ...open,
-          tokens,
-          webSearches,
-          loggedPromptTokens: open.loggedPromptTokens + logged,
-        });
-        continue;
-      }
-      if (open) this.finishedRuns.push(open);
-      const id = this.firstCallSinceResult || hashId(stringOf(record.uuid) ?? 'result');
-      this.openRuns.set(model, {
+      const total = entryOf(byModel, model, () => ({ model, tokens: noTokens(), webSearches: 0 }));
+      addTokens(total.tokens, totalTokens(objectOf(usage)));
+      total.webSearches += tokenCount(objectOf(usage).webSearchRequests);
+    }
+    const totals = [...byModel.values()];
+    const continued = totals.map(({ model, tokens }) => {
+      const open = openRuns.get(model);
+      return open && continues(open.tokens, tokens, turn.loggedPromptTokens(model)) ? open : undefined;
+    });
+    const usage = objectOf(record.usage);
+    const canTell = usage.output_tokens !== undefined && !continued.some(Boolean);
+    const inheritances = canTell ? turn.inheritances(totals, anthropicTokens(usage, MAX_TOKENS_PER_RUN)) : [];
+    const id = turn.firstCallId || hashId(stringOf(record.uuid) ?? 'result');
+    for (const [i, total] of totals.entries()) {
+      const open = openRuns.get(total.model);
+      if (open && !continued[i]) this.finishedRuns.push(open);
+      const run = continued[i] ?? {
         id,
         log: STREAM,
         session: this.id,
-        model,
-        tokens,
-        webSearches,
-        loggedPromptTokens: logged,
-      });
+        loggedPromptTokens: 0,
+        inheritance: inheritances[i],
+      };
+      const loggedPromptTokens = run.loggedPromptTokens + turn.loggedPromptTokens(total.model);
+      openRuns.set(total.model, { ...run, ...total, loggedPromptTokens });
     }
-    this.promptSinceResult.clear();
-    this.firstCallSinceResult = 0;
+    this.turn = new StreamTurn();
   }
 
   private threadFor(record: JsonObject): MessageThread {

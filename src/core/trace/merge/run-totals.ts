@@ -1,5 +1,5 @@
 import { group, range, sum } from 'd3-array';
-import { addTokens, allTokens, noTokens, promptTokens, TOKEN_CLASSES, type Tokens } from '../../../pricing/tokens.js';
+import { addTokens, allTokens, noTokens, promptTokens, TOKEN_CLASSES } from '../../../pricing/tokens.js';
 import { recordOf } from '../../../support/collections.js';
 import type { TraceBuilder } from '../builder.js';
 import { newCall, newThread, threadBeside } from '../draft.js';
@@ -15,14 +15,7 @@ import {
   type Thread,
   tokensAt,
 } from '../trace.js';
-
-/** Only the sum of the missing output is known, so each summary is given a typical size first. */
-const TYPICAL_SUMMARY_OUTPUT = 5000;
-
-/** Whether a total carries on from an earlier one, rather than counting from zero again. */
-export function continues(earlier: Tokens, later: Tokens, loggedPromptTokensSince: number): boolean {
-  return later.output >= earlier.output && promptTokens(later) >= promptTokens(earlier) + loggedPromptTokensSince;
-}
+import { continues, missingFrom, TYPICAL_SUMMARY_OUTPUT, withoutInherited } from './inherited-totals.js';
 
 /** One session's totals for one model, less those that are copies or that a later total includes. */
 function separateRuns(runs: RunTotal[]): RunTotal[] {
@@ -32,15 +25,6 @@ function separateRuns(runs: RunTotal[]): RunTotal[] {
     const next = distinct[i + 1];
     return !next || !continues(run.tokens, next.tokens, next.loggedPromptTokens);
   });
-}
-
-/** What the total has beyond the logged calls. Older totals don't say which TTL a write had. */
-function missingFrom(logged: Tokens, total: Tokens): Tokens {
-  const missing = recordOf(TOKEN_CLASSES, (name) => Math.max(0, total[name] - logged[name]));
-  const writes = Math.max(0, total.cacheWrite5m + total.cacheWrite1h - logged.cacheWrite5m - logged.cacheWrite1h);
-  missing.cacheWrite1h = Math.min(missing.cacheWrite1h, writes);
-  missing.cacheWrite5m = writes - missing.cacheWrite1h;
-  return missing;
 }
 
 function spreadOutput(calls: CallColumns, rows: number[], output: number): void {
@@ -57,13 +41,14 @@ function spreadOutput(calls: CallColumns, rows: number[], output: number): void 
   }
 }
 
+/** Returns how many web searches went on calls that it added, which `threads` does not hold. */
 function completeModel(
   builder: TraceBuilder,
   threads: Thread[],
   model: number,
   runs: RunTotal[],
   searchesSoFar: number,
-): void {
+): number {
   const { calls } = builder;
   // The searches of one model can be logged with the call of another, which asked for them.
   const searched = sum(threads, ({ start, end }) =>
@@ -96,7 +81,7 @@ function completeModel(
     spreadOutput(calls, placeholders, missing.output - reserved);
     missing.output = reserved;
   }
-  if (allTokens(missing) === 0) return;
+  if (allTokens(missing) === 0) return 0;
 
   const { session, log } = runs[0];
   const name = builder.models[model];
@@ -112,10 +97,12 @@ function completeModel(
   });
   const kind = summaries.length > 0 ? 'summary' : 'side';
   builder.addThread({ ...threadBeside(threads[0] ?? newThread(kind, log, session), kind), log }, derived);
+  return derived[0].webSearches;
 }
 
 /** Makes each session add up to the client's own totals: real output counts, and the calls it never logged. */
 export function completeFromTotals(builder: TraceBuilder): void {
+  builder.totals = withoutInherited(builder.totals);
   const sessions = group(builder.threads, (thread) => thread.session);
   const totals = group(
     builder.totals,
@@ -126,7 +113,7 @@ export function completeFromTotals(builder: TraceBuilder): void {
     let searches = 0;
     for (const [model, runs] of models) {
       searches += sum(separateRuns(runs), (run) => run.webSearches);
-      completeModel(builder, sessions.get(session) ?? [], model, runs, searches);
+      searches -= completeModel(builder, sessions.get(session) ?? [], model, runs, searches);
     }
   }
 }
