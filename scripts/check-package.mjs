@@ -1,4 +1,4 @@
-// Installs the package outside the checkout and uses it as a user would.
+// Installs the package outside the checkout, with the commands in the docs, and uses it as a user would.
 // Usage: npm run check:package [-- git]    With "git", it installs the last commit from a git URL.
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
@@ -6,15 +6,36 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { inProject, npm, output, scratch } from './scratch.mjs';
 
+const fromGit = process.argv[2] === 'git';
+
 function packageSource() {
-  if (process.argv[2] === 'git') return `git+${pathToFileURL(inProject(''))}`;
+  if (fromGit) return `git+${pathToFileURL(inProject(''))}`;
   const lines = npm(['pack', '--silent', '--pack-destination', scratch], inProject('')).trim().split('\n');
   return join(scratch, lines.at(-1));
 }
 
-writeFileSync(join(scratch, 'package.json'), '{ "type": "module" }');
-npm(['install', '--no-audit', '--no-fund', packageSource()]);
-const modules = join(scratch, 'node_modules');
+const source = packageSource();
+
+/** The words of the first command in a doc that starts this way, with this package in place of the git URL. */
+function documented(page, start) {
+  const [, command] = new RegExp(`^ *(${start} [^#\\n]+)`, 'm').exec(readFileSync(inProject(page), 'utf8')) ?? [];
+  assert.ok(command, `${page} has no command that starts with "${start}"`);
+  return command
+    .trim()
+    .split(/ +/)
+    .map((word) => (word === '"git+$COMPACTSIM_GIT_URL"' ? source : word));
+}
+
+if (fromGit) {
+  // npx is npm exec, which needs "--" before the package's own arguments.
+  const words = documented('README.md', 'npx').slice(1);
+  assert.match(npm(['exec', ...words.toSpliced(words.indexOf(source), 0, '--')]), /^\/autocompact \d+k/);
+}
+
+const folder = join(scratch, 'tools/compactsim');
+mkdirSync(folder, { recursive: true });
+for (const start of ['npm install', 'npm ci']) npm([...documented('docs/ci.md', start).slice(1), '--no-audit']);
+const modules = join(folder, 'node_modules');
 const sizes = readdirSync(modules, { recursive: true }).map((path) => statSync(join(modules, path)));
 const megabytes = sizes.reduce((sum, stats) => sum + (stats.isFile() ? stats.size : 0), 0) / 1e6;
 assert.deepEqual(
@@ -23,8 +44,8 @@ assert.deepEqual(
 );
 assert.ok(megabytes < 8, `The install takes ${megabytes} MB`);
 assert.match(readFileSync(join(modules, 'compactsim/dist/THIRD-PARTY-NOTICES.txt'), 'utf8'), /Name: yargs/);
-const { bin } = JSON.parse(readFileSync(join(scratch, 'node_modules/compactsim/package.json'), 'utf8'));
-const node = (...args) => output(process.execPath, args);
+const { bin } = JSON.parse(readFileSync(join(modules, 'compactsim/package.json'), 'utf8'));
+const node = (...args) => output(process.execPath, args, { cwd: folder });
 const cli = (...args) => node(join('node_modules/compactsim', bin.compactsim), ...args);
 
 assert.match(cli('--demo'), /^\/autocompact \d+k/);
@@ -32,24 +53,24 @@ assert.match(cli('run', 'cache-ttl'), /one hour/);
 assert.match(cli('--demo', '--format', 'html'), /<svg/);
 
 // Enough bytes, in enough files, to be read on several threads.
-mkdirSync(join(scratch, 'logs'));
+mkdirSync(join(folder, 'logs'));
 const filler = `${JSON.stringify({ type: 'user', sessionId: 's', message: { content: 'x'.repeat(1e6) } })}\n`.repeat(
   10,
 );
 for (let i = 0; i < 20; i++) {
   const message = { id: `msg_${i}`, model: 'claude-opus-5-6', usage: { input_tokens: 1e6, output_tokens: 0 } };
-  writeFileSync(join(scratch, `logs/${i}.jsonl`), `${JSON.stringify({ type: 'assistant', message })}\n${filler}`);
+  writeFileSync(join(folder, `logs/${i}.jsonl`), `${JSON.stringify({ type: 'assistant', message })}\n${filler}`);
 }
 assert.equal(JSON.parse(cli('audit', 'logs', '--format', 'json')).recorded.usd, 80);
 
 assert.equal(node('--input-type=module', '-e', "import 'compactsim'"), '');
 const examples = readFileSync(inProject('docs/library.md'), 'utf8').matchAll(/```ts\n(.*?)```/gs);
-for (const [i, [, code]] of [...examples].entries()) writeFileSync(join(scratch, `example-${i}.ts`), code);
+for (const [i, [, code]] of [...examples].entries()) writeFileSync(join(folder, `example-${i}.mts`), code);
 // With no other package's types at hand, this also shows that ours need none.
 const compiler = [inProject('node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext'];
-node(...compiler, '--target', 'es2022', 'example-0.ts', 'example-1.ts');
-assert.match(node('example-0.js'), /^set \d+0000 .*one hour/s);
-assert.match(node('example-1.js'), /^100000 \d/);
+node(...compiler, '--target', 'es2022', 'example-0.mts', 'example-1.mts');
+assert.match(node('example-0.mjs'), /^set \d+0000 .*one hour/s);
+assert.match(node('example-1.mjs'), /^100000 \d/);
 console.log(
   `Installed, it takes ${megabytes.toFixed(1)} MB, and runs the demo, a scenario, a page, a threaded read and the library's examples.`,
 );
