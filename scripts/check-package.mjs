@@ -29,7 +29,7 @@ function documented(page, start) {
 if (fromGit) {
   // npx is npm exec, which needs "--" before the package's own arguments.
   const words = documented('README.md', 'npx').slice(1);
-  assert.match(npm(['exec', ...words.toSpliced(words.indexOf(source), 0, '--')]), /^\/autocompact \d+k/);
+  assert.match(npm(['exec', '--yes', ...words.toSpliced(words.indexOf(source), 0, '--')]), /^\/autocompact \d+k/);
 }
 
 const folder = join(scratch, 'tools/compactsim');
