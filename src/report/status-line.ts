@@ -6,7 +6,6 @@ import { formatSeconds, formatTokens, formatUsd, plural } from '../support/forma
 /** From here on the time left is shown in red. */
 const SOON_SECONDS = 120;
 
-/** The line is redrawn only when something happens, so a countdown alone would stand still over lunch. */
 function localClock(epochSeconds: number): string {
   const time = new Date(epochSeconds * 1000);
   return [time.getHours(), time.getMinutes()].map((part) => String(part).padStart(2, '0')).join(':');
@@ -23,7 +22,8 @@ export function statusLine(
     coldUsd,
     coldAfterCompactingUsd,
     paybackCalls,
-  }: Status,
+    freezes,
+  }: Status & { freezes?: boolean },
   nowSeconds: number,
   colour: boolean,
 ): string {
@@ -39,7 +39,9 @@ export function statusLine(
   if (nextCallUsd !== undefined) parts.push(`next ${formatUsd(nextCallUsd)}`);
   if (warm && secondsLeft !== undefined) {
     const paint = secondsLeft < SOON_SECONDS ? red : String;
-    parts.push(paint(`warm until ${localClock(nowSeconds + secondsLeft)} (${formatSeconds(secondsLeft)})`));
+    // On a line that is not redrawn, a countdown would stand still over lunch.
+    const countdown = freezes ? '' : ` (${formatSeconds(secondsLeft)})`;
+    parts.push(paint(`warm until ${localClock(nowSeconds + secondsLeft)}${countdown}`));
   } else if (warm !== undefined) parts.push(warm ? 'warm' : 'cold');
   const ifCompacted =
     (coldAfterCompactingUsd ?? Infinity) < (coldUsd ?? 0)

@@ -1,18 +1,19 @@
 import { execSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
+import { theirsIn } from '../../../src/clients/claude-code/status/command.js';
 import { statusOf } from '../../../src/clients/status-line.js';
 import { statusLine } from '../../../src/report/status-line.js';
 import { history, OPUS } from '../../support/logs.js';
-import { sandbox } from '../../support/sandbox.js';
+import { CLI, sandbox } from '../../support/sandbox.js';
 
 const USER = 'home/.claude/settings.json';
 
 describe('statusline', () => {
-  const input = (tokens, { percent, warm = true, model = OPUS, expires } = {}) =>
+  const input = (tokens, { percent, warm = true, model = OPUS, expires, size = 1e6 } = {}) =>
     JSON.stringify({
       model: { id: model },
       context_window: {
-        context_window_size: 1e6,
+        context_window_size: size,
         used_percentage: percent,
         current_usage: { cache_read_input_tokens: tokens, output_tokens: 1000 },
       },
@@ -66,6 +67,47 @@ describe('statusline', () => {
 
   it("takes the window from the client's percentage when the settings have none", () => {
     expect(line(input(46_333, { percent: 46 }))).toMatch(/^46k\/67k 69%/);
+  });
+
+  it.each([
+    [640_000, 100, {}, '640k · '],
+    [300_000, 100, {}, '300k · '],
+    [180_000, 90, {}, '180k · '],
+    [640_000, 100, { autoCompactWindow: 800_000 }, '640k/767k 83% · '],
+    [150_000, 75, {}, '150k/167k 89% · '],
+  ])('shows no trigger that %i tokens disprove, when the client reports 200k', (tokens, percent, settings, start) => {
+    const shown = line(input(tokens, { percent, size: 200_000 }), { [USER]: JSON.stringify(settings) });
+    expect(shown.slice(0, start.length)).toBe(start);
+  });
+
+  it('counts down only on a line that is redrawn while idle, as --install makes it', () => {
+    const box = sandbox({ [USER]: '{"statusLine":{"type":"command","command":"compactsim statusline"}}' });
+    const shown = () => box.run('statusline', { input: input(50_000, { expires: Date.now() / 1000 + 18_000 }) }).stdout;
+    expect(shown()).toMatch(/warm until \d\d:\d\d · /);
+    box.run('statusline --install');
+    expect(JSON.parse(box.read(USER)).statusLine.refreshInterval).toBe(30);
+    expect(shown()).toContain('(5 h)');
+  });
+
+  it("keeps another tool's line and its interval", () => {
+    const command = "node '/opt/ccusage/dist/cli.js' statusline";
+    const box = sandbox({ [USER]: JSON.stringify({ statusLine: { type: 'command', command, refreshInterval: 5 } }) });
+    box.run('statusline --install');
+    const installed = JSON.parse(box.read(USER)).statusLine;
+    expect(installed.command).toContain(`--beside ${Buffer.from(command).toString('base64url')}`);
+    expect(installed.refreshInterval).toBe(5);
+  });
+
+  it.each([
+    ["node '/opt/ccusage/dist/cli.js' statusline", false],
+    ["node '/a/mine.js'; node '/opt/compactsim/dist/cli.js' statusline", false],
+    ['git branch --show-current; compactsim statusline', false],
+    ['npx ccusage statusline', false],
+    ['npx -y compactsim statusline', true],
+    ["node '/opt/compactsim/dist/cli.js' statusline", true],
+    [`node '${CLI}' statusline`, true],
+  ])('tells whether %s is ours alone', (command, isOurs) => {
+    expect(theirsIn(command)).toBe(isOurs ? undefined : command);
   });
 
   it('leaves out what it cannot know, and never prints an error', () => {

@@ -1,5 +1,6 @@
 import { range } from 'd3-array';
 import { TTLS, type Ttl } from '../../../core/replay/cache.js';
+import { MAX_WINDOW } from '../../../core/replay/profile.js';
 import { canonicalModel } from '../../../pricing/model-id.js';
 import { type JsonObject, objectOf, positiveOf, stringOf } from '../../../support/json.js';
 import { CLAUDE_CODE } from '../profile.js';
@@ -9,6 +10,7 @@ export interface StatusInput {
   model?: string;
   fast: boolean;
   project?: string;
+  /** The model's limit. Some clients report 200k for a 1M model, which shows once the context is larger. */
   limitTokens?: number;
   promptTokens?: number;
   outputTokens: number;
@@ -16,6 +18,7 @@ export interface StatusInput {
   ttl?: Ttl;
   /** When the cache expires, in seconds since 1970. */
   expiresSeconds?: number;
+  isLimitMisreported: boolean;
   /** The window that the client's own percentage implies. */
   impliedWindow?: number;
 }
@@ -41,8 +44,10 @@ export function readStatusInput(input: JsonObject): StatusInput {
   const parts = [usage.input_tokens, usage.cache_read_input_tokens, usage.cache_creation_input_tokens];
   // The totals beside it were cumulative in older clients, so only the last call's usage is trusted.
   const promptTokens = positiveOf(parts.reduce<number>((total, part) => total + (positiveOf(part) ?? 0), 0));
-  const limitTokens = positiveOf(context.context_window_size);
-  const percent = positiveOf(context.used_percentage);
+  const reported = positiveOf(context.context_window_size);
+  const isLimitMisreported = (promptTokens ?? 0) > (reported ?? Infinity);
+  const limitTokens = isLimitMisreported ? MAX_WINDOW : reported;
+  const percent = isLimitMisreported ? undefined : positiveOf(context.used_percentage);
   const model = stringOf(objectOf(input.model).id);
   const isObserved = typeof cache.warm === 'boolean' && cache.caching_observed !== false;
   return {
@@ -50,6 +55,7 @@ export function readStatusInput(input: JsonObject): StatusInput {
     fast: input.fast_mode === true,
     project: stringOf(objectOf(input.workspace).project_dir) ?? stringOf(input.cwd),
     limitTokens,
+    isLimitMisreported,
     promptTokens,
     outputTokens: positiveOf(usage.output_tokens) ?? 0,
     warm: isObserved ? cache.warm === true : undefined,

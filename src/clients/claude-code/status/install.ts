@@ -6,7 +6,10 @@ import { InputError } from '../../../support/errors.js';
 import { stringOf } from '../../../support/json.js';
 import { claudeSettings } from '../settings/index.js';
 import { layersOf, settingsPaths } from '../settings/layers.js';
-import { COMMAND_KEY, commandIn, inheritedCommand, theirsIn } from './command.js';
+import { COMMAND_KEY, commandIn, inheritedCommand, REFRESH_KEY, theirsIn } from './command.js';
+
+/** Claude Code leaves an idle line as it is unless given an interval, and ours counts down. */
+const REFRESH_SECONDS = 30;
 
 /** Claude Code runs the command in a POSIX shell, which on Windows is Git Bash. */
 function launcher(scope: Scope): string {
@@ -42,6 +45,7 @@ function install(file: SettingsFile, scope: Scope): { keys: KeyValue[]; notes: s
     keys: [
       { key: ['statusLine', 'type'], value: 'command' },
       { key: COMMAND_KEY, value: `${launcher(scope)} statusline${beside}` },
+      { key: REFRESH_KEY, value: file.get(REFRESH_KEY) ?? REFRESH_SECONDS },
     ],
     notes: notes.filter((text) => typeof text === 'string' && text !== '') as string[],
   };

@@ -2,19 +2,20 @@ import { profileUnder } from '../../../core/config.js';
 import { outlookOf, type Status } from '../../../core/replay/outlook.js';
 import { triggerOf } from '../../../core/replay/profile.js';
 import { PriceList } from '../../../pricing/price-list.js';
+import { finderOver, type SettingsLayer } from '../../../settings/layers.js';
 import { thisMachine } from '../../../settings/surroundings.js';
-import { parseObject } from '../../../support/json.js';
+import { parseObject, positiveOf } from '../../../support/json.js';
 import { CLAUDE_CODE, SHORT_LIMIT_TOKENS } from '../profile.js';
 import { layersOf } from '../settings/layers.js';
 import { resolveLayers } from '../settings/resolve.js';
-import { inheritedCommand } from './command.js';
+import { commandIn, inheritedCommand, REFRESH_KEY } from './command.js';
 import { readStatusInput, type StatusInput } from './input.js';
 
-function triggerInForce({ model, project, limitTokens, promptTokens, impliedWindow }: StatusInput): number | undefined {
+function triggerInForce(input: StatusInput, layers: readonly SettingsLayer[]): number | undefined {
+  const { model, limitTokens, promptTokens, impliedWindow } = input;
   if (model === undefined || limitTokens === undefined) return undefined;
-  // The client's own state is large and seldom matters, and this runs after every message.
   const { config, origins, trigger, window } = resolveLayers(
-    layersOf(thisMachine(project)).layers,
+    layers,
     process.env,
     limitTokens > SHORT_LIMIT_TOKENS ? `${model}[1m]` : model,
   );
@@ -23,12 +24,22 @@ function triggerInForce({ model, project, limitTokens, promptTokens, impliedWind
   if ((trigger === null && (isSet || impliedWindow === undefined)) || (!isSet && promptTokens === undefined))
     return undefined;
   const own = triggerOf(profileUnder(CLAUDE_CODE, config), isSet ? window : (impliedWindow ?? window), limitTokens);
-  return own > 0 ? own : undefined;
+  // A window that was just lowered can be behind the context. Any other trigger that was passed is not the real one.
+  const isStated = isSet && config.window === window && window <= limitTokens;
+  const isDoubtful = (promptTokens ?? 0) > own ? !isStated : input.isLimitMisreported && !isSet;
+  return own > 0 && !isDoubtful ? own : undefined;
+}
+
+/** Whether the line is set up so that the client leaves it as it is for over a minute while idle. */
+function freezes(layers: readonly SettingsLayer[]): boolean {
+  return layers.some(commandIn) && (finderOver(layers)(REFRESH_KEY, positiveOf)?.value ?? Infinity) > 60;
 }
 
 /** What can be said of a live session, from the client's input to its status line. */
-export function statusOf(text: string, nowSeconds: number): Status {
+export function statusOf(text: string, nowSeconds: number): Status & { freezes: boolean } {
   const input = readStatusInput(parseObject(text.trim()) ?? {});
+  // The client's own state is large and seldom matters, and this runs after every message.
+  const { layers } = layersOf(thisMachine(input.project));
   const { model, fast, promptTokens, ttl, outputTokens, expiresSeconds } = input;
   const secondsLeft = input.warm && expiresSeconds !== undefined ? expiresSeconds - nowSeconds : undefined;
   const warm = input.warm && (secondsLeft ?? 1) > 0;
@@ -38,7 +49,8 @@ export function statusOf(text: string, nowSeconds: number): Status {
   return {
     ...outlook,
     contextTokens: promptTokens,
-    triggerTokens: triggerInForce(input),
+    triggerTokens: triggerInForce(input, layers),
+    freezes: freezes(layers),
     warm,
     secondsLeft: warm ? secondsLeft : undefined,
   };
