@@ -74,7 +74,10 @@ export interface ClientSettings {
   folder(where: Surroundings): string;
   /** `otherPaths` are those that an earlier run may have written. Throws `CannotSet` for a scope that it lacks. */
   file(scope: Scope, where: Surroundings): { path: string; editor: Editor; otherPaths?: string[] };
-  /** The keys to write, for the parts of a config that a plan changes. Throws `CannotSet` if they can't be known. */
+  /**
+   * The keys to write, for the parts of a config that a plan changes. Throws `CannotSet` if they can't be known,
+   * and another `InputError` if they depend on a file that can't be read.
+   */
   keysFor(changes: Config, model: string, where: Surroundings): KeyValue[];
   /** The file that sets a whole team's, and its keys where they are others. */
   forTeam: { file: string; keysFor?(changes: Config): KeyValue[] };
@@ -95,6 +98,11 @@ export function digestOf(value: unknown): string {
 
 /** Some advice has no way into its client's settings. That doesn't hold back other advice. */
 export class CannotSet extends InputError {}
+
+/** A value worked out without one of the files that decide it could break the client. `faults` name those files. */
+export function requireAllRead(faults: readonly string[]): void {
+  if (faults.length > 0) throw new InputError(`Nothing was written. ${faults.join('. ')}. Mend that and run again.`);
+}
 
 export class NoSuchScope extends CannotSet {
   constructor(client: string) {

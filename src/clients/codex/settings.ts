@@ -1,13 +1,16 @@
 import { basename, join } from 'node:path';
+import type { Config } from '../../core/config.js';
 import { maxWindow } from '../../core/replay/profile.js';
 import { canonicalModel } from '../../pricing/model-id.js';
 import {
   type ClientSettings,
   type Found,
   type InForce,
+  type KeyValue,
   type LoadedFile,
   loadedFile,
   NoSuchScope,
+  requireAllRead,
   splitFound,
 } from '../../settings/in-force.js';
 import { finderOver, otherKeys, type SettingsLayer } from '../../settings/layers.js';
@@ -15,6 +18,7 @@ import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
 import { firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
 import { isObject, positiveOf, stringOf } from '../../support/json.js';
+import { type Catalogue, catalogueIn, defaultModelIn, limitsIn } from './catalogue.js';
 import { configLayers, configPath } from './config-layers.js';
 import { codexFolder } from './folders.js';
 import { CODEX, contextWindowOf, DEFAULT_MODEL } from './profile.js';
@@ -60,16 +64,31 @@ function misplacedKeys({ origin, values }: SettingsLayer): string[] {
   );
 }
 
+function catalogueFaults(catalogue: Catalogue | undefined): string[] {
+  return catalogue && !catalogue.models
+    ? [`${catalogue.path} can't be read as a list of models, so the context windows of Codex's models are not known`]
+    : [];
+}
+
+function windowKeys({ window }: Config): KeyValue[] {
+  return window === undefined ? [] : [{ key: [LIMIT_KEY], value: window }];
+}
+
 function resolveConfig(where: Surroundings, inUse?: string, paths?: string[]): InForce {
-  const { layers, skipped } = configLayers(where, paths);
+  const { layers, broken, skipped } = configLayers(where, paths);
   const overridden: string[] = [];
   const find = finder(layers, overridden);
-  const named = find('model', stringOf);
+  const catalogue = catalogueIn(layers, where);
+  const models = catalogue?.models;
+  const fromCatalogue = <Value>(value: Value | undefined): Found<Value> | undefined =>
+    catalogue && value !== undefined ? { value, origin: `the list of models in ${catalogue.path}` } : undefined;
+  const named = find('model', stringOf) ?? fromCatalogue(models && defaultModelIn(models));
   const model = inUse ?? named?.value ?? DEFAULT_MODEL;
-  const { usual, most } = contextWindowOf(canonicalModel(model));
-  const stated = find('model_context_window', positiveOf);
+  const listed = models && limitsIn(models, model);
+  const { usual, most } = listed ?? contextWindowOf(canonicalModel(model));
+  const stated = find('model_context_window', positiveOf) ?? fromCatalogue(listed?.usual);
   const limitTokens = Math.min(stated?.value ?? usual, most);
-  const limit = find(LIMIT_KEY, positiveOf);
+  const limit = find(LIMIT_KEY, positiveOf) ?? fromCatalogue(listed?.compactAt);
   const [tier, scope, profile] = ['service_tier', `${LIMIT_KEY}_scope`, 'profile'].map((key) => find(key, stringOf));
   // With this scope the limit counts only the growth after the prefix, so it is no window.
   const countsBody = scope?.value === 'body_after_prefix';
@@ -77,6 +96,7 @@ function resolveConfig(where: Surroundings, inUse?: string, paths?: string[]): I
   return {
     model,
     limitTokens,
+    ...(catalogue && !models && { isLimitAssumed: true }),
     ...splitFound({
       model: named,
       limitTokens: stated && { ...stated, value: limitTokens },
@@ -86,6 +106,8 @@ function resolveConfig(where: Surroundings, inUse?: string, paths?: string[]): I
     window,
     trigger: window,
     ignored: [
+      ...broken,
+      ...catalogueFaults(catalogue),
       ...skipped,
       ...layers.flatMap(misplacedKeys),
       ...(profile ? [`Codex won't start with ${profile.origin}. Remove it`] : []),
@@ -138,6 +160,11 @@ export const codexSettings: ClientSettings = {
     if (scope === 'local') throw new NoSuchScope('Codex');
     return { path: configPath(where, scope === 'user' ? undefined : where.cwd), editor: tomlEditor };
   },
-  keysFor: ({ window }) => (window === undefined ? [] : [{ key: [LIMIT_KEY], value: window }]),
-  forTeam: { file: 'managed_config.toml' },
+  keysFor(changes, _, where) {
+    const keys = windowKeys(changes);
+    const { layers, broken } = configLayers(where);
+    if (keys.length > 0) requireAllRead([...broken, ...catalogueFaults(catalogueIn(layers, where))]);
+    return keys;
+  },
+  forTeam: { file: 'managed_config.toml', keysFor: windowKeys },
 };

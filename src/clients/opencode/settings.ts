@@ -11,6 +11,7 @@ import {
   type LoadedFile,
   loadedFile,
   NoSuchScope,
+  requireAllRead,
   splitFound,
 } from '../../settings/in-force.js';
 import { jsoncEditor } from '../../settings/json-editor.js';
@@ -45,6 +46,7 @@ const KNOWN_KEYS = [
   'watcher',
 ];
 const MAX_CATALOGUE_MEGABYTES = 100;
+const OUTPUT_VARIABLE = 'OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX';
 
 const numberOf = (raw: unknown): number | undefined => (typeof raw === 'number' ? raw : undefined);
 
@@ -53,22 +55,48 @@ function limitKey(name: string): string[] {
   return ['provider', provider, 'models', id, 'limit'];
 }
 
-const catalogues = new WeakMap<Files, JsonObject | undefined>();
+interface Catalogue {
+  providers?: JsonObject;
+  faults: string[];
+}
+
+const catalogues = new WeakMap<Files, Catalogue>();
+
+/** The list of models that the client fetched. It is large, so it is parsed once. */
+function catalogueOf(where: Surroundings): Catalogue {
+  const { files, env, home } = where;
+  if (home === undefined) return { faults: [] };
+  const known = catalogues.get(files);
+  if (known) return known;
+  const path = env.OPENCODE_MODELS_PATH || join(cacheFolder(where), 'models.json');
+  const text = files.read(path, MAX_CATALOGUE_MEGABYTES) ?? '';
+  const providers = parseObject(text);
+  const faults =
+    text.trim() && !providers ? [`${path} is not valid JSON, so the limits of OpenCode's models are not known`] : [];
+  catalogues.set(files, { providers, faults });
+  return { providers, faults };
+}
+
+/** The room that the client leaves for one answer. */
+function outputOf({ output }: Limit, { env }: Surroundings): number {
+  const most = Number(env[OUTPUT_VARIABLE]);
+  return Math.min(output, Number.isInteger(most) && most > 0 ? most : MOST_OUTPUT_TOKENS);
+}
+
+function reserveHere(limit: Limit, where: Surroundings, reserved?: number): number {
+  return reserveOf({ ...limit, output: outputOf(limit, where) }, reserved);
+}
+
+function triggerHere(limit: Limit, where: Surroundings, reserved?: number): number {
+  return limit.input
+    ? triggerUnder(limit, reserveHere(limit, where, reserved))
+    : Math.max(1, limit.context - outputOf(limit, where));
+}
 
 /** A model's limits before any config: from the list that the client fetched, or else those that it ships. */
 function listedLimit(where: Surroundings, name: string): Limit | undefined {
   const { provider, id } = splitModelName(name);
-  const { files, env, home } = where;
-  if (home !== undefined && !catalogues.has(files))
-    catalogues.set(
-      files,
-      parseObject(
-        files.read(env.OPENCODE_MODELS_PATH || join(cacheFolder(where), 'models.json'), MAX_CATALOGUE_MEGABYTES) ?? '',
-      ),
-    );
-  const listed = objectOf(
-    home === undefined ? undefined : valueAt(catalogues.get(files), [provider, 'models', id, 'limit']),
-  );
+  const listed = objectOf(valueAt(catalogueOf(where).providers, [provider, 'models', id, 'limit']));
   const [context, input, output] = [listed.context, listed.input, listed.output].map(positiveOf);
   return context && output ? { context, input, output } : usualLimit(provider, canonicalModel(id));
 }
@@ -88,7 +116,9 @@ function limitsOf(
   return {
     listed,
     own,
-    origin: (input ?? context ?? (own?.input ? reserved : undefined))?.origin,
+    origin:
+      (input ?? context ?? (own?.input ? reserved : undefined))?.origin ??
+      (own && triggerHere(own, where) !== triggerUnder(own) ? OUTPUT_VARIABLE : undefined),
     reserved: reserved?.value,
   };
 }
@@ -102,9 +132,9 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
   const { model, id } = splitModelName(name);
   const { listed, own, origin, reserved } = limitsOf(where, name, find);
   const usual = maxWindow(OPENCODE, limitOf({ model: canonicalModel(model) }, new PriceList(), OPENCODE));
-  const window = own ? triggerUnder(own, reserved) : usual;
+  const window = own ? triggerHere(own, where, reserved) : usual;
   // With no list to say how far the model really goes, the config's own limit is never raised.
-  const limitTokens = Math.max(window, listed ? triggerUnder(listed) : 0) + MOST_OUTPUT_TOKENS;
+  const limitTokens = Math.max(window, listed ? triggerHere(listed, where) : 0) + MOST_OUTPUT_TOKENS;
   const auto = find(['compaction', 'auto'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
   const off = isOn(where, 'OPENCODE_DISABLE_AUTOCOMPACT')
     ? 'OPENCODE_DISABLE_AUTOCOMPACT'
@@ -126,6 +156,7 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
     trigger: off ? null : window,
     ignored: [
       ...skipped,
+      ...catalogueOf(where).faults,
       ...(reserved !== undefined && !own?.input
         ? ['OpenCode ignores compaction.reserved for a model with no limit.input']
         : []),
@@ -199,13 +230,15 @@ export const opencodeSettings: ClientSettings = {
   },
   keysFor({ window }, name, where) {
     if (typeof window !== 'number') return [];
-    const { own, reserved } = limitsOf(where, name, finderOver(opencodeLayers(where).layers));
+    const { layers, skipped } = opencodeLayers(where);
+    requireAllRead([...skipped, ...catalogueOf(where).faults]);
+    const { own, reserved } = limitsOf(where, name, finderOver(layers));
     if (!own)
       throw new CannotSet(
         `The limits that OpenCode gives this model are not known. Set ${limitKey(name).join('.')} to its context and output, and run again.`,
       );
     // The client won't start with a limit that lacks either of the other two.
-    const limit = { context: own.context, input: window + reserveOf(own, reserved), output: own.output };
+    const limit = { context: own.context, input: window + reserveHere(own, where, reserved), output: own.output };
     return Object.entries(limit).map(([key, value]) => ({
       key: [...limitKey(name), key],
       value,

@@ -9,15 +9,17 @@ import {
   type InForce,
   loadedFile,
   NoSuchScope,
+  requireAllRead,
   splitFound,
 } from '../../settings/in-force.js';
 import { jsonEditor } from '../../settings/json-editor.js';
 import { finderOver, layerOf, namesAt, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
 import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
 import { firstFileOf, foldersDownTo, projectFolders, type Surroundings } from '../../settings/surroundings.js';
-import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
+import { type JsonObject, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
 import { piFolder } from './folders.js';
-import { contextWindowOf, DEFAULT_MODEL, PI, USUAL_RESERVE_TOKENS } from './profile.js';
+import { DEFAULT_MODEL, PI, USUAL_RESERVE_TOKENS } from './profile.js';
+import { limitOfModel } from './settings-models.js';
 
 const PRICED_KEYS = ['defaultProvider', 'defaultModel', 'cacheWarming'];
 const HARMLESS_KEYS = [
@@ -31,16 +33,13 @@ const HARMLESS_KEYS = [
 ];
 const TOKEN_FIELDS = ['reserveTokens', 'keepRecentTokens'];
 const CONTEXT_FILES = ['AGENTS.override.md', 'AGENTS.md', 'AGENTS.MD', 'CLAUDE.md', 'CLAUDE.MD'];
-const MAX_CATALOGUE_MEGABYTES = 100;
 
 function settingsPath(where: Surroundings, folder?: string): string {
   return folder === undefined ? join(piFolder(where), 'settings.json') : resolve(folder, '.pi', 'settings.json');
 }
 
 function ownFile(where: Surroundings, name: string): JsonObject | undefined {
-  return where.home === undefined
-    ? undefined
-    : parseObject(where.files.read(join(piFolder(where), name), MAX_CATALOGUE_MEGABYTES) ?? '');
+  return where.home === undefined ? undefined : parseObject(where.files.read(join(piFolder(where), name)) ?? '');
 }
 
 /** The nearest decision on the folder or one above it, or else the user's default. */
@@ -68,21 +67,6 @@ function piLayers(where: Surroundings, paths?: string[]): { layers: SettingsLaye
   return { layers, skipped };
 }
 
-/** The window is not logged. It is the user's own, else that of the list which pi fetched, else the one that it ships. */
-function limitOfModel(where: Surroundings, name: string): number | undefined {
-  const { provider, id } = splitModelName(name);
-  const listedIn = (owner: unknown): unknown =>
-    arrayOf(objectOf(owner).models)
-      .map(objectOf)
-      .find((one) => one.id === id && (one.type ?? 'chat') === 'chat')?.contextWindow;
-  const own = valueAt(ownFile(where, 'models.json'), ['providers', provider]);
-  const fetched = valueAt(ownFile(where, 'models-store.json'), [provider]);
-  return (
-    positiveOf(valueAt(own, ['modelOverrides', id, 'contextWindow']) ?? listedIn(own) ?? listedIn(fetched)) ??
-    contextWindowOf(provider, canonicalModel(id))
-  );
-}
-
 function overrideKey(name: string, field: string): string[] {
   const { provider, id } = splitModelName(name);
   return ['compaction', 'modelOverrides', `${provider}/${id}`, field];
@@ -108,7 +92,7 @@ function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InFor
   const settingName = named && (provider ? `${provider.value}/${named.value}` : named.value);
   const name = inUse ?? settingName ?? DEFAULT_MODEL;
   const { model, id } = splitModelName(name);
-  const known = limitOfModel(where, name);
+  const { limit: known, faults } = limitOfModel(where, name);
   const limitTokens = known ?? limitOf({ model: canonicalModel(model) }, new PriceList(), PI);
   const [reserve, tailTokens] = TOKEN_FIELDS.map((field) =>
     keysOf(name, field)
@@ -134,7 +118,16 @@ function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InFor
     }),
     window,
     trigger: isOff ? null : window,
-    ignored: [...skipped, ...layers.flatMap((layer) => faultsIn(layer, name))],
+    ignored: [
+      ...skipped,
+      ...faults,
+      ...layers.flatMap((layer) => faultsIn(layer, name)),
+      ...(reserve && known !== undefined && reserve.value >= known && !isOff
+        ? [
+            `pi compacts before every call, since ${reserve.origin} is no less than the context window of ${known}. Lower it, or run --apply`,
+          ]
+        : []),
+    ],
     overridden,
   };
 }
@@ -196,7 +189,8 @@ export const piSettings: ClientSettings = {
   },
   keysFor({ window }, name, where) {
     if (typeof window !== 'number') return [];
-    const limit = limitOfModel(where, name);
+    const { limit, faults } = limitOfModel(where, name);
+    requireAllRead(faults);
     const key = overrideKey(name, 'reserveTokens');
     // A reserve worked out from the wrong window could make pi compact before every call.
     if (limit === undefined)

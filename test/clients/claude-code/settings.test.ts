@@ -54,7 +54,7 @@ describe("Claude Code's trigger", () => {
 
   it.each([
     ['{\n"autoCompactWindow": 200000,\n}', /settings\.json:3: this is not a valid JSON object/],
-    [{ autoCompactWindow: 200_000, model: 5 }, /wrong type of value for model/],
+    [{ autoCompactWindow: 200_000, model: 5 }, /value for model that Claude Code rejects/],
     [{ autoCompactWindow: '200k' }, /ignores autoCompactWindow: "200k"/],
     [{ autoCompactWindow: 50_000 }, /ignores autoCompactWindow: 50000/],
   ])('stays the default under %j, with the reason', (settings, reason) => {
@@ -127,5 +127,52 @@ describe("Claude Code's fixed context", () => {
       [USER]: { skillOverrides: { hidden: 'user-invocable-only' } },
     };
     expect(machine(claudeSettings, files).skills()).toEqual(['repo/.claude/skills/shown/SKILL.md']);
+  });
+});
+
+describe('values that Claude Code rejects', () => {
+  const triggerWith = (settings) => under({ autoCompactWindow: 150_000, ...settings }).trigger;
+
+  it.each([
+    { verbose: 'true' },
+    { cleanupPeriodDays: 0 },
+    { cleanupPeriodDays: 1.5 },
+    { permissions: { defaultMode: 'yolo' } },
+    { statusLine: { command: 'mine' } },
+    { sandbox: { network: { allowedDomains: [1] } } },
+    { skillOverrides: { deploy: false } },
+  ])('void the file: %j', (settings) => expect(triggerWith(settings)).toBe(367_000));
+
+  it.each([
+    { unknown: 1, constructor: 1 },
+    { permissions: { defaultMode: 'manual', allow: [5], unknown: 1 } },
+    { promptCacheTtl: '2h', effortLevel: 'unheard-of' },
+    { disableWorkflows: null, env: { A: 1 } },
+  ])('do not include %j', (settings) => expect(triggerWith(settings)).toBe(117_000));
+});
+
+describe("Claude Code's managed settings", () => {
+  const MANAGED = 'managed/managed-settings.json';
+  const DROP_IN = 'managed/managed-settings.d/';
+
+  it('lose only their bad entries, and leave out hidden files', () => {
+    const { trigger, ignored } = machine(claudeSettings, {
+      [MANAGED]: { autoCompactWindow: 260_000, cleanupPeriodDays: '90', autoCompactEnabled: 0 },
+      [`${DROP_IN}.old.json`]: { autoCompactWindow: 500_000 },
+      [USER]: { autoCompactWindow: 150_000 },
+    }).resolve();
+    expect([trigger, ignored]).toEqual([227_000, [expect.stringMatching(/cleanupPeriodDays.*uses the rest/)]]);
+  });
+
+  it.each([
+    [{}, { env: { ANTHROPIC_DEFAULT_MODEL: 'sonnet' } }, 'claude-sonnet-5-6'],
+    [{}, { model: 'opus', env: { ANTHROPIC_DEFAULT_MODEL: 'sonnet' } }, OPUS],
+    [{ availableModels: ['sonnet'], enforceAvailableModels: true }, { model: 'opus' }, 'claude-sonnet-5-6'],
+    [{ availableModels: ['sonnet', 'opus'], enforceAvailableModels: true }, { model: 'haiku' }, OPUS],
+    [{ availableModels: ['opus'], enforceAvailableModels: true }, { model: 'claude-opus-4-8' }, 'claude-opus-4-8'],
+    [{ availableModels: ['opus-4-8'], enforceAvailableModels: true }, {}, 'claude-opus-4-8'],
+    [{ availableModels: ['sonnet'] }, {}, OPUS],
+  ])("%j with the user's %j give %s", (managed, user, model) => {
+    expect(machine(claudeSettings, { [MANAGED]: managed, [USER]: user }).resolve().model).toBe(model);
   });
 });

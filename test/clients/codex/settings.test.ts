@@ -57,3 +57,33 @@ describe("Codex's settings", () => {
     },
   );
 });
+
+describe("Codex's managed files and list of models", () => {
+  it.each([
+    [{ 'managed/config.toml': limit(90_000) }, 90_000],
+    [{ 'managed/config.toml': limit(90_000), [USER]: limit(100_000) }, 100_000],
+    [{ 'managed/config.toml': trust('/repo'), 'repo/.codex/config.toml': limit(70_000) }, 70_000],
+    [
+      { 'managed/managed_config.toml': limit(120_000), [USER]: trust('/repo'), 'repo/.codex/config.toml': limit(1000) },
+      120_000,
+    ],
+  ])('%j give the trigger %i', (files, trigger) => {
+    expect(machine(codexSettings, files).resolve().trigger).toBe(trigger);
+  });
+
+  const models = [
+    { slug: 'big', priority: 2, visibility: 'list', context_window: 500_000, max_context_window: 1_000_000 },
+    { slug: 'early', priority: 1, visibility: 'list', context_window: 200_000, auto_compact_token_limit: 150_000 },
+  ];
+
+  it.each([
+    ['model = "big"', 450_000],
+    ['model = "acme/big-2"\nmodel_context_window = 2000000', 900_000],
+    ['', 150_000],
+    [limit(170_000), 170_000],
+    ['model = "gpt-6.2-sol"', 244_800],
+  ])('a list and %j give the trigger %i', (text, trigger) => {
+    const files = { [USER]: `model_catalog_json = "list.json"\n${text}`, 'home/.codex/list.json': { models } };
+    expect(machine(codexSettings, files).resolve().trigger).toBe(trigger);
+  });
+});

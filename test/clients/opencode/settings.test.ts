@@ -128,3 +128,15 @@ describe('--apply for OpenCode', () => {
     },
   );
 });
+
+describe('OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX', () => {
+  it.each([
+    [{}, '64000', 936_000],
+    [limited({ context: 300_000, output: 128_000 }), '200000', 172_000],
+    [withInput(180_000), '8000', 172_000],
+    [{}, 'lots', 968_000],
+  ])('with %j and %s gives the trigger %i', (config, most, trigger) => {
+    const env = { OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX: most };
+    expect(machine(opencodeSettings, { [OPENCODE_CONFIG]: config }, { env }).resolve().trigger).toBe(trigger);
+  });
+});

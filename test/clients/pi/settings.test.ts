@@ -117,3 +117,18 @@ describe('a gate on a pi repository', () => {
     expect(box.run('check compactsim.yaml --baseline b.json').status).toBe(1);
   });
 });
+
+describe("pi's models.json", () => {
+  it.each([
+    [`// Mine\n${JSON.stringify(SMALLER).replace(/}$/, ',}')}`, 283_616],
+    [`/* pi rejects this. */${JSON.stringify(SMALLER)}`, 983_616],
+    [{ providers: { anthropic: { models: [{ id: OPUS }] } } }, 111_616],
+  ])('%j gives the trigger %i', (models, trigger) => {
+    expect(machine(piSettings, { [MODELS]: models }).resolve().trigger).toBe(trigger);
+  });
+
+  it('shows up a reserve that leaves no room', () => {
+    const { ignored } = machine(piSettings, { [MODELS]: SMALLER, [PI_SETTINGS]: ofModel(870_000) }).resolve();
+    expect(ignored).toEqual([expect.stringContaining('pi compacts before every call')]);
+  });
+});

@@ -1,36 +1,23 @@
-import { join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Scope } from '../../../settings/in-force.js';
 import { jsonEditor } from '../../../settings/json-editor.js';
 import { layerOf, type SettingsLayer } from '../../../settings/layers.js';
 import { gitRoot, type Surroundings } from '../../../settings/surroundings.js';
-import { isObject, parseObject } from '../../../support/json.js';
+import { parseObject } from '../../../support/json.js';
 import { claudeFolder } from '../folders.js';
+import { checkValues } from './accepted-values.js';
 
 const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
   darwin: '/Library/Application Support/ClaudeCode',
   win32: 'C:\\Program Files\\ClaudeCode',
 };
 
-const isList = Array.isArray;
-const isA =
-  (type: string) =>
-  (value: unknown): boolean =>
-    typeof value === type;
+const MANAGED_FILE = 'managed-settings.json';
+const DROP_IN_FOLDER = 'managed-settings.d';
 
-/** Known keys whose wrong type makes the client skip the whole file. It knows more than these. */
-const TYPES: Record<string, (value: unknown) => boolean> = {
-  model: isA('string'),
-  env: isObject,
-  permissions: isObject,
-  statusLine: isObject,
-  claudeMdExcludes: (value) => isList(value) && value.every(isA('string')),
-  autoCompactEnabled: isA('boolean'),
-  idleCompaction: isA('boolean'),
-  fastMode: isA('boolean'),
-  alwaysThinkingEnabled: isA('boolean'),
-  includeCoAuthoredBy: isA('boolean'),
-  cleanupPeriodDays: isA('number'),
-};
+export function isManaged(path: string): boolean {
+  return basename(path) === MANAGED_FILE || basename(dirname(path)) === DROP_IN_FOLDER;
+}
 
 export function settingsPath(scope: Scope, where: Surroundings): string {
   if (scope === 'user') return join(claudeFolder(where), 'settings.json');
@@ -39,11 +26,8 @@ export function settingsPath(scope: Scope, where: Surroundings): string {
 
 function managedPaths({ env, files }: Surroundings): string[] {
   const folder = env.COMPACTSIM_MANAGED_DIR || (MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code');
-  const dropIns = files.list(join(folder, 'managed-settings.d')).filter((name) => name.endsWith('.json'));
-  return [
-    ...dropIns.toReversed().map((name) => join(folder, 'managed-settings.d', name)),
-    join(folder, 'managed-settings.json'),
-  ];
+  const dropIns = files.list(join(folder, DROP_IN_FOLDER)).filter((name) => /^[^.].*\.json$/.test(name));
+  return [...dropIns.toReversed().map((name) => join(folder, DROP_IN_FOLDER, name)), join(folder, MANAGED_FILE)];
 }
 
 /** Strongest first. */
@@ -80,12 +64,14 @@ export function layersOf(
       skipped.push(`${place}: this is not a valid JSON object, so Claude Code skips the file`),
     );
     if (!layer) continue;
-    const mistyped = Object.keys(TYPES).find(
-      (key) => layer.values[key] !== undefined && !TYPES[key](layer.values[key]),
-    );
-    if (mistyped)
-      skipped.push(`${origin} has the wrong type of value for ${mistyped}, so Claude Code skips the whole file`);
-    else layers.push(layer);
+    const { accepted, rejectedKeys } = checkValues(layer.values);
+    const keys = rejectedKeys.slice(0, 3).join(', ');
+    if (keys && !isManaged(origin)) {
+      skipped.push(`${origin} has a value for ${keys} that Claude Code rejects, so it skips the whole file`);
+      continue;
+    }
+    if (keys) skipped.push(`Claude Code rejects the value of ${keys} in ${origin}, and uses the rest of the file`);
+    layers.push({ origin, values: accepted });
   }
   return { layers, skipped };
 }

@@ -15,6 +15,7 @@ import {
   predatesLongContext,
   SHORT_LIMIT_TOKENS,
 } from '../profile.js';
+import { allowedModels } from './allowed-models.js';
 import { layersOf, stateLayer } from './layers.js';
 import { Lookup } from './lookup.js';
 
@@ -40,7 +41,7 @@ function idOf(look: Lookup, name: string): string {
   return LONG.test(name) ? `${id.replace(LONG, '')}[1m]` : id;
 }
 
-function namedModel(look: Lookup): Found<string> | undefined {
+function namedModel(look: Lookup, layers: readonly SettingsLayer[]): Found<string> | undefined {
   const found = look.strongest(
     look.variable('ANTHROPIC_MODEL'),
     look.key(
@@ -49,9 +50,14 @@ function namedModel(look: Lookup): Found<string> | undefined {
       '',
     ),
   );
-  return found && found.value.toLowerCase() !== 'default'
-    ? { ...found, value: idOf(look, found.value) }
-    : pinned(look, 'opus');
+  const resolved = (name: Found<string> | undefined): Found<string> | undefined =>
+    name && name.value.toLowerCase() !== 'default' ? { ...name, value: idOf(look, name.value) } : undefined;
+  const chosen = resolved(found);
+  const allowed = allowedModels(layers, (name) => idOf(look, name));
+  if (chosen && (!allowed || allowed.allows(chosen.value))) return chosen;
+  if (chosen && allowed) look.overridden.push(`${chosen.origin} is overridden by ${allowed.origin}`);
+  const usual = resolved(look.variable('ANTHROPIC_DEFAULT_MODEL')) ?? pinned(look, 'opus');
+  return allowed?.enforced && !allowed.allows(usual?.value ?? ALIASES.opus) ? allowed.enforced : usual;
 }
 
 /** The model's limit, and the window that applies with none set. Without one, it compacts only when the API refuses. */
@@ -174,7 +180,7 @@ function compactionOf(look: Lookup, id: string): { found: FoundConfig; window: n
 /** What Claude Code 2.1.358 makes of some files and variables. */
 export function resolveLayers(layers: readonly SettingsLayer[], shell: Surroundings['env'], inUse?: string): InForce {
   const look = new Lookup(layers, shell);
-  const named = namedModel(look);
+  const named = namedModel(look, layers);
   const id = inUse === undefined ? (named?.value ?? ALIASES.opus) : idOf(look, inUse);
   const helper = look.variable('CLAUDE_CODE_SUBAGENT_MODEL');
   const subagentModel =

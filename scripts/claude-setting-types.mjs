@@ -1,0 +1,133 @@
+// Rebuilds the table of values that Claude Code accepts, from an unpacked @anthropic-ai/claude-agent-sdk:
+//   node scripts/claude-setting-types.mjs FOLDER && npx biome format --write src/clients/claude-code/settings
+// Its declared types name the keys. Its resolver, which is the client's, says which values void a file.
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { parseAst } from 'rolldown/parseAst';
+
+const sdk = resolve(process.argv[2]);
+const home = mkdtempSync(join(tmpdir(), 'setting-types-'));
+Object.assign(process.env, { HOME: home, USERPROFILE: home, CLAUDE_CONFIG_DIR: home });
+const { resolveSettings } = await import(pathToFileURL(join(sdk, 'sdk.mjs')));
+
+async function isUsed(settings) {
+  writeFileSync(join(home, 'settings.json'), JSON.stringify({ model: 'marker', language: 'marker', ...settings }));
+  const { effective } = await resolveSettings({ cwd: home, settingSources: ['user'] });
+  return effective.model === 'marker' || effective.language === 'marker';
+}
+
+const declared = parseAst(readFileSync(join(sdk, 'sdk.d.ts'), 'utf8'), { lang: 'dts' }).body.find(
+  (node) => node.declaration?.id?.name === 'Settings',
+).declaration.body;
+
+const KINDS = {
+  TSStringKeyword: 'string',
+  TSNumberKeyword: 'number',
+  TSBooleanKeyword: 'boolean',
+  TSArrayType: 'list',
+  TSTupleType: 'list',
+  TSTypeLiteral: 'object',
+};
+const SAMPLES = {
+  null: [null],
+  boolean: [true, false],
+  number: [1, 0, 100_000],
+  string: ['unheard-of', 'true', '1', '', 'https://example.com/a', '/a', '07:00'],
+  list: [[], ['a']],
+  object: [{}],
+};
+/** Spellings that the client may take without declaring them. */
+const OTHER_WORDS = ['manual', 'auto', 'default', 'max', 'xhigh', 'none', 'on', 'off', 'true', 'false', ''];
+const NUMBERS = [-1e9, -1, 0, 1, 2, 1000, 100_000, 1e9];
+
+const optionsOf = (type) =>
+  type.type === 'TSParenthesizedType'
+    ? optionsOf(type.typeAnnotation)
+    : type.type === 'TSUnionType'
+      ? type.types.flatMap(optionsOf)
+      : [type];
+
+const membersOf = (type) =>
+  type.members.map(({ key, optional, typeAnnotation }) => ({
+    name: key ? (key.name ?? key.value) : '*',
+    isRequired: key && !optional,
+    type: typeAnnotation.typeAnnotation,
+  }));
+
+async function filter(values, test) {
+  const kept = [];
+  for (const value of values) if (await test(value)) kept.push(value);
+  return kept;
+}
+
+function sampleOf(union) {
+  const [type] = optionsOf(union);
+  if (type.literal) return type.literal.value;
+  if (!type.members) return SAMPLES[KINDS[type.type] ?? 'string'][0];
+  return Object.fromEntries(membersOf(type).flatMap((one) => (one.isRequired ? [[one.name, sampleOf(one.type)]] : [])));
+}
+
+async function numberRule(accepts) {
+  const good = await filter(NUMBERS, accepts);
+  if (good.length === 0) return 'number';
+  const kind = (await accepts(good[0] + 0.5)) || (await accepts(good[0] - 0.5)) ? 'number' : 'integer';
+  const edge = async (start, end) => {
+    if (await accepts(end)) return '';
+    let [inside, outside] = [start, end];
+    while (Math.abs(outside - inside) > 1) {
+      const middle = Math.trunc((inside + outside) / 2);
+      if (await accepts(middle)) inside = middle;
+      else outside = middle;
+    }
+    return (await accepts((inside + outside) / 2)) ? outside : inside;
+  };
+  const range = `${await edge(good[0], NUMBERS[0])}..${await edge(good.at(-1), NUMBERS.at(-1))}`;
+  return range === '..' ? kind : `${kind} ${range}`;
+}
+
+async function objectRule(type, accepts) {
+  const sample = sampleOf(type);
+  if (!(await accepts(sample))) return 'object';
+  const rules = {};
+  for (const member of membersOf(type)) {
+    const acceptsMember = (value) => accepts({ ...sample, [member.name.replace('*', 'name')]: value });
+    const rule = await ruleFor(member.type, acceptsMember);
+    if (rule) rules[member.name + (member.isRequired && !(await acceptsMember(undefined)) ? '!' : '')] = rule;
+    // A named member must not fall under the rule for all the others.
+    else rules[member.name] = 'any';
+  }
+  const strict = Object.entries(rules).filter(([, rule]) => rule !== 'any' || (rules['*'] ?? 'any') !== 'any');
+  return strict.length > 0 ? Object.fromEntries(strict) : 'object';
+}
+
+/** Undefined where no value voids the file. Where a type is unclear, the rule allows more than the client does. */
+async function ruleFor(union, accepts) {
+  const options = optionsOf(union);
+  const kinds = await filter(
+    Object.keys(SAMPLES),
+    async (kind) =>
+      options.some(({ type }) => KINDS[type] === kind) ||
+      (await filter(kind === 'string' && options.some((one) => one.literal) ? ['unheard-of'] : SAMPLES[kind], accepts))
+        .length > 0,
+  );
+  if (kinds.length === Object.keys(SAMPLES).length) return undefined;
+  if (!options.every((one) => one.literal || KINDS[one.type] || one.type === 'TSNullKeyword')) return undefined;
+  const [only] = options;
+  if (kinds.length === 1 && options.length === 1) {
+    if (only.members) return objectRule(only, accepts);
+    const item = only.elementType && (await ruleFor(only.elementType, (value) => accepts([value])));
+    if (item) return [item];
+  }
+  const literals = options.flatMap(({ literal }) => literal?.value ?? []).filter((one) => !kinds.includes(typeof one));
+  const others = literals.some((one) => typeof one === 'string') ? await filter(OTHER_WORDS, accepts) : [];
+  const parts = [...new Set([...literals, ...others])].map((value) => `=${value}`);
+  for (const kind of kinds) parts.push(kind === 'number' ? await numberRule(accepts) : kind);
+  return parts.join('|');
+}
+
+const rules = await objectRule({ members: declared.body }, isUsed);
+const target = new URL('../src/clients/claude-code/settings/accepted-values.json', import.meta.url);
+writeFileSync(target, JSON.stringify(rules));
+rmSync(home, { recursive: true });
