@@ -4,10 +4,12 @@ import { configOf } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
 import type { Advice } from '../history/recommend.js';
 import { canonicalModel } from '../pricing/model-id.js';
+import { ignoreInRepository } from '../settings/git-ignore.js';
 import { CannotSet, type ClientSettings, type KeyValue, type Scope } from '../settings/in-force.js';
 import { Journal, type KeyChange } from '../settings/journal.js';
 import { SettingsFile } from '../settings/settings-file.js';
-import { type Surroundings, thisMachine, withFile } from '../settings/surroundings.js';
+import { STRICT_DISK, type Surroundings, thisMachine, withFile } from '../settings/surroundings.js';
+import { allOrNothing, type Transaction } from '../settings/transaction.js';
 import { InputError } from '../support/errors.js';
 import { orFault } from '../support/output-guard.js';
 import { note } from './notes.js';
@@ -15,30 +17,44 @@ import { note } from './notes.js';
 const FEATURE = 'window';
 const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
 const here = (): Surroundings => thisMachine(process.cwd());
+const strictlyHere = (): Surroundings => ({ ...here(), files: STRICT_DISK });
 
-export function applyAndTell(file: SettingsFile, changes: KeyChange[]): void {
-  if (changes.length === 0) {
-    note(`Nothing to change in ${file.path}.`);
-    return;
-  }
-  const backup = file.apply(changes);
-  note(`Changed ${file.path}:`);
-  for (const { key, before, after } of changes) note(`  ${key.join('.')}: ${shown(before)} -> ${shown(after)}`);
-  if (backup) note(`The file as it was is in ${backup}.`);
+/** Changes some files, and gives the lines that tell the user so. */
+type Step = (transaction: Transaction) => string[];
+
+/** Nothing is said until every step has worked, since one that fails takes back the others. */
+export function runSteps(steps: readonly Step[]): void {
+  for (const line of allOrNothing((transaction) => steps.flatMap((step) => step(transaction)))) note(line);
 }
 
-export function undoAndTell(file: SettingsFile): void {
-  const { restored, left } = file.undo();
-  for (const { key, before } of restored)
-    note(
-      before === undefined
-        ? `Removed ${key.join('.')} from ${file.path}.`
-        : `Restored ${key.join('.')} to ${shown(before)} in ${file.path}.`,
-    );
-  for (const { key, isCompanion } of left) {
-    const edited = isCompanion ? key.slice(0, -1).join('.') : 'it';
-    note(`Left ${key.join('.')} in ${file.path} as it is, since ${edited} was edited afterwards.`);
-  }
+export function applyStep(file: SettingsFile, changes: KeyChange[], scope: Scope): Step {
+  return (transaction) => {
+    if (changes.length === 0) return [`Nothing to change in ${file.path}.`];
+    const backup = file.apply(changes, transaction);
+    if (scope === 'local' && !file.existed) ignoreInRepository(file.path, transaction);
+    return [
+      `Changed ${file.path}:`,
+      ...changes.map(({ key, before, after }) => `  ${key.join('.')}: ${shown(before)} -> ${shown(after)}`),
+      ...(backup ? [`The file as it was is in ${backup}.`] : []),
+    ];
+  };
+}
+
+export function undoStep(file: SettingsFile): Step {
+  return (transaction) => {
+    const { restored, left } = file.undo(transaction);
+    return [
+      ...restored.map(({ key, before }) =>
+        before === undefined
+          ? `Removed ${key.join('.')} from ${file.path}.`
+          : `Restored ${key.join('.')} to ${shown(before)} in ${file.path}.`,
+      ),
+      ...left.map(({ key, isCompanion }) => {
+        const edited = isCompanion ? key.slice(0, -1).join('.') : 'it';
+        return `Left ${key.join('.')} in ${file.path} as it is, since ${edited} was edited afterwards.`;
+      }),
+    ];
+  };
 }
 
 export function openSettings(settings: ClientSettings, scope: Scope, feature: string): SettingsFile {
@@ -49,11 +65,12 @@ export function openSettings(settings: ClientSettings, scope: Scope, feature: st
 interface Target {
   profile: Profile;
   settings: ClientSettings;
+  scope: Scope;
   /** A fault in a file matters only once there is something to write to it. */
   file: SettingsFile | InputError;
 }
 
-async function clientsWithSettings(): Promise<Omit<Target, 'file'>[]> {
+async function clientsWithSettings(): Promise<Pick<Target, 'profile' | 'settings'>[]> {
   const all = CLIENTS.flatMap(({ profiles, settings }) =>
     settings ? settings().then((own) => ({ profile: profiles[0], settings: own })) : [],
   );
@@ -69,7 +86,7 @@ function requireEffect(
 ): void {
   const refusal = (what: string, cause: string, remedy: string): InputError =>
     new InputError(`Nothing was written, since ${profile.title} would not use ${what}: ${cause}. ${remedy}.`);
-  const after = settings.resolve(withFile(here(), file.path, file.textWith(changes)), settingName);
+  const after = settings.resolve(withFile(strictlyHere(), file.path, file.textWith(changes)), settingName);
   const skipped = [...settings.resolve(here(), settingName).ignored, ...after.ignored].find((text) =>
     text.startsWith(file.path),
   );
@@ -94,23 +111,23 @@ function keysFor({ profile, settings, file }: Target, { recommendation, settingN
       `Every project of ${profile.title}'s sets its own window: ${winner} wins. Remove that, or run this in the project with --scope.`,
     );
   }
-  const keys = settings.keysFor(configOf(recommendation), settingName, here());
+  const keys = settings.keysFor(configOf(recommendation), settingName, strictlyHere());
   if (keys.length > 0 && file instanceof InputError) throw file;
   return keys;
 }
 
 /** With no model in its settings, a client starts on its default, which may not be one that the logs used. */
-function noteOtherModel({ profile, settings }: Target, advice: readonly Advice[]): void {
+function otherModelNotes({ profile, settings }: Target, advice: readonly Advice[]): string[] {
   const model = canonicalModel(settings.resolve(here()).model);
-  if (profile.hasWindowPerModel && !advice.some(({ recommendation }) => recommendation.model === model))
-    note(
-      `Unless told otherwise, ${profile.title} starts on ${model}, whose window is as it was. If you use that model, run --apply again with --model ${model}.`,
-    );
+  if (!profile.hasWindowPerModel || advice.some(({ recommendation }) => recommendation.model === model)) return [];
+  return [
+    `Unless told otherwise, ${profile.title} starts on ${model}, whose window is as it was. If you use that model, run --apply again with --model ${model}.`,
+  ];
 }
 
 /** What to write to one client's file, once it is known to work. `passedOver` gets why any advice can't be set. */
-function planFor(target: Target, advice: readonly Advice[], passedOver: Set<string>): (() => void)[] {
-  const { profile, file } = target;
+function planFor(target: Target, advice: readonly Advice[], passedOver: Set<string>): Step[] {
+  const { profile, file, scope } = target;
   const own = advice.filter(({ recommendation: one }) => one.profile === profile.name && !one.profileAssumed);
   // Where one window serves every model, the main model decides it.
   const rows = (profile.hasWindowPerModel ? own : own.slice(0, 1)).flatMap((row) => {
@@ -126,17 +143,18 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
   if (file instanceof InputError || rows.every(({ keys }) => keys.length === 0))
     return rows.every(({ row }) => row.recommendation.obstacle)
       ? []
-      : [() => note(`Nothing to change for ${profile.title}.`)];
+      : [() => [`Nothing to change for ${profile.title}.`]];
   const changes = file.plan(rows.flatMap(({ keys }) => keys));
   for (const { row } of rows) requireEffect(target, file, changes, row);
   if (changes.length > 0) file.requireReady();
-  return [() => applyAndTell(file, changes), () => noteOtherModel(target, own)];
+  return [applyStep(file, changes, scope), () => otherModelNotes(target, own)];
 }
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */
 export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) => () => void> {
   const targets = (await clientsWithSettings()).map((client) => ({
     ...client,
+    scope,
     file: orFault(() => openSettings(client.settings, scope, FEATURE)),
   }));
   return (advice) => {
@@ -150,7 +168,7 @@ export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) =
       throw new InputError(`Nothing was written. ${[...passedOver].join(' ')}`);
     return () => {
       if (steps.length === 0) note('Nothing was applied: there is no advice here for a client with a settings file.');
-      for (const step of steps) step();
+      runSteps(steps);
       for (const reason of passedOver) note(`Some advice was not applied. ${reason}`);
     };
   };
@@ -167,5 +185,5 @@ export async function undoAdvice(scope: Scope): Promise<void> {
   });
   if (files.length === 0)
     note(`Nothing to undo in the ${scope} settings. If --apply had another --scope, give the same one.`);
-  for (const file of files) undoAndTell(file);
+  runSteps(files.map(undoStep));
 }

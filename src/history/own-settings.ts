@@ -1,4 +1,4 @@
-import { isAbsolute } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { sum } from 'd3-array';
 import { clientOf } from '../clients/index.js';
 import type { Config } from '../core/config.js';
@@ -6,7 +6,9 @@ import { byClient, select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { tokensIn } from '../pricing/text-size.js';
+import { ignoreExistingFolder } from '../settings/git-ignore.js';
 import type { ClientSettings, InForce } from '../settings/in-force.js';
+import { JOURNAL_FOLDER } from '../settings/journal.js';
 import { type Surroundings, thisMachine } from '../settings/surroundings.js';
 
 /** One client's settings on this machine, as they bear on the person's own history. */
@@ -32,6 +34,7 @@ function settingsInUse(settings: ClientSettings, where: Surroundings, warn: (mes
       warn(`Automatic compaction is off in ${inForce.origins.window}, and no window applies until it is on`);
     return inForce;
   };
+  ignoreExistingFolder(join(settings.folder(where), JOURNAL_FOLDER));
   const { config, settingName } = resolved();
   return {
     namedModel: config.model,

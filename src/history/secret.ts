@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ownFolder } from '../clients/index.js';
+import { ignoreExistingFolder, ignoreFolder } from '../settings/git-ignore.js';
 import { errorCode, fileError, InputError } from '../support/errors.js';
 import { readText } from '../support/read-text.js';
 import { writeFile } from '../support/write-file.js';
@@ -9,7 +10,9 @@ import { writeFile } from '../support/write-file.js';
 const OWNER_ONLY = 0o600;
 
 function storedSecret(path: string): string {
-  if (!existsSync(path)) {
+  if (existsSync(path)) ignoreExistingFolder(dirname(path));
+  else {
+    ignoreFolder(dirname(path));
     const draft = `${path}.${process.pid}`;
     writeFile(draft, randomBytes(32).toString('hex'), OWNER_ONLY);
     try {

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { InputError } from '../support/errors.js';
 import { parseObject } from '../support/json.js';
 import { guard } from '../support/output-guard.js';
-import { writeFile } from '../support/write-file.js';
+import { requireReplaceable } from '../support/write-file.js';
+import { ignoreExistingFolder, ignoreFolder } from './git-ignore.js';
+import type { Transaction } from './transaction.js';
 
 /** One key that compactsim wrote. A missing `before` means that the key was not there. */
 export interface KeyChange {
@@ -44,6 +46,7 @@ export class Journal {
     this.path = `${stem}.undo`;
     this.backupPath = `${stem}-${basename(settingsPath)}.bak`;
     for (const path of [this.path, this.backupPath]) guard(path);
+    ignoreExistingFolder(dirname(stem));
   }
 
   read(): Entry | undefined {
@@ -53,12 +56,26 @@ export class Journal {
     throw new InputError(`${this.path} is damaged. Delete it; the earlier settings are in ${this.backupPath}.`);
   }
 
-  write(entry: Entry | undefined): void {
-    if (entry) writeFile(this.path, `${JSON.stringify(entry, null, 2)}\n`, OWNER_ONLY);
-    else rmSync(this.path, { force: true });
+  /** Throws whatever can be known to stop a write. */
+  requireReady(): void {
+    this.read();
+    requireReplaceable(this.path);
   }
 
-  backUp(content: Buffer): void {
-    writeFile(this.backupPath, content, OWNER_ONLY);
+  write(entry: Entry, transaction: Transaction): void {
+    this.keep(this.path, `${JSON.stringify(entry, null, 2)}\n`, transaction);
+  }
+
+  clear(transaction: Transaction): void {
+    transaction.remove(this.path);
+  }
+
+  backUp(content: Buffer, transaction: Transaction): void {
+    this.keep(this.backupPath, content, transaction);
+  }
+
+  private keep(path: string, content: string | Buffer, { write }: Transaction): void {
+    ignoreFolder(dirname(path), write);
+    write(path, content, OWNER_ONLY);
   }
 }

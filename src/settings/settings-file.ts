@@ -1,13 +1,14 @@
 import { isUtf8 } from 'node:buffer';
-import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, lstatSync, readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { fileError, InputError } from '../support/errors.js';
 import { isObject, type JsonObject, objectOf, valueAt } from '../support/json.js';
 import { guard } from '../support/output-guard.js';
-import { requireWritable, writeFile } from '../support/write-file.js';
+import { requireReplaceable } from '../support/write-file.js';
 import type { Editor } from './editor.js';
 import type { KeyValue } from './in-force.js';
 import { hashOf, type Journal, type KeyChange } from './journal.js';
+import type { Transaction } from './transaction.js';
 
 const BYTE_ORDER_MARK = '\uFEFF';
 const sameKey = (a: string[], b: string[]): boolean => isDeepStrictEqual(a, b);
@@ -66,7 +67,7 @@ export class SettingsFile {
   }
 
   /** Gives the path of the backup, if there was a file to keep. */
-  apply(changes: KeyChange[]): string | undefined {
+  apply(changes: KeyChange[], transaction: Transaction): string | undefined {
     if (changes.length === 0) return undefined;
     const content = this.mark + this.textWith(changes);
     const earlier = this.journal.read();
@@ -80,27 +81,25 @@ export class SettingsFile {
     const parents = changes.flatMap(({ key }) => key.slice(1).map((_, i) => key.slice(0, key.length - 1 - i)));
     const fileExisted = earlier?.fileExisted ?? this.existed;
     this.requireReady();
-    if (this.bytes && (!earlier || !untouched)) this.journal.backUp(this.bytes);
-    this.journal.write({
-      changes: [
-        ...kept.filter(({ key }) => !changes.some((change) => sameKey(change.key, key))),
-        ...changes.map(original),
-      ],
-      addedParents: [...parents.filter((key) => this.get(key) === undefined), ...(earlier?.addedParents ?? [])],
-      writtenHash: untouched ? hashOf(content) : undefined,
-      fileExisted,
-    });
-    try {
-      this.save(content);
-    } catch (error) {
-      this.journal.write(earlier);
-      throw error;
-    }
+    if (this.bytes && (!earlier || !untouched)) this.journal.backUp(this.bytes, transaction);
+    this.journal.write(
+      {
+        changes: [
+          ...kept.filter(({ key }) => !changes.some((change) => sameKey(change.key, key))),
+          ...changes.map(original),
+        ],
+        addedParents: [...parents.filter((key) => this.get(key) === undefined), ...(earlier?.addedParents ?? [])],
+        writtenHash: untouched ? hashOf(content) : undefined,
+        fileExisted,
+      },
+      transaction,
+    );
+    this.save(content, transaction);
     return this.existed && (fileExisted || !untouched) ? this.journal.backupPath : undefined;
   }
 
   /** Puts back our keys. One that has been edited since is the person's now, and stays. */
-  undo(): { restored: KeyChange[]; left: KeyChange[] } {
+  undo(transaction: Transaction): { restored: KeyChange[]; left: KeyChange[] } {
     const entry = this.journal.read();
     if (!entry) return { restored: [], left: [] };
     const ours = entry.changes.filter(({ key, after }) => isDeepStrictEqual(this.get(key), after));
@@ -114,17 +113,18 @@ export class SettingsFile {
     const restored = ours.filter((change) => !isNeeded(change));
     const untouched = this.bytes !== undefined && entry.writtenHash === hashOf(this.bytes);
     if (restored.length > 0) this.requireReady();
-    if (untouched && !entry.fileExisted) rmSync(this.path);
-    else if (untouched && existsSync(this.journal.backupPath)) this.save(readFileSync(this.journal.backupPath));
+    if (untouched && !entry.fileExisted) transaction.remove(this.path);
+    else if (untouched && existsSync(this.journal.backupPath))
+      this.save(readFileSync(this.journal.backupPath), transaction);
     else if (restored.length > 0) {
       let text = restored.reduce((own, { key, before }) => this.edited(own, key, before), this.text);
       for (const key of entry.addedParents.toSorted((a, b) => b.length - a.length)) {
         const value = valueAt(this.editor.parse(text, this.path), key);
         if (isObject(value) && Object.keys(value).length === 0) text = this.edited(text, key, undefined);
       }
-      this.save(this.mark + text);
+      this.save(this.mark + text, transaction);
     }
-    this.journal.write(undefined);
+    this.journal.clear(transaction);
     return { restored, left: entry.changes.filter((change) => !restored.includes(change)) };
   }
 
@@ -139,13 +139,9 @@ export class SettingsFile {
 
   /** Throws whatever can be known to stop a write. */
   requireReady(): void {
-    this.journal.read();
     this.requireUnchanged();
-    try {
-      requireWritable(this.path);
-    } catch (error) {
-      throw fileError('write', this.path, error);
-    }
+    requireReplaceable(this.path);
+    this.journal.requireReady();
   }
 
   private requireUnchanged(): void {
@@ -154,8 +150,8 @@ export class SettingsFile {
     }
   }
 
-  private save(content: string | Buffer): void {
+  private save(content: string | Buffer, transaction: Transaction): void {
     this.requireUnchanged();
-    writeFile(this.path, content);
+    transaction.write(this.path, content);
   }
 }

@@ -54,12 +54,18 @@ export function thisMachine(cwd?: string): Surroundings {
   return { cwd, home: homedir(), env: process.env, files: DISK };
 }
 
+/** For working out what to write: a file that is there but can't be read is an error, not an empty file. */
+export const STRICT_DISK: Files = {
+  ...DISK,
+  read: (path, maxMegabytes = MAX_FILE_MEGABYTES) => (existsSync(path) ? readText(path, maxMegabytes) : undefined),
+};
+
 export function withFile(where: Surroundings, path: string, text: string): Surroundings {
   const { files } = where;
   const isIt = (other: string): boolean => files.real(other) === files.real(path);
   const changed: Files = {
     ...files,
-    read: (other) => (isIt(other) ? text : files.read(other)),
+    read: (other, maxMegabytes) => (isIt(other) ? text : files.read(other, maxMegabytes)),
     exists: (other) => isIt(other) || files.exists(other),
   };
   return { ...where, files: changed };

@@ -1,8 +1,17 @@
-import { accessSync, appendFileSync, constants, mkdirSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  existsSync,
+  mkdirSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { fileError, InputError } from './errors.js';
-import { guard } from './output-guard.js';
+import { guard, realPath } from './output-guard.js';
 
 const ANY_WRITE_BIT = 0o222;
 
@@ -18,13 +27,26 @@ function overwrite(path: string, bytes: Buffer, oldSize: number): void {
   truncateSync(path, bytes.length);
 }
 
-/** Renaming over a file takes no leave of it, so a read-only one has to be asked. */
-export function requireWritable(path: string): void {
+/** A rename replaces a file even if it is read-only, so check first. */
+function requireWritable(path: string): void {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile()) return;
   if ((stats.mode & ANY_WRITE_BIT) === 0)
     throw new InputError(`${path} is read-only, so it was left as it is. Make it writable, or choose another file.`);
   accessSync(path, constants.W_OK);
+}
+
+/** Throws whatever can be known beforehand to stop `writeFile`, which also needs to add a file to the folder. */
+export function requireReplaceable(path: string): void {
+  try {
+    requireWritable(path);
+    if ((statSync(path, { throwIfNoEntry: false })?.nlink ?? 1) > 1) return;
+    let folder = dirname(realPath(path));
+    while (!existsSync(folder) && folder !== dirname(folder)) folder = dirname(folder);
+    accessSync(folder, constants.W_OK);
+  } catch (error) {
+    throw fileError('write', path, error);
+  }
 }
 
 /** Replaces a file in one step, keeping its mode and any link to it. */

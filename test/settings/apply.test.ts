@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { Journal } from '../../src/settings/journal.js';
 import { jsonEditor } from '../../src/settings/json-editor.js';
 import { SettingsFile } from '../../src/settings/settings-file.js';
+import { allOrNothing } from '../../src/settings/transaction.js';
 import { codexHistory, history, OPUS, session } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -117,7 +118,9 @@ describe('--apply and --undo', () => {
     const journal = new Journal(box.dir, box.path('s.json'), 'window');
     const file = new SettingsFile(box.path('s.json'), jsonEditor, journal);
     box.write('s.json', '{"theirs":1}');
-    expect(() => file.apply(file.plan([{ key: ['a'], value: 1 }]))).toThrow(/changed while/);
+    expect(() => allOrNothing((transaction) => file.apply(file.plan([{ key: ['a'], value: 1 }]), transaction))).toThrow(
+      /changed while/,
+    );
     expect([box.read('s.json'), journal.read()]).toEqual(['{"theirs":1}', undefined]);
   });
 

@@ -1,6 +1,7 @@
 import { statusLineSetup } from '../../clients/status-line.js';
+import { allOrNothing } from '../../settings/transaction.js';
 import { InputError } from '../../support/errors.js';
-import { applyAndTell, openSettings, undoAndTell } from '../apply.js';
+import { applyStep, openSettings, runSteps, undoStep } from '../apply.js';
 import { note } from '../notes.js';
 import type { Arguments, STATUSLINE_OPTIONS } from '../options.js';
 import { printStatusLine } from './statusline.js';
@@ -12,14 +13,12 @@ export async function run({ install, uninstall, scope = 'user' }: Arguments<type
   const file = openSettings(setup.settings, scope, 'statusline');
   if (install) {
     const { keys, notes } = setup.install(file, scope);
-    applyAndTell(file, file.plan(keys));
-    for (const text of notes) note(text);
-    return;
+    return runSteps([applyStep(file, file.plan(keys), scope), () => notes]);
   }
   const ours = file.journal.read()?.changes.find(({ key }) => key.join() === setup.commandKey.join());
-  if (ours && ours.after === file.get(setup.commandKey)) return undoAndTell(file);
+  if (ours && ours.after === file.get(setup.commandKey)) return runSteps([undoStep(file)]);
   // Someone else's command needs the keys around it, so none of them is taken back.
-  file.journal.write(undefined);
+  allOrNothing((transaction) => file.journal.clear(transaction));
   note(
     file.get(setup.commandKey) === undefined
       ? `There is no status line in ${file.path}. If --install had another --scope, give the same one.`
