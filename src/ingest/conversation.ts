@@ -17,6 +17,7 @@ export class Conversation {
   /** What had come in since the last call, at each compaction. */
   private readonly unsent: number[] = [];
   private pendingCharacters = 0;
+  private settingName = '';
   private readonly measured = { characters: 0, tokens: 0 };
 
   constructor(info: ThreadInfo, keepsInputs = false) {
@@ -33,8 +34,9 @@ export class Conversation {
       measured.tokens += tokens;
     }
     this.pendingCharacters = 0;
-    if (call.model !== calls.at(-1)?.model)
+    if (call.model !== calls.at(-1)?.model || settingName !== this.settingName)
       info.settingNames = { ...info.settingNames, [canonicalModel(call.model)]: settingName };
+    this.settingName = settingName;
     calls.push(call);
   }
 

@@ -14,13 +14,21 @@ const COLUMNS = {
 };
 const MAX_DEPTH = 100;
 
-function hasKnownSchema(database: Database): boolean {
+/** Version 2 leaves the old tables in place and writes to new ones, so the old ones are only a part of the history. */
+class Version2 extends Unreadable {}
+
+function requireKnownSchema(database: Database): void {
   const columnsOf = (table: string): unknown[] =>
     database
       .prepare(`PRAGMA table_info(${table})`)
       .all()
       .map(({ name }) => name);
-  return Object.entries(COLUMNS).every(([table, columns]) => columns.every((name) => columnsOf(table).includes(name)));
+  if (columnsOf('session_v2').length > 0)
+    throw new Version2('it is a database of OpenCode 2, which compactsim does not read yet');
+  if (!Object.entries(COLUMNS).every(([table, columns]) => columns.every((name) => columnsOf(table).includes(name))))
+    throw new Unreadable(
+      'its tables are not those of OpenCode 1.2 to 1.19. Upgrade compactsim, or name the files that opencode export writes',
+    );
 }
 
 function readSessions(database: Database, context: FileContext): void {
@@ -52,10 +60,7 @@ export const opencodeDatabase: FileSource = {
     try {
       // Gathered apart, so that a read which fails halfway adds nothing.
       const own = readDatabase(context.path, (database) => {
-        if (!hasKnownSchema(database))
-          throw new Unreadable(
-            'its tables are not those of OpenCode 1.2 to 1.19. Upgrade compactsim, or name the files that opencode export writes',
-          );
+        requireKnownSchema(database);
         const builder = new TraceBuilder();
         readSessions(database, { ...context, builder });
         return builder.snapshot();
@@ -63,7 +68,7 @@ export const opencodeDatabase: FileSource = {
       context.builder.addTrace(own);
     } catch (error) {
       // Any other database that lies among logs is none of our business.
-      throw error instanceof Unreadable && !DATABASE_NAME.test(basename(context.path))
+      throw error instanceof Unreadable && !(error instanceof Version2) && !DATABASE_NAME.test(basename(context.path))
         ? new NotALog(error.message)
         : error;
     }

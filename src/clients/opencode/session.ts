@@ -4,8 +4,10 @@ import { hashId } from '../../core/trace/hash.js';
 import { type Call, ENDS_TURN, type LogKind } from '../../core/trace/trace.js';
 import { Conversation } from '../../ingest/conversation.js';
 import { BadRecord, durationOf, epochSeconds, type FileContext, tokenCount, versionOf } from '../../ingest/source.js';
+import { termsOf } from '../../ingest/usage/usage.js';
 import { hostedModel } from '../../pricing/model-id.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
+import { BUILT_IN_TOOLS } from './tools.js';
 
 export const OPENCODE_SESSION: LogKind = {
   client: 'opencode',
@@ -15,7 +17,8 @@ export const OPENCODE_SESSION: LogKind = {
 };
 /** Parts are most of a database, so by default only those this near a compaction are read. */
 const MESSAGES_BEFORE_COMPACTION = 10;
-const OWN_TOOLS_WITH_UNDERSCORE = ['apply_patch', 'plan_enter', 'plan_exit'];
+/** OpenCode lists fast mode as a model of its own. Other makers have real models whose ids end so. */
+const FAST_MODE = /^(.*\b(?:claude|gpt)-.+)-fast$/;
 const OWN_AGENTS = ['general', 'explore'];
 
 export interface SessionFacts {
@@ -34,7 +37,8 @@ export interface Message {
 function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
   const { cache, total, ...own } = objectOf(logged);
   const [input, output, reasoning, cacheRead, cacheWrite5m] = [
-    own.input,
+    // Some versions took the cached tokens from an input that had none in it. The call was still made and billed.
+    typeof own.input === 'number' ? Math.max(0, own.input) : own.input,
     own.output,
     own.reasoning,
     objectOf(cache).read,
@@ -53,12 +57,15 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
   const { created, completed } = objectOf(time);
   // A fork copies calls under new ids.
   const id = hashId(`${created} ${completed} ${modelID} ${Object.values(tokens)}`);
+  const model = stringOf(modelID) ?? UNKNOWN_MODEL;
+  const inFastMode = FAST_MODE.exec(model)?.[1];
   const call = newCall(
-    hostedModel(stringOf(providerID), stringOf(modelID) ?? UNKNOWN_MODEL),
+    hostedModel(stringOf(providerID), inFastMode ?? model),
     tokens,
     epochSeconds(Number(created)),
     id,
   );
+  if (inFastMode) call.terms = termsOf('fast', undefined, undefined);
   if (finish === 'stop') call.flags |= ENDS_TURN;
   return call;
 }
@@ -66,7 +73,7 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
 /** An MCP server's tool is named `server_tool`. */
 function sourceOf(tool: string): string {
   if (tool === 'skill') return 'skills';
-  const server = OWN_TOOLS_WITH_UNDERSCORE.includes(tool) ? undefined : /^(.+?)_/.exec(tool)?.[1];
+  const server = BUILT_IN_TOOLS.has(tool) ? undefined : /^(.+?)_/.exec(tool)?.[1];
   return sourceOfTool(server ? `mcp__${server}` : tool);
 }
 

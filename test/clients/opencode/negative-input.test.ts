@@ -1,0 +1,11 @@
+import { expect, it } from 'vitest';
+import { audit } from '../../../src/index.js';
+import { traceOf } from '../../support/logs.js';
+import { answered, exported } from '../../support/opencode-sessions.js';
+
+it('keeps a call whose input was logged below zero, with no uncached input', async () => {
+  const trace = await traceOf({
+    's.json': [exported('ses_a', [answered(0, { input: -9000, read: 10_000, output: 100 })])],
+  });
+  expect(audit(trace).recorded).toMatchObject({ calls: 1, tokens: { input: 0, cacheRead: 10_000, output: 100 } });
+});
