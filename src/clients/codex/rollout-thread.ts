@@ -14,7 +14,7 @@ export const ROLLOUT: LogKind = { client: 'codex', name: 'rollout', rank: 3, isC
 /** Rollouts log the share of the model's window that the client lets a conversation use. */
 const USABLE_SHARE = 0.95;
 
-function codexTokens(usage: JsonObject): Tokens {
+export function codexTokens(usage: JsonObject): Tokens {
   return withoutCachedInput({
     input: tokenCount(usage.input_tokens),
     cacheRead: tokenCount(usage.cached_input_tokens),
@@ -79,8 +79,10 @@ export class RolloutThread {
     const payload = objectOf(record.payload);
     if (record.type === 'turn_context') this.readSettings(payload);
     else if (record.type === 'compacted') this.addCompaction(record, payload);
-    else if (record.type === 'event_msg') this.readEvent(record, payload);
-    else if (record.type === 'token_usage_record') {
+    else if (record.type === 'event_msg') {
+      this.readEvent(record, payload);
+      this.items?.addEvent(payload);
+    } else if (record.type === 'token_usage_record') {
       this.readSettings(payload);
       this.awaitingCount = this.addCall(record, codexTokens(objectOf(payload.usage)), stringOf(payload.response_id));
     } else if (record.type === 'response_item') {

@@ -8,6 +8,8 @@ const RECORD_TYPES = ['session_meta', 'turn_context', 'token_usage_record', 'eve
 const TYPED =
   /^\{"timestamp":"[^"\\]*",(?:"ordinal":\d+,)?"type":"(event_msg|response_item)","payload":\{"type":"(\w+)"/;
 const USED_TYPES = /^(token_count|task_|user_message|thread_settings_applied|web_search_call)/;
+const TOOL_ENDED =
+  /^[^{]*\{[^{]*\{"type":"(?:mcp_tool_call_end|exec_command_end|item_completed"[^{]*\{"type":"(?:McpToolCall|CommandExecution))"/;
 const PATCH = /^[^{]*\{[^{]*\{[^{]*"name":"apply_patch"/;
 
 /** Splits a rollout into conversations. It holds one, unless files were joined. */
@@ -34,6 +36,7 @@ class RolloutReader implements RecordReader {
     const [, kind, type] = TYPED.exec(text) ?? [];
     if (type === undefined || USED_TYPES.test(type) || this.undecided) return false;
     if (kind === 'response_item' && this.context.options.sources) return type === 'reasoning';
+    if (this.context.options.sources && TOOL_ENDED.test(text)) return false;
     if (type === 'patch_apply_end' || (type.endsWith('_call') && PATCH.test(text))) this.thread.noteEdit();
     return true;
   }
