@@ -14,10 +14,18 @@ export interface Entry {
   role?: unknown;
   call?: Call;
   settingName?: string;
+  /** The same for the model that answered, where that was not the one asked for. */
+  servedName?: string;
   /** The files that the call read. */
   files?: number[];
   input?: [source: string, characters: number];
-  compaction?: { id: number; summaryCharacters: number | undefined; tokensBefore: number; request: Tokens | undefined };
+  compaction?: {
+    id: number;
+    summaryCharacters: number | undefined;
+    tokensBefore: number;
+    request: Tokens | undefined;
+    byExtension: boolean;
+  };
   loaded?: Record<string, number>;
 }
 
@@ -44,8 +52,14 @@ export function idOfEntry({ id, timestamp }: JsonObject): number {
   return hashId(`${id} ${timestamp}`);
 }
 
-export function modelOf({ provider, model }: JsonObject): string {
-  return hostedModel(stringOf(provider), stringOf(model) ?? UNKNOWN_MODEL);
+/** The model that answered and was billed, where it is more than a dated snapshot of the one asked for. */
+function otherModelOf({ model, responseModel }: JsonObject): string | undefined {
+  const served = stringOf(responseModel);
+  return served && served !== model && served.replace(/-\d{4}-?\d\d-?\d\d$/, '') !== model ? served : undefined;
+}
+
+export function modelOf(message: JsonObject): string {
+  return hostedModel(stringOf(message.provider), otherModelOf(message) ?? stringOf(message.model) ?? UNKNOWN_MODEL);
 }
 
 function charactersOf(content: unknown): number {
@@ -75,7 +89,13 @@ function answerOf(record: JsonObject, message: JsonObject): Partial<Entry> {
   const files = tools.flatMap(
     (tool) => (tool.name === 'read' && hashId(stringOf(objectOf(tool.arguments).path))) || [],
   );
-  return { call, files, settingName: `${message.provider}/${message.model}` };
+  const served = otherModelOf(message);
+  return {
+    call,
+    files,
+    settingName: `${message.provider}/${message.model}`,
+    servedName: served && `${message.provider}/${served}`,
+  };
 }
 
 function fixedContextOf({ sections, content, toolsAdded }: JsonObject): Record<string, number> {
@@ -93,6 +113,7 @@ export function contentOf(record: JsonObject): Partial<Entry> {
       summaryCharacters: stringOf(record.summary)?.length,
       tokensBefore: sizeHint(record.tokensBefore) ?? 0,
       request: piTokens(record.usage),
+      byExtension: record.fromHook === true,
     };
     return { compaction };
   }

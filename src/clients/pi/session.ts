@@ -7,10 +7,12 @@ import { type Call, type LogKind, PART_OF, type ThreadInfo } from '../../core/tr
 import { Conversation } from '../../ingest/conversation.js';
 import { type FileContext, timeOf } from '../../ingest/source.js';
 import { canonicalModel } from '../../pricing/model-id.js';
+import { allTokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { contentOf, type Entry, idOfEntry, modelOf, piTokens } from './entries.js';
 import { PI } from './profile.js';
+import { idOfRunFile, takeChildTotals } from './subagents.js';
 
 export const PI_SESSION: LogKind = { client: 'pi', name: 'pi session', rank: 4 };
 /** A branch repeats this many of the calls before it, which keeps a bushy tree from taking the square of its size. */
@@ -25,6 +27,9 @@ export class PiSession {
   private readonly info: ThreadInfo;
   private readonly entries = new Map<unknown, Entry>();
   private readonly beside: Record<'warming' | 'side', Call[]> = { warming: [], side: [] };
+  private readonly childTotals: { child: number; call: Call }[] = [];
+  /** The setting names of the models that answered as themselves, and so are no alias or router. */
+  private readonly realModels = new Set<string | undefined>();
   private last: Entry | undefined;
   private lastModel = UNKNOWN_MODEL;
 
@@ -32,6 +37,8 @@ export class PiSession {
     this.context = context;
     const sessionName = stringOf(header.id) ?? basename(context.path);
     this.info = { ...newThread('main', PI_SESSION, hashId(sessionName)), sessionName, project: stringOf(header.cwd) };
+    const run = idOfRunFile(context.path);
+    if (run) this.info.lineage = [run];
   }
 
   add(record: JsonObject): void {
@@ -41,6 +48,7 @@ export class PiSession {
     this.entries.set(record.id ?? entry, entry);
     this.last = entry;
     this.lastModel = entry.call?.model ?? this.lastModel;
+    if (!entry.servedName) this.realModels.add(entry.settingName);
     const tokens =
       entry.role === 'assistant' || entry.compaction
         ? undefined
@@ -48,6 +56,12 @@ export class PiSession {
     if (!tokens) return;
     // A tool's own calls name no model, and may have been on any.
     const model = record.type === 'branch_summary' ? this.lastModel : modelOf(record);
+    for (const [i, { child, tokens: part }] of takeChildTotals(objectOf(record.message), tokens).entries()) {
+      // With one child this is the whole total, and it keeps the id that exported traces have for it.
+      const id = i === 0 && allTokens(tokens) === 0 ? idOfEntry(record) : hashId(`${idOfEntry(record)} ${i}`);
+      this.childTotals.push({ child, call: newCall(model, part, entry.seconds, id) });
+    }
+    if (allTokens(tokens) === 0) return;
     this.beside[record.kind === 'cache_warm' ? 'warming' : 'side'].push(
       newCall(model, tokens, entry.seconds, idOfEntry(record)),
     );
@@ -68,6 +82,8 @@ export class PiSession {
     }
     for (const kind of ['warming', 'side'] as const)
       builder.addThread(threadBeside(this.info, kind), this.beside[kind]);
+    for (const { child, call } of this.childTotals)
+      builder.addThread({ ...threadBeside(this.info, 'side'), lineage: [this.info.session, child] }, [call]);
   }
 
   private conversationOf(path: readonly Entry[], isLatest: boolean): Conversation {
@@ -75,13 +91,24 @@ export class PiSession {
     const { info, calls } = conversation;
     const fileNumbers = new Map<number, number>();
     const inRuns = path.flatMap(({ compaction, parent }) =>
-      compaction && parent?.role === 'toolResult' ? compaction.tokensBefore : [],
+      compaction && !compaction.byExtension && parent?.role === 'toolResult' ? compaction.tokensBefore : [],
     );
     const addInstructions = (): void => {
       if (this.context.options.sources)
         addInput(info, calls.length, 'instructions', info.loaded?.[PART_OF.instructions] ?? 0);
     };
-    for (const { call, settingName = '', files = [], input, role, loaded, compaction, seconds, parent } of path) {
+    for (const {
+      call,
+      settingName = '',
+      servedName,
+      files = [],
+      input,
+      role,
+      loaded,
+      compaction,
+      seconds,
+      parent,
+    } of path) {
       if (role === 'user') conversation.endTurn();
       if (input) conversation.addInput(...input);
       if (loaded && calls.length === 0) {
@@ -93,13 +120,16 @@ export class PiSession {
           calls.length,
           entryOf(fileNumbers, file, () => fileNumbers.size),
         );
-      if (call) conversation.addCall({ ...call }, settingName);
+      // A fallback's window must not be written under the name of the model that it stood in for.
+      if (call) conversation.addCall({ ...call }, (this.realModels.has(settingName) && servedName) || settingName);
       if (!compaction) continue;
-      const { id, summaryCharacters, tokensBefore, request } = compaction;
+      const { id, summaryCharacters, tokensBefore, request, byExtension } = compaction;
       const model = calls.at(-1)?.model ?? this.lastModel;
       const waited = seconds - (parent?.seconds ?? seconds);
       const trigger = min([...inRuns, maxWindow(PI, PI.limitOf(canonicalModel(model), undefined))]) ?? 0;
-      const manual = parent?.role !== 'toolResult' && waited > PROMPT_SECONDS && tokensBefore < NEAR_SHARE * trigger;
+      const byHand = parent?.role !== 'toolResult' && waited > PROMPT_SECONDS && tokensBefore < NEAR_SHARE * trigger;
+      // An extension's compaction, like a person's, says nothing of the trigger and stays under any window.
+      const manual = byHand || byExtension;
       const durationSeconds =
         waited > 0 && (waited <= PROMPT_SECONDS || parent?.role === 'toolResult') ? waited : undefined;
       conversation.addCompaction(
