@@ -1,18 +1,17 @@
 import { extent } from 'd3-array';
-import { SOURCES } from '../clients/index.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
 import type { OwnSettings } from '../history/own-settings.js';
 import { type History, readHistory, usualLogPaths } from '../history/read-history.js';
-import { titlesOf } from '../ingest/read-file.js';
 import { InputError } from '../support/errors.js';
 import { formatDay, listSome, plural } from '../support/format.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
 import { withProgress } from './progress.js';
+import { skippedLine } from './skipped-files.js';
 
-type SourceArguments = Arguments<typeof SOURCE_OPTIONS>;
+type SourceArguments = Arguments<typeof SOURCE_OPTIONS> & { names?: boolean };
 export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OPTIONS & typeof OUTPUT_OPTIONS>;
 
 interface HistoryReading {
@@ -21,12 +20,16 @@ interface HistoryReading {
 }
 
 async function read(
-  { paths, demo, columns, 'input-includes-cache': includes, 'no-cache': noCache }: SourceArguments,
+  { paths, demo, columns, names, 'input-includes-cache': includes, 'no-cache': noCache }: SourceArguments,
   { forExport, sources }: HistoryReading,
 ): Promise<History> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
   if (demo) return { trace: (await import('../clients/claude-code/demo.js')).demoTrace() };
-  const { trace, cache } = await withProgress((onProgress) =>
+  const {
+    trace,
+    cache,
+    skippedFiles = [],
+  } = await withProgress((onProgress) =>
     readHistory(paths, {
       forExport,
       onProgress,
@@ -36,10 +39,8 @@ async function read(
       inputIncludesCache: includes && includes === 'yes',
     }),
   );
-  const { unreadableFiles, unknownFiles } = trace.skipped;
-  if (unreadableFiles.length > 0) note(`Could not read ${listSome(unreadableFiles)}.`);
-  if (unknownFiles.length > 0)
-    note(`Skipped, in no format that compactsim reads: ${listSome(unknownFiles)}. Those are: ${titlesOf(SOURCES)}.`);
+  if (skippedFiles.length > 0)
+    note(skippedLine(skippedFiles, { showsNames: names || process.stderr.isTTY, isAll: trace.threads.length === 0 }));
   if (trace.threads.length > 0) return { trace, cache };
   if (trace.skipped.brokenLines > 0)
     note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);

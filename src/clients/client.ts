@@ -1,7 +1,9 @@
 import type { PricedOption } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
+import type { TraceBuilder } from '../core/trace/builder.js';
 import type { LogKind } from '../core/trace/trace.js';
 import type { Source } from '../ingest/source.js';
+import type { OpenTelemetryReader } from '../ingest/usage/otlp.js';
 import type { ClientSettings } from '../settings/in-force.js';
 
 /** How to tell a person to make a change, in a client's own terms. */
@@ -37,6 +39,12 @@ export interface Client {
   modelAliases: Readonly<Record<string, string>>;
   logs: readonly LogKind[];
   sources: readonly Source[];
+  /** Reads its events in OpenTelemetry logs, which one file can hold for several clients. */
+  telemetry?: OpenTelemetryReader;
+  /** Once every file is read, takes out usage that two files record under no shared id. */
+  dropCopies?(builder: TraceBuilder): void;
+  /** The tools that it comes with. The name of any other tool could identify someone. */
+  builtInTools?: ReadonlySet<string>;
   /** Where it keeps its logs on this machine. */
   logPaths(): string[];
   /** Loaded on demand. Null for a client with no settings files. */

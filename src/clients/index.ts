@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Trace } from '../core/trace/trace.js';
 import { exportedTrace } from '../ingest/export/read.js';
 import type { Source } from '../ingest/source.js';
+import { otlpLogs } from '../ingest/usage/otlp.js';
 import { thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import { suggest } from '../support/suggest.js';
@@ -21,6 +22,7 @@ export const PROFILE_NAMES: string[] = PROFILES.map(({ name }) => name);
 
 export const SOURCES: readonly Source[] = [
   exportedTrace(CLIENTS.flatMap(({ logs }) => logs)),
+  otlpLogs(CLIENTS.flatMap(({ telemetry }) => telemetry ?? [])),
   ...CLIENTS.flatMap(({ sources }) => sources),
 ];
 

@@ -7,8 +7,10 @@ import { BatchBuilder } from '../ingest/batch.js';
 import type { ReadCache } from '../ingest/cache.js';
 import { discover } from '../ingest/discover.js';
 import type { ReadOptions } from '../ingest/options.js';
+import type { SkippedFile } from '../ingest/read-file.js';
 import { release } from '../support/collections.js';
 import { admit } from '../support/output-guard.js';
+import { markExtensionTools } from './extension-tools.js';
 import { markPricePeriods } from './price-periods.js';
 import { readOnThreads } from './read-threads.js';
 
@@ -16,6 +18,7 @@ export interface History {
   trace: Trace;
   /** Where it was asked for. */
   cache?: ReadCache;
+  skippedFiles?: SkippedFile[];
 }
 
 export function usualLogPaths(): string[] {
@@ -38,7 +41,7 @@ export async function readHistory(
     admit(path, named),
   );
   const sources = forExport || options.sources === true;
-  const fileOptions = { inputIncludesCache, columns, sources, alone: found.length === 1 };
+  const fileOptions = { inputIncludesCache, columns, sources, alone: paths.length > 0 && found.length === 1 };
   const builder = new BatchBuilder();
   for (const file of found.filter(({ piped }) => piped)) await builder.read(file, SOURCES, fileOptions);
 
@@ -49,7 +52,9 @@ export async function readHistory(
     : undefined;
   await readOnThreads((await cache?.loadInto(builder)) ?? files, builder, fileOptions, options.onProgress);
   await cache?.save(builder.batch());
+  for (const client of CLIENTS) client.dropCopies?.(builder);
+  markExtensionTools(builder.threads, forExport);
   markPricePeriods(builder);
   const trace = assemble(builder);
-  return { trace: forExport ? trace : withoutIds(trace), cache };
+  return { trace: forExport ? trace : withoutIds(trace), cache, skippedFiles: builder.skippedFiles() };
 }

@@ -1,14 +1,16 @@
 import { sliceColumns, TraceBuilder } from '../core/trace/builder.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { LogFile } from './discover.js';
-import { type FileOptions, readFile } from './read-file.js';
+import { type FileOptions, readFile, type SkippedFile } from './read-file.js';
 import type { Source } from './source.js';
 
 const COUNTS = ['rows', 'threads', 'totals', 'brokenLines'] as const;
 type Counts = Record<(typeof COUNTS)[number], number>;
 
 /** How much of a batch one file gave. It has no `stamp` if reading the same file again could give something else. */
-export interface FileShare extends Counts, Pick<LogFile, 'path' | 'stamp'> {}
+export interface FileShare extends Counts, Pick<LogFile, 'path' | 'stamp'> {
+  skipped?: SkippedFile;
+}
 
 /** What some files hold before they are merged, one file after the other. */
 export interface Batch {
@@ -22,9 +24,10 @@ export class BatchBuilder extends TraceBuilder {
   async read(file: LogFile, sources: readonly Source[], options: FileOptions): Promise<void> {
     const [before, wasSynthetic] = [this.counts(), this.synthetic];
     this.synthetic = false;
-    const isRepeatable = (await readFile(file, sources, this, options)) && !this.synthetic;
+    const { isRepeatable, skipped } = await readFile(file, sources, this, options);
+    const stamp = isRepeatable && !this.synthetic ? file.stamp : undefined;
     this.synthetic ||= wasSynthetic;
-    const share = { ...this.counts(), path: file.path, stamp: isRepeatable ? file.stamp : undefined };
+    const share = { ...this.counts(), path: file.path, stamp, skipped };
     for (const name of COUNTS) share[name] -= before[name];
     this.files.push(share);
   }
@@ -32,6 +35,10 @@ export class BatchBuilder extends TraceBuilder {
   addBatch({ trace, files }: Batch): void {
     this.addTrace(trace);
     for (const file of files) this.files.push(file);
+  }
+
+  skippedFiles(): SkippedFile[] {
+    return this.files.flatMap(({ skipped }) => skipped ?? []);
   }
 
   batch(): Batch {

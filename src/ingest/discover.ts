@@ -16,7 +16,14 @@ export interface LogFile {
 
 export const STDIN = '-';
 const LOG_PATTERN = '**/*.{jsonl,ndjson,json,jsonl.record,log,csv,tsv,gz,zst,db}';
-const NEVER_LOGS = ['**/node_modules/**', '**/.git/**', '**/*.meta.json', '**/tool-results/**'];
+/** The pi-subagents extension keeps a second copy of its sessions' calls in `subagent-artifacts`. */
+const NEVER_LOGS = [
+  '**/node_modules/**',
+  '**/.git/**',
+  '**/*.meta.json',
+  '**/tool-results/**',
+  '**/subagent-artifacts/**',
+];
 const FINE_TICK_MILLISECONDS = 50;
 const COARSE_TICK_MILLISECONDS = 2000;
 

@@ -13,6 +13,19 @@ export interface FileOptions extends SourceOptions {
   alone: boolean;
 }
 
+export interface SkippedFile {
+  path: string;
+  reason: string;
+  /** It is a client's log, and the reason quotes nothing from it. */
+  isKnownLog: boolean;
+}
+
+interface FileOutcome {
+  /** The same bytes will always add the same, and no note. */
+  isRepeatable: boolean;
+  skipped?: SkippedFile;
+}
+
 /** A file found in a folder is given up on after this much that no format recognises. */
 const MAX_UNRECOGNISED_BYTES = 4e6;
 /** Other files share folders with logs, so only these are worth a note when they are not recognised. */
@@ -21,10 +34,6 @@ const EXPECTED_TO_BE_A_LOG = /\.(jsonl|ndjson|csv)(\.gz|\.zst)?$/i;
 const JSON_DOCUMENT = /^\uFEFF?\s*(?:(\[)\s*[{\]]|\{\s*\n|\{\s*"\w+"\s*:\s*[[{]\s*\n)/;
 
 const isFileSource = (source: Source): source is FileSource => 'claims' in source;
-
-export function titlesOf(sources: readonly Source[]): string {
-  return sources.map(({ title }) => title).join('; ');
-}
 
 async function* startingWith(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield first;
@@ -89,36 +98,60 @@ async function readContent(
   }
 }
 
-/** Adds one file's threads to the builder, or notes why it could not. True if the same bytes will always add the same, and no note. */
+/** Gives a function that takes back whatever is added to the builder from now on. */
+function checkpoint(builder: TraceBuilder): () => void {
+  const { length, synthetic, threads, totals, skipped } = builder;
+  const [threadCount, totalCount, brokenLines] = [threads.length, totals.length, skipped.brokenLines];
+  return () => {
+    Object.assign(builder, { length, synthetic });
+    [threads.length, totals.length, skipped.brokenLines] = [threadCount, totalCount, brokenLines];
+  };
+}
+
+/** The error for a file that the user named, when nothing else is being read. */
+function refusalOf(path: string, error: unknown, sources: readonly Source[]): InputError {
+  if (!(error instanceof NotALog)) return fileError('read', path, error);
+  const titles = sources.map(({ title }) => title).join('; ');
+  const message = error.message
+    ? `${path}${error.line ? `:${error.line}` : ''}: ${error.message}.`
+    : `${path} is in no format that compactsim reads. Those are: ${titles}. For any other log of calls, name its fields with --columns.`;
+  return new InputError(message, { cause: error });
+}
+
+/** An error's message without the file's path, which is not shown everywhere. */
+function reasonOf(path: string, error: unknown): string {
+  if (error instanceof NotALog) return error.message || 'it is in no format that compactsim reads';
+  return fileError('read', path, error)
+    .message.replace(`Cannot read ${path}: `, '')
+    .replace(`${path}: `, '')
+    .replace(`${path}:`, 'line ')
+    .replaceAll(path, 'it')
+    .replace(/\.$/, '');
+}
+
+/** Adds all of one file's threads to the builder, or none of them. Only a file that the user named can stop the run. */
 export async function readFile(
   file: LogFile,
   sources: readonly Source[],
   builder: TraceBuilder,
   options: FileOptions,
-): Promise<boolean> {
+): Promise<FileOutcome> {
   const { path, named } = file;
+  const rollBack = checkpoint(builder);
   try {
-    return !(await readContent(file, sources, { path, builder, options }))?.isLive;
+    return { isRepeatable: !(await readContent(file, sources, { path, builder, options }))?.isLive };
   } catch (error) {
-    if (error instanceof NotALog) {
-      const known = `${path} is in no format that compactsim reads. Those are: ${titlesOf(sources)}. For any other log of calls, name its fields with --columns`;
-      if (named && options.alone)
-        throw new InputError(
-          `${error.message ? `${path}${error.line ? `:${error.line}` : ''}: ${error.message}` : known}.`,
-          { cause: error },
-        );
-      if (!named && !EXPECTED_TO_BE_A_LOG.test(path)) return true;
-      builder.skipped.unknownFiles.push(error.message ? `${path} (${error.message})` : path);
-      return false;
+    const isUnknown = error instanceof NotALog;
+    if (named) {
+      if (!isUnknown && !(error instanceof Unreadable) && errorCode(error) === undefined) throw error;
+      if (options.alone) throw refusalOf(path, error, sources);
     }
-    if (error instanceof Unreadable) {
-      if (named && options.alone) throw new InputError(`Cannot read ${path}: ${error.message}.`);
-      builder.skipped.unreadableFiles.push(`${path} (${error.message})`);
-      return false;
-    }
-    if (errorCode(error) === undefined) throw error;
-    if (named && options.alone) throw fileError('read', path, error);
-    builder.skipped.unreadableFiles.push(path);
-    return false;
+    // A message that names no file is about the options or the whole history, and no skip would help.
+    if (error instanceof InputError && !error.message.includes(path)) throw error;
+    rollBack();
+    if (isUnknown && !named && !EXPECTED_TO_BE_A_LOG.test(path)) return { isRepeatable: true };
+    const reason = reasonOf(path, error);
+    builder.skipped[isUnknown ? 'unknownFiles' : 'unreadableFiles'].push(`${path} (${reason})`);
+    return { isRepeatable: false, skipped: { path, reason, isKnownLog: error instanceof Unreadable } };
   }
 }

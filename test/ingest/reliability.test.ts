@@ -121,7 +121,7 @@ describe('files that misbehave', () => {
     });
     const paths = ['gone.jsonl', 'bad.gz', 'bad.zst'].map(box.path);
     for (const path of paths) await readFile({ path, bytes: 9, named: false }, [], builder, { alone: false });
-    expect(builder.skipped.unreadableFiles).toEqual(paths);
+    expect(builder.skipped.unreadableFiles).toEqual(paths.map((path) => expect.stringContaining(`${path} (`)));
   });
 });
 

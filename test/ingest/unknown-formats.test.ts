@@ -7,6 +7,6 @@ it('names a file in no known format, and the formats that are known', () => {
   expect(box.refusal('audit notes.jsonl')).toMatch(
     /notes\.jsonl is in no format that compactsim reads.*Codex CLI rollouts.*CSV/,
   );
-  const { status, stderr, stdout } = box.run('audit .');
+  const { status, stderr, stdout } = box.run('audit . --names');
   expect([status, stderr.includes('notes.jsonl'), stdout.includes('1 unrecognised file')]).toEqual([0, true, true]);
 });

@@ -3,10 +3,11 @@ import { thisMachine } from '../../settings/surroundings.js';
 import type { Client } from '../client.js';
 import { transcriptFolders } from './folders.js';
 import { STREAM, TELEMETRY, TRANSCRIPT } from './logs/kinds.js';
-import { openTelemetry } from './logs/open-telemetry.js';
+import { claudeTelemetry } from './logs/open-telemetry.js';
 import { streamJson } from './logs/stream-json.js';
 import { claudeTranscript } from './logs/transcript.js';
 import { ALIASES, CLAUDE_CODE } from './profile.js';
+import { BUILT_IN_TOOLS } from './tools.js';
 
 export const claudeCode: Client = {
   name: 'claude-code',
@@ -14,7 +15,9 @@ export const claudeCode: Client = {
   runs: isClaude,
   modelAliases: { ...ALIASES, best: ALIASES.opus, opusplan: ALIASES.sonnet },
   logs: [TRANSCRIPT, TELEMETRY, STREAM],
-  sources: [openTelemetry, streamJson, claudeTranscript],
+  sources: [streamJson, claudeTranscript],
+  telemetry: claudeTelemetry,
+  builtInTools: BUILT_IN_TOOLS,
   logPaths: () => transcriptFolders(thisMachine()),
   settings: async () => (await import('./settings/index.js')).claudeSettings,
 };

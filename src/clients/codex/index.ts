@@ -6,14 +6,19 @@ import { codexFolder } from './folders.js';
 import { CODEX } from './profile.js';
 import { codexRollout } from './rollout.js';
 import { ROLLOUT } from './rollout-thread.js';
+import { CODEX_TELEMETRY, codexTelemetry, dropEventsInRollouts } from './telemetry.js';
+import { BUILT_IN_TOOLS } from './tools.js';
 
 export const codex: Client = {
   name: 'codex',
   profiles: [CODEX],
   runs: (model) => !isClaude(model),
   modelAliases: {},
-  logs: [ROLLOUT],
+  logs: [ROLLOUT, CODEX_TELEMETRY],
   sources: [codexRollout],
+  telemetry: codexTelemetry,
+  dropCopies: dropEventsInRollouts,
+  builtInTools: BUILT_IN_TOOLS,
   logPaths: () => ['sessions', 'archived_sessions'].map((name) => join(codexFolder(thisMachine()), name)),
   settings: async () => (await import('./settings.js')).codexSettings,
 };

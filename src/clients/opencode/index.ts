@@ -5,6 +5,7 @@ import { opencodeExport } from './export.js';
 import { databasePaths } from './folders.js';
 import { OPENCODE } from './profile.js';
 import { OPENCODE_SESSION } from './session.js';
+import { BUILT_IN_TOOLS } from './tools.js';
 
 export const opencode: Client = {
   name: 'opencode',
@@ -13,6 +14,7 @@ export const opencode: Client = {
   modelAliases: {},
   logs: [OPENCODE_SESSION],
   sources: [opencodeDatabase, opencodeExport],
+  builtInTools: BUILT_IN_TOOLS,
   logPaths: () => databasePaths(thisMachine()),
   settings: async () => (await import('./settings.js')).opencodeSettings,
 };

@@ -4,6 +4,8 @@ import { sessionFolder } from './folders.js';
 import { PI } from './profile.js';
 import { PI_SESSION } from './session.js';
 import { piSessions } from './source.js';
+import { dropChildTotals } from './subagents.js';
+import { BUILT_IN_TOOLS } from './tools.js';
 
 export const pi: Client = {
   name: 'pi',
@@ -12,6 +14,8 @@ export const pi: Client = {
   modelAliases: {},
   logs: [PI_SESSION],
   sources: [piSessions],
+  dropCopies: dropChildTotals,
+  builtInTools: BUILT_IN_TOOLS,
   logPaths: () => [sessionFolder(thisMachine())],
   settings: async () => (await import('./settings.js')).piSettings,
 };

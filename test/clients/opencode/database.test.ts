@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { isAtLeast } from '../../../src/support/version.js';
@@ -138,13 +138,24 @@ describe.skipIf(!HAS_SQLITE)("OpenCode's database", () => {
     ['damaged within', overwrite(4096), /damaged/],
     ['no database', overwrite(0), /damaged/],
     ['of another schema', (path) => writer(path, 'ALTER TABLE message RENAME data TO body'), /tables are not/],
-  ])('is named and skipped when %s', async (_, spoil, reason) => {
+  ])('is skipped, with the reason, when %s', async (_, spoil, reason) => {
     const box = await boxWith(SCHEMA + rowsOf(FAMILY), OTHER);
     await spoil(box.path(DATABASE));
     const { status, stdout, stderr } = box.run('audit --format json');
     expect([status, JSON.parse(stdout).recorded.usd]).toEqual([0, expect.closeTo(0.05, 9)]);
-    expect(stderr).toContain(box.path(DATABASE));
+    expect(stderr).not.toContain(box.path(DATABASE));
     expect(stderr).toMatch(reason);
+  });
+
+  it("is not taken for the whole history once it has version 2's tables, and no settings come from it", async () => {
+    const box = await boxWith(`${SCHEMA + rowsOf([longSession()])} CREATE TABLE session_v2 (id TEXT);`);
+    expect(box.refusal('--apply')).toContain('OpenCode 2');
+    expect(box.refusal(['audit', DATABASE])).toContain('OpenCode 2');
+    expect(existsSync(box.path('home/.config/opencode'))).toBe(false);
+    for (const [name, lines] of Object.entries(OTHER)) box.write(name, lines);
+    const { stdout, stderr } = box.run('audit');
+    expect(stdout).toContain('Skipped 1 unreadable file');
+    expect(stderr).toContain('OpenCode 2');
   });
 
   it("is not mistaken for another program's, among other logs", async () => {
@@ -156,10 +167,10 @@ describe.skipIf(!HAS_SQLITE)("OpenCode's database", () => {
 describe.skipIf(HAS_SQLITE)("OpenCode's database on a Node without node:sqlite", () => {
   const files = { [DATABASE]: 'SQLite format 3\0' };
 
-  it('is named with the version that it needs, and other clients are still read', () => {
+  it('is skipped with the version that it needs, and other clients are still read', () => {
     const { status, stdout, stderr } = sandbox({ ...files, ...OTHER }).run('audit --format json');
     expect([status, JSON.parse(stdout).recorded.usd]).toEqual([0, expect.closeTo(0.05, 9)]);
-    expect(stderr).toMatch(/opencode\.db \(it needs Node 22\.15 or later/);
+    expect(stderr).toMatch(/\(it needs Node 22\.15 or later/);
   });
 
   it('is an error when it is all that there is', () => {
