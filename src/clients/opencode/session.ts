@@ -34,11 +34,15 @@ export interface Message {
   parts(): JsonObject[];
 }
 
+/** Some versions took the cached tokens from an input that had none in it, so a negative input gets them back. */
+function inputOf(input: unknown, { read, write }: JsonObject): unknown {
+  return typeof input === 'number' && input < 0 ? input + tokenCount(read) + tokenCount(write) : input;
+}
+
 function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
   const { cache, total, ...own } = objectOf(logged);
   const [input, output, reasoning, cacheRead, cacheWrite5m] = [
-    // Some versions took the cached tokens from an input that had none in it. The call was still made and billed.
-    typeof own.input === 'number' ? Math.max(0, own.input) : own.input,
+    inputOf(own.input, objectOf(cache)),
     own.output,
     own.reasoning,
     objectOf(cache).read,
