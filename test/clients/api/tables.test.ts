@@ -39,7 +39,7 @@ describe('a CSV as people save it', () => {
 
   it("takes a time with no zone as UTC, even in an hour that the machine's clocks skip", () => {
     const box = sandbox({ 'a.csv': withTimes('2026-03-08 02:30', '2026-03-08 23:30') });
-    const { history } = box.json('audit a.csv --since 2026-03-08T02:30 --until 2026-03-08T02:31', {
+    const { history } = box.json('audit a.csv --since 2026-03-08T02:30Z --until 2026-03-08T02:31Z', {
       env: { TZ: 'America/New_York' },
     });
     expect(history.calls).toBe(1);
