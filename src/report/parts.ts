@@ -5,7 +5,15 @@ import type { Rediscovery } from '../core/replay/profile.js';
 import type { Cause } from '../core/replay/tally.js';
 import { PRICE_DATE } from '../pricing/supplement.js';
 import { TOKEN_CLASSES, type TokenClass } from '../pricing/tokens.js';
-import { formatDay, formatPercent, formatSeconds, formatTokens, listSome, plural } from '../support/format.js';
+import {
+  formatDay,
+  formatNumber,
+  formatPercent,
+  formatSeconds,
+  formatTokens,
+  listSome,
+  plural,
+} from '../support/format.js';
 import { type Block, type Chart, type Column, type Line, tableBlock } from './model.js';
 
 export const CAUSE_LABELS: Record<Cause | 'penalty' | 'waiting', string> = {
@@ -143,8 +151,14 @@ export function pricedLikeLine(model: string, pricedLike: string | undefined): L
   );
 }
 
-/** What was left out of a report. */
-export function omissions({ unpriced, skipped, callsWithoutUsage, hasFlatRate }: HistoryFacts): string[] {
+function inferredTtlLine({ calls, hourCalls }: NonNullable<HistoryFacts['inferredTtl']>): string {
+  const start = `${plural(calls, 'call')} logged no cache TTL`;
+  if (hourCalls === 0) return `${start}. The pauses don't point to 1h, so 5m was inferred.`;
+  return `${start}. From the pauses, 1h was inferred${hourCalls < calls ? ` for ${formatNumber(hourCalls)} and 5m for the rest` : ''}.`;
+}
+
+/** What was left out of a report, or inferred for it. */
+export function omissions({ unpriced, skipped, callsWithoutUsage, hasFlatRate, inferredTtl }: HistoryFacts): string[] {
   const counts = [
     [skipped.brokenLines, 'broken line'],
     [skipped.unreadableFiles, 'unreadable file'],
@@ -162,6 +176,7 @@ export function omissions({ unpriced, skipped, callsWithoutUsage, hasFlatRate }:
     ...(callsWithoutUsage > 0
       ? [`${plural(callsWithoutUsage, 'call')} logged no usage for the prompt, so the dollars leave that out.`]
       : []),
+    ...(inferredTtl ? [inferredTtlLine(inferredTtl)] : []),
     ...(parts.length > 0 ? [`Skipped ${parts.join(' and ')}.`] : []),
   ];
 }

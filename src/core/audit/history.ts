@@ -1,7 +1,7 @@
 import type { Prices } from '../../pricing/billing.js';
 import { FLAT_RATE } from '../../pricing/model-id.js';
 import { InputError } from '../../support/errors.js';
-import { contextAt, isBilled, isConversation, PART, type Skipped, type Trace } from '../trace/trace.js';
+import { contextAt, isBilled, isConversation, PART, type Skipped, type Trace, UNSTATED_TTL } from '../trace/trace.js';
 import { type Activity, activityOf } from './activity.js';
 import { type UnpricedModel, unpricedModels } from './spend.js';
 
@@ -14,6 +14,8 @@ export interface HistoryFacts
   unpriced: UnpricedModel[];
   /** Calls that logged no usage, so that no total holds them. */
   callsWithoutUsage: number;
+  /** Calls whose cache writes had no stated TTL, and how many of them were inferred to be 1h. */
+  inferredTtl?: { calls: number; hourCalls: number };
   /** Counts only, since reports carry no paths. */
   skipped: Record<keyof Skipped, number>;
 }
@@ -34,8 +36,21 @@ export function historyFacts(trace: Trace, prices: Prices, activity = activityOf
     ),
     unpriced: unpricedModels(trace, prices),
     callsWithoutUsage: callsWithoutUsage(trace),
+    inferredTtl: inferredTtl(trace),
     skipped: { brokenLines, unreadableFiles: unreadableFiles.length, unknownFiles: unknownFiles.length },
   };
+}
+
+function inferredTtl({ calls, threads }: Trace): HistoryFacts['inferredTtl'] {
+  const counts = { calls: 0, hourCalls: 0 };
+  for (const { start, end } of threads) {
+    for (let row = start; row < end; row++) {
+      if (!(calls.flags[row] & UNSTATED_TTL) || !isBilled(calls, row)) continue;
+      counts.calls++;
+      if (calls.cacheWrite1h[row] > 0) counts.hourCalls++;
+    }
+  }
+  return counts.calls > 0 ? counts : undefined;
 }
 
 /** Some gateways log no input per call, and a replay of the few that have it would describe other work. */

@@ -2,7 +2,16 @@ import { STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
 import { identify } from '../../pricing/model-id.js';
 import { entryOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
-import type { Call, CallColumns, RunTotal, Skipped, Thread, ThreadInfo, Trace } from './trace.js';
+import {
+  type Call,
+  type CallColumns,
+  type RunTotal,
+  type Skipped,
+  type Thread,
+  type ThreadInfo,
+  type Trace,
+  UNSTATED_TTL,
+} from './trace.js';
 
 const MAX_CALLS = 50_000_000;
 const MAX_MODELS = 1000;
@@ -50,6 +59,7 @@ function placed(info: ThreadInfo, start: number, end: number): Thread {
     reads: info.reads,
     sessionName: info.sessionName,
     project: info.project,
+    folder: info.folder,
     person: info.person,
     exported: info.exported,
     lineage: info.lineage,
@@ -106,7 +116,7 @@ export class TraceBuilder {
       columns.model[row] = model;
       columns.terms[row] = terms;
       columns.webSearches[row] = Math.min(call.webSearches, 0xff);
-      columns.flags[row] = call.flags;
+      columns.flags[row] = call.isTtlUnstated ? call.flags | UNSTATED_TTL : call.flags;
       columns.tools[row] = Math.min(call.tools, 0xff);
       columns.missReason[row] = call.missReason;
     }

@@ -1,6 +1,5 @@
 import { STANDARD_TERMS } from '../../pricing/billing.js';
-import type { Tokens } from '../../pricing/tokens.js';
-import { type Call, type LogKind, PART_OF, type ThreadInfo, type ThreadKind } from './trace.js';
+import { type Call, type LoggedTokens, type LogKind, PART_OF, type ThreadInfo, type ThreadKind } from './trace.js';
 
 /** The model of a call that names none. It has no price, so its tokens are counted and its dollars are not. */
 export const UNKNOWN_MODEL = 'unknown';
@@ -11,8 +10,8 @@ export interface Draft {
   calls: Call[];
 }
 
-export function newCall(model: string, tokens: Tokens, time: number, id: number, requestId = 0): Call {
-  const { input, cacheRead, cacheWrite5m, cacheWrite1h, output } = tokens;
+export function newCall(model: string, tokens: LoggedTokens, time: number, id: number, requestId = 0): Call {
+  const { input, cacheRead, cacheWrite5m, cacheWrite1h, output, isTtlUnstated = false } = tokens;
   return {
     id,
     requestId,
@@ -24,6 +23,7 @@ export function newCall(model: string, tokens: Tokens, time: number, id: number,
     cacheWrite5m,
     cacheWrite1h,
     output,
+    isTtlUnstated,
     flags: 0,
     webSearches: 0,
     unloggedOutput: 0,
@@ -38,8 +38,8 @@ export function newThread(kind: ThreadKind, log: LogKind, session = 0): ThreadIn
 
 /** A thread for calls that were made beside a conversation, such as its summary requests. */
 export function threadBeside(conversation: ThreadInfo, kind: ThreadKind): ThreadInfo {
-  const { log, session, sessionName, project, person, exported, lineage, limitTokens } = conversation;
-  return { ...newThread(kind, log, session), sessionName, project, person, exported, lineage, limitTokens };
+  const { log, session, sessionName, project, folder, person, exported, lineage, limitTokens } = conversation;
+  return { ...newThread(kind, log, session), sessionName, project, folder, person, exported, lineage, limitTokens };
 }
 
 /** Notes that text from a source was first seen by the call at a position. */

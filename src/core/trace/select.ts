@@ -1,6 +1,7 @@
 import { cumsum, group } from 'd3-array';
 import type { Calendar } from '../../support/time.js';
 import { calendarOf } from './clock.js';
+import { projectPath } from './merge/projects.js';
 import { hasBilledCall, type Trace, UNBILLED } from './trace.js';
 
 /** Seconds since 1970, or a day and time with no zone, which each thread reads on its calendar. */
@@ -11,9 +12,9 @@ export interface Selection {
   sinceSeconds?: Moment;
   /** Exclusive. */
   untilSeconds?: Moment;
-  /** Part of the working folder's path, in any letter case. */
+  /** Part of a project's path, in any letter case, or if none has it, of a worktree's. */
   project?: string;
-  /** A folder that the work was done in or below. */
+  /** A folder that the work was done in or below, or in a worktree of. */
   folder?: string;
   client?: string;
   person?: string;
@@ -41,13 +42,16 @@ function secondsOf(moment: Moment, calendar: Calendar): number {
 export function select(trace: Trace, selection: Selection): Trace {
   const { sinceSeconds = 0, untilSeconds = Infinity, project, folder, client, person, session } = selection;
   const inside = (path: string): string => comparable(path).replace(/\/?$/, '/');
+  const root = folder === undefined ? '' : inside(projectPath(folder));
+  const isBelowRoot = (path: string | undefined): boolean => path !== undefined && inside(path).startsWith(root);
+  const namesProject = project !== undefined && trace.threads.some((one) => isInProject(one.project ?? '', project));
   const threads = trace.threads.filter(
     (thread) =>
       (session === undefined || thread.session === session) &&
       (client === undefined || thread.log.client === client) &&
-      (folder === undefined || inside(thread.project ?? '?').startsWith(inside(folder))) &&
+      (folder === undefined || isBelowRoot(thread.project) || isBelowRoot(thread.folder)) &&
       (person === undefined || thread.person?.toLowerCase() === person.toLowerCase()) &&
-      (project === undefined || isInProject(thread.project ?? '', project)),
+      (project === undefined || isInProject((namesProject ? thread.project : thread.folder) ?? '', project)),
   );
   if (sinceSeconds === 0 && untilSeconds === Infinity) return withThreads(trace, threads);
 

@@ -37,6 +37,8 @@ export const MISS_REASONS = [
 
 // Bits of a call's `flags`. Exports store them, so never renumber.
 
+/** The log doesn't say how long the call's cache writes live, so that was inferred. */
+export const UNSTATED_TTL = 1;
 /** The person spoke next. */
 export const ENDS_TURN = 4;
 /** The log was written before the output was counted. */
@@ -54,8 +56,14 @@ export const EDITS = 128;
 export const MAX_TOKENS_PER_CALL = 20_000_000;
 export const LAST_SECOND = 2 ** 32 - 1;
 
+/** A call's tokens as logged. */
+export interface LoggedTokens extends Tokens {
+  /** The log gives its cache writes no TTL. They are under `cacheWrite5m` until one is inferred. */
+  isTtlUnstated?: boolean;
+}
+
 /** One API call, as a reader produces it. Ids are hashes, and 0 means unknown, as it does for `time`. */
-export interface Call extends Tokens {
+export interface Call extends LoggedTokens {
   id: number;
   requestId: number;
   /** Seconds since 1970. */
@@ -145,8 +153,10 @@ export interface ThreadInfo {
   reads: number[];
   /** The session's id as logged. It is never exported. */
   sessionName?: string;
-  /** The working folder, or in an export its pseudonym. */
+  /** The working folder, as it is in the main checkout, or in an export its pseudonym. */
   project?: string;
+  /** The working folder as logged, where that differs, as in a worktree. It is never exported. */
+  folder?: string;
   person?: string;
   /** The export that it came from, whose clock and names are not the log's. */
   exported?: { version: number; file: number };

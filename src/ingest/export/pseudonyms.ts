@@ -44,6 +44,7 @@ export class Pseudonyms {
       ...thread,
       exported: { version: TRACE_VERSION, file: exported?.file ?? 0 },
       sessionName: undefined,
+      folder: undefined,
       session: log.isFreeForm ? hashId(this.of('session', String(session))) : session,
       person: unsalted && UNSALTED_PERSON.test(unsalted) ? this.of('person', unsalted) : (unsalted ?? label),
       project: project && this.of('project', project),

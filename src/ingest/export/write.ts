@@ -1,4 +1,6 @@
 import { DERIVED, type Thread, type Trace } from '../../core/trace/trace.js';
+import { TOKEN_CLASSES } from '../../pricing/tokens.js';
+import { recordOf } from '../../support/collections.js';
 import { encodeHashes, NUMBER_COLUMNS, TRACE_FORMAT, TRACE_VERSION } from './format.js';
 
 const isSet = (value: number): boolean => value !== 0;
@@ -66,7 +68,7 @@ function* bodyLines(trace: Trace): Generator<string> {
       run: encodeHashes([id]),
       source: log.name,
       model,
-      tokens,
+      tokens: recordOf(TOKEN_CLASSES, (name) => tokens[name]),
       loggedPromptTokens,
       webSearches,
     }),

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { DAY_SECONDS, localCalendar } from '../../../src/support/time.js';
-import { assistant, boundary, history, rollout, session } from '../../support/logs.js';
+import { assistant, boundary, history, otelBatch, session } from '../../support/logs.js';
 import { sandbox } from '../../support/sandbox.js';
 
 const inZone = (TZ) => ({ env: { TZ } });
@@ -106,8 +106,8 @@ describe('an export', () => {
 
   it('goes back to the true clock when a log carries its conversation on', () => {
     // 08:00 in Tokyo, which an export moves an hour forwards.
-    const calls = [0, 1, 2].map((i) => ({ seconds: 49_380 + 60 * i, input: 1000 * (i + 1) }));
-    const box = sandbox({ 'a.jsonl': rollout('t', calls.slice(0, 2)), 'b.jsonl': rollout('t', calls) });
+    const calls = [0, 1, 2].map((i) => ({ seconds: 49_380 + 60 * i, request_id: `r${i}`, input_tokens: 1000 + i }));
+    const box = sandbox({ 'a.jsonl': [otelBatch(calls.slice(0, 2))], 'b.jsonl': [otelBatch(calls.slice(1))] });
     box.run('export a.jsonl -o t.jsonl', TOKYO);
     const [{ startSeconds, calls: count }] = box.json('audit t.jsonl b.jsonl', TOKYO).dearestSessions;
     expect([startSeconds, count]).toEqual([Date.parse('2026-12-01T23:00Z') / 1000, 3]);

@@ -4,8 +4,10 @@ import { THREAD_KINDS, type Thread, type Trace } from '../trace.js';
 import { separateCopiedParents } from './copied-parents.js';
 import { deduplicate } from './deduplicate.js';
 import { forgetInference, inferCompactions } from './infer-compactions.js';
+import { inferTtls } from './infer-ttl.js';
 import { joinFragments } from './join-fragments.js';
 import { linkSummaries } from './link-summaries.js';
+import { mergeProjects } from './projects.js';
 import { completeFromTotals } from './run-totals.js';
 import { alignOverlaps, separatePeople } from './sessions.js';
 
@@ -42,11 +44,13 @@ export function assemble(builder: TraceBuilder): Trace {
   separateCopiedParents(builder);
   joinFragments(builder);
   inferCompactions(builder);
+  inferTtls(builder);
   linkSummaries(builder);
   if (builder.totals.length > 0) {
     completeFromTotals(builder);
     linkSummaries(builder);
   }
+  mergeProjects(builder.threads);
   sortThreads(builder);
   builder.skipped.unreadableFiles.sort();
   builder.skipped.unknownFiles.sort();
