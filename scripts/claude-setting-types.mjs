@@ -34,12 +34,14 @@ const SAMPLES = {
   null: [null],
   boolean: [true, false],
   number: [1, 0, 100_000],
-  string: ['unheard-of', 'true', '1', '', 'https://example.com/a', '/a', '07:00'],
+  string: ['https://example.com/a', 'unheard-of', 'true', '1', '', '/a', '07:00'],
   list: [[], ['a']],
   object: [{}],
 };
 /** Spellings that the client may take without declaring them. */
 const OTHER_WORDS = ['manual', 'auto', 'default', 'max', 'xhigh', 'none', 'on', 'off', 'true', 'false', ''];
+/** A bad hook voids the file only for the events that guard a tool call. */
+const GUARDING_EVENTS = ['PreToolUse', 'PermissionRequest'];
 const NUMBERS = [-1e9, -1, 0, 1, 2, 1000, 100_000, 1e9];
 
 const optionsOf = (type) =>
@@ -87,19 +89,34 @@ async function numberRule(accepts) {
   return range === '..' ? kind : `${kind} ${range}`;
 }
 
-async function objectRule(type, accepts) {
+async function objectRule(type, accepts, members = membersOf(type)) {
   const sample = sampleOf(type);
   if (!(await accepts(sample))) return 'object';
   const rules = {};
-  for (const member of membersOf(type)) {
+  for (const member of members) {
     const acceptsMember = (value) => accepts({ ...sample, [member.name.replace('*', 'name')]: value });
-    const rule = await ruleFor(member.type, acceptsMember);
+    const rule = await (member.name === 'hooks' && accepts === isUsed ? hooksRule : ruleFor)(
+      member.type,
+      acceptsMember,
+    );
     if (rule) rules[member.name + (member.isRequired && !(await acceptsMember(undefined)) ? '!' : '')] = rule;
     // A named member must not fall under the rule for all the others.
     else rules[member.name] = 'any';
   }
   const strict = Object.entries(rules).filter(([, rule]) => rule !== 'any' || (rules['*'] ?? 'any') !== 'any');
   return strict.length > 0 ? Object.fromEntries(strict) : 'object';
+}
+
+async function shapeOf(type, accepts) {
+  if (type.members) return objectRule(type, accepts);
+  const item = type.elementType && (await ruleFor(type.elementType, (value) => accepts([value])));
+  return item && [item];
+}
+
+async function hooksRule(type, accepts) {
+  const [anyEvent] = membersOf(type);
+  const events = GUARDING_EVENTS.map((name) => ({ ...anyEvent, name }));
+  return { '|': [await objectRule(type, accepts, events), 'null|boolean|number|string|list'] };
 }
 
 /** Undefined where no value voids the file. Where a type is unclear, the rule allows more than the client does. */
@@ -114,17 +131,18 @@ async function ruleFor(union, accepts) {
   );
   if (kinds.length === Object.keys(SAMPLES).length) return undefined;
   if (!options.every((one) => one.literal || KINDS[one.type] || one.type === 'TSNullKeyword')) return undefined;
-  const [only] = options;
-  if (kinds.length === 1 && options.length === 1) {
-    if (only.members) return objectRule(only, accepts);
-    const item = only.elementType && (await ruleFor(only.elementType, (value) => accepts([value])));
-    if (item) return [item];
-  }
   const literals = options.flatMap(({ literal }) => literal?.value ?? []).filter((one) => !kinds.includes(typeof one));
   const others = literals.some((one) => typeof one === 'string') ? await filter(OTHER_WORDS, accepts) : [];
   const parts = [...new Set([...literals, ...others])].map((value) => `=${value}`);
-  for (const kind of kinds) parts.push(kind === 'number' ? await numberRule(accepts) : kind);
-  return parts.join('|');
+  const shapes = [];
+  for (const kind of kinds) {
+    const own = [];
+    for (const option of options.filter(({ type }) => KINDS[type] === kind)) own.push(await shapeOf(option, accepts));
+    if (own.length > 0 && own.every((shape) => typeof shape === 'object')) shapes.push(...own);
+    else parts.push(kind === 'number' ? await numberRule(accepts) : kind);
+  }
+  const alternatives = [...shapes, parts.join('|')].filter(Boolean);
+  return alternatives.length > 1 ? { '|': alternatives } : alternatives[0];
 }
 
 const rules = await objectRule({ members: declared.body }, isUsed);

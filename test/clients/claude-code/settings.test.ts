@@ -141,12 +141,16 @@ describe('values that Claude Code rejects', () => {
     { statusLine: { command: 'mine' } },
     { sandbox: { network: { allowedDomains: [1] } } },
     { skillOverrides: { deploy: false } },
+    { attribution: { commit: false } },
+    { hooks: { PreToolUse: [{ type: 'command', command: 'lint' }] } },
+    { hooks: { PreToolUse: [{ hooks: [{ type: 'command' }] }] } },
   ])('void the file: %j', (settings) => expect(triggerWith(settings)).toBe(367_000));
 
   it.each([
     { unknown: 1, constructor: 1 },
     { permissions: { defaultMode: 'manual', allow: [5], unknown: 1 } },
     { promptCacheTtl: '2h', effortLevel: 'unheard-of' },
+    { hooks: { Stop: 'lint', PreToolUse: [{ matcher: 'Bash', hooks: [{ type: 'command', command: 'lint' }] }] } },
     { disableWorkflows: null, env: { A: 1 } },
   ])('do not include %j', (settings) => expect(triggerWith(settings)).toBe(117_000));
 });
