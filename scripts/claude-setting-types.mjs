@@ -146,6 +146,7 @@ async function ruleFor(union, accepts) {
 }
 
 const rules = await objectRule({ members: declared.body }, isUsed);
-const target = new URL('../src/clients/claude-code/settings/accepted-values.json', import.meta.url);
-writeFileSync(target, JSON.stringify(rules));
+const target = new URL('../src/clients/claude-code/settings/accepted-values-table.ts', import.meta.url);
+const heading = '// Written by scripts/claude-setting-types.mjs. accepted-values.ts explains the notation.';
+writeFileSync(target, `${heading}\nexport const ACCEPTED_VALUES = ${JSON.stringify(rules)};\n`);
 rmSync(home, { recursive: true });

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../../support/json.js';
-import ACCEPTED_VALUES from './accepted-values.json' with { type: 'json' };
+import { ACCEPTED_VALUES } from './accepted-values-table.js';
 
 /**
  * What Claude Code accepts for a key, as scripts/claude-setting-types.mjs found it. Text lists alternatives, as in
