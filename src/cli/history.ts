@@ -1,11 +1,12 @@
 import { extent } from 'd3-array';
+import { dateOf } from '../core/trace/clock.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
 import type { OwnSettings } from '../history/own-settings.js';
 import { type History, readHistory, usualLogPaths } from '../history/read-history.js';
 import { InputError } from '../support/errors.js';
-import { formatDay, listSome, plural } from '../support/format.js';
+import { listSome, plural } from '../support/format.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
 import { withProgress } from './progress.js';
@@ -67,11 +68,13 @@ export async function loadHistory(args: SourceArguments, reading: HistoryReading
       `No project has "${project}" in its folder's path. compactsim audit --by project --names lists them; an exported trace has only pseudonyms.`,
     );
   const [first, last] = extent(
-    chosen.threads.flatMap(({ start, end }) => [start, end - 1].map((row) => whole.calls.time[row] || undefined)),
-    (time) => time,
+    chosen.threads.flatMap((thread) =>
+      [thread.start, thread.end - 1].map((row) => dateOf(whole, thread, whole.calls.time[row])),
+    ),
+    (date) => date,
   );
   throw new InputError(
-    `No calls are left after --since and --until. ${first && last ? `Widen them: these logs run from ${formatDay(first)} to ${formatDay(last)}` : 'Leave them out: these logs have no times'}.`,
+    `No calls are left after --since and --until. ${first && last ? `Widen them: these logs run from ${first} to ${last}` : 'Leave them out: these logs have no times'}.`,
   );
 }
 

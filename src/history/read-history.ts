@@ -8,6 +8,7 @@ import type { ReadCache } from '../ingest/cache.js';
 import { discover } from '../ingest/discover.js';
 import type { ReadOptions } from '../ingest/options.js';
 import type { SkippedFile } from '../ingest/read-file.js';
+import { foldWorktrees } from '../ingest/worktrees.js';
 import { release } from '../support/collections.js';
 import { admit } from '../support/output-guard.js';
 import { markExtensionTools } from './extension-tools.js';
@@ -55,6 +56,7 @@ export async function readHistory(
   for (const client of CLIENTS) client.dropCopies?.(builder);
   markExtensionTools(builder.threads, forExport);
   markPricePeriods(builder);
+  foldWorktrees(builder.threads);
   const trace = assemble(builder);
   return { trace: forExport ? trace : withoutIds(trace), cache, skippedFiles: builder.skippedFiles() };
 }

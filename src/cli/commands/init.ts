@@ -11,6 +11,7 @@ import { profileOf } from '../../history/choose-client.js';
 import { exportTrace } from '../../history/export-file.js';
 import { advise } from '../../history/recommend.js';
 import { exportSecret } from '../../history/secret.js';
+import { inMainCheckout } from '../../ingest/worktrees.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { InputError } from '../../support/errors.js';
 import { plural } from '../../support/format.js';
@@ -41,7 +42,10 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   const { output = 'compactsim.yaml' } = args;
   const project = process.cwd();
   const { trace: history } = await loadHistory(args, { forExport: true });
-  const here = args.paths.length === 0 && args.project === undefined ? select(history, { folder: project }) : history;
+  const here =
+    args.paths.length === 0 && args.project === undefined
+      ? select(history, { folder: inMainCheckout(project) })
+      : history;
   if (here.threads.length === 0 && !args.demo) note('No session ran in this folder, so all of your history is used.');
 
   const { dir, name, ext } = parse(output);
