@@ -29,7 +29,7 @@ const LEAST_EPOCH_SECONDS = 1e9;
 // The columns of the store. The counts come first, in the order of `COUNT_FIELDS`.
 const [INPUT, CACHE_READ, WRITES, WRITE_5M, WRITE_1H, OUTPUT, REASONING, SEARCHES] = COUNT_FIELDS.keys();
 const [TIME, OTHER_TIME, LINE, SESSION, BILLING, MARKS] = [8, 9, 10, 11, 12, 13];
-const [IS_SUMMARY, INCLUDES_CACHE, EXCLUDES_CACHE, MAY_OMIT_WRITES] = [1, 2, 4, 8];
+const [IS_SUMMARY, INCLUDES_CACHE, EXCLUDES_CACHE, MAY_OMIT_WRITES, STATES_TTL] = [1, 2, 4, 8, 16];
 
 function billingOf([model, ...conditions]: string[]): { model: string; terms: Terms } {
   const [speed, region, tier, provider] = conditions.map((one) => one.toLowerCase());
@@ -100,6 +100,7 @@ export class Table {
     row[MARKS] =
       (says(SUMMARY_KIND, text(at.kind)) || says(YES, text(at.compaction)) ? IS_SUMMARY : 0) |
       (layout.includesCache === undefined ? 0 : layout.includesCache ? INCLUDES_CACHE : EXCLUDES_CACHE) |
+      (text(at.cacheWrite1h) && !text(at.cacheWrite5m) ? STATES_TTL : 0) |
       (at.answerCached === undefined ? 0 : MAY_OMIT_WRITES);
     for (const [column, mark] of open) this.openCounts.add([this.length, column, mark]);
     if (usageWithParts) this.usagesWithParts.set(this.length, usageWithParts);
@@ -217,6 +218,7 @@ export class Table {
       this.ids.get(row, 1),
     );
     call.terms = terms;
+    if (marks & STATES_TTL) call.isTtlUnstated = false;
     call.webSearches = this.rows.get(row, SEARCHES);
     if (this.context.options.inputIncludesCache ?? marks & INCLUDES_CACHE) {
       const uncached = 2 * call.input - promptTokens(call);

@@ -70,6 +70,7 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
     id,
   );
   if (inFastMode) call.terms = termsOf('fast', undefined, undefined);
+  call.isTtlUnstated = cacheWrite5m > 0;
   if (finish === 'stop') call.flags |= ENDS_TURN;
   return call;
 }

@@ -1,6 +1,7 @@
 import { sum } from 'd3-array';
 import { newCall, sourceOfTool, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
+import type { LoggedTokens } from '../../core/trace/trace.js';
 import { type Call, EDITS, ENDS_TURN, PART_OF } from '../../core/trace/trace.js';
 import { epochSeconds, sizeHint, timeOf, tokenCount } from '../../ingest/source.js';
 import { hostedModel } from '../../pricing/model-id.js';
@@ -33,7 +34,7 @@ const IMAGE_CHARACTERS = 4800;
 const EDITING_TOOLS = ['edit', 'write'];
 
 /** Undefined for a request that failed before it was billed. */
-export function piTokens(value: unknown): Tokens | undefined {
+export function piTokens(value: unknown): LoggedTokens | undefined {
   const usage = objectOf(value);
   const [input, cacheRead, writes, cacheWrite1h, output] = [
     'input',
@@ -43,7 +44,14 @@ export function piTokens(value: unknown): Tokens | undefined {
     'output',
   ].map((key) => tokenCount(usage[key]));
   return input + cacheRead + writes + output > 0
-    ? { input, cacheRead, cacheWrite5m: Math.max(0, writes - cacheWrite1h), cacheWrite1h, output }
+    ? {
+        input,
+        cacheRead,
+        cacheWrite5m: Math.max(0, writes - cacheWrite1h),
+        cacheWrite1h,
+        output,
+        isTtlUnstated: writes > 0 && usage.cacheWrite1h === undefined,
+      }
     : undefined;
 }
 

@@ -1,10 +1,11 @@
+import type { LoggedTokens } from '../../core/trace/trace.js';
 import { type Service, STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf } from '../../support/json.js';
 import { BadRecord, tokenCount } from '../source.js';
 
-/** Of all the writes, those whose TTL is not stated are 5m writes. */
+/** Writes beyond the 1h ones are 5m writes. Where neither kind is counted, the TTL is inferred later. */
 export function tokensOf(
   input: number,
   cacheRead: number,
@@ -12,8 +13,16 @@ export function tokensOf(
   write5m: number,
   write1h: number,
   output: number,
-): Tokens {
-  return { input, cacheRead, cacheWrite5m: Math.max(write5m, writes - write1h), cacheWrite1h: write1h, output };
+): LoggedTokens {
+  const isTtlUnstated = writes > 0 && write5m + write1h === 0;
+  return {
+    input,
+    cacheRead,
+    cacheWrite5m: Math.max(write5m, writes - write1h),
+    cacheWrite1h: write1h,
+    output,
+    isTtlUnstated,
+  };
 }
 
 /** Anthropic's `usage` object, whose input leaves out the cached tokens. */

@@ -45,6 +45,7 @@ function eventOf(name: string, { get, number, milliseconds }: LogEvent): Telemet
   const time = epochSeconds(milliseconds - (source === 'compact' ? 0 : number('duration_ms') || 0));
   const requestId = hashId(stringOf(get('request_id')));
   const call = newCall(model, tokens, time, requestId ? 0 : ownId, requestId);
+  call.isTtlUnstated &&= get('cache_ttl') !== '5m';
   call.terms = termsOf(get('speed'), get('inference_geo'), get('service_tier'));
   return { ...order, call, source, prompt: hashId(stringOf(get('prompt.id'))) };
 }
