@@ -12,7 +12,7 @@ const code = globSync(['src/**', 'package.json'])
 
 // Dependencies are bundled because loading them file by file takes longer than a small job does.
 await build({
-  input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/history/read-worker.ts' },
+  input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/history/reading/read-worker.ts' },
   platform: 'node',
   external: ['canvas'],
   resolve: { mainFields: ['module', 'main'] },

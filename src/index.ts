@@ -21,7 +21,7 @@ export {
   type SweepOptions,
   sweep,
 } from './history/analyse.js';
-export { readTraces } from './history/read.js';
+export { readTraces } from './history/reading/read.js';
 export type { ReadOptions } from './ingest/options.js';
 export type { PriceOverrides } from './pricing/overrides.js';
 export { PriceList } from './pricing/price-list.js';

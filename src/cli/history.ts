@@ -4,7 +4,7 @@ import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
 import type { OwnSettings } from '../history/own-settings.js';
-import { type History, readHistory, usualLogPaths } from '../history/read-history.js';
+import { type History, readHistory, usualLogPaths } from '../history/reading/read-history.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
 import { note } from './notes.js';

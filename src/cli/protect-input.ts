@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { CLIENTS } from '../clients/index.js';
-import { readTraces } from '../history/read.js';
+import { readTraces } from '../history/reading/read.js';
 import { chunksOf } from '../ingest/chunks.js';
 import { NotALog } from '../ingest/source.js';
 import { SCOPES } from '../settings/in-force.js';

@@ -4,7 +4,7 @@ import type { Config } from '../core/config.js';
 import { LEVER_NAMES } from '../core/plan/levers/index.js';
 import type { PlanChoices } from '../core/plan/recommend.js';
 import { checkWindow, type WindowSetting } from '../core/replay/profile.js';
-import { byClient } from '../core/trace/select.js';
+import { byClient, hasSeveralPeople } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { withStandIns } from '../pricing/derived-prices.js';
@@ -95,7 +95,7 @@ export function adviceInputs(whole: Trace, given: AdviceOptions = {}, settings?:
     };
     const profile = profileOf(trace, options.profile);
     if (options.current !== undefined) checkWindow(options.current, profile);
-    const isTeam = trace.threads.some(({ person }) => person !== trace.threads[0].person);
+    const isTeam = hasSeveralPeople(trace);
     const own = client.assumedProfile ? undefined : settings?.of(profile.name);
     return { client: client.name, options, models: isTeam ? undefined : modelInputs(trace, options, own) };
   });

@@ -11,7 +11,7 @@ import { errorCode, fileError, InputError } from '../support/errors.js';
 import { parseObject } from '../support/json.js';
 import { realPath } from '../support/output-guard.js';
 import { writeFile } from '../support/write-file.js';
-import { readWithIds } from './read.js';
+import { readWithIds } from './reading/read.js';
 
 /** What a file already holds. Anything but a trace is refused, since writing would destroy it. */
 async function existingTrace(path: string): Promise<Trace | undefined> {

@@ -4,6 +4,7 @@ import { clientOf } from '../clients/index.js';
 import type { Config } from '../core/config.js';
 import { byClient, select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
+import { inMainCheckout } from '../ingest/worktrees.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { tokensIn } from '../pricing/text-size.js';
 import { ignoreExistingFolder } from '../settings/git-ignore.js';
@@ -76,7 +77,7 @@ export async function ownSettings(
   for (const own of byClient(trace)) {
     const client = clientOf(own);
     const calls = ({ threads }: Trace): number => sum(threads, ({ start, end }) => end - start);
-    const isHere = calls(select(own, { folder: cwd })) > calls(own) / 2;
+    const isHere = calls(select(own, { folder: inMainCheckout(cwd) })) > calls(own) / 2;
     if (client.settings)
       byProfile.set(
         client.profiles[0].name,

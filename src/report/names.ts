@@ -4,7 +4,7 @@ import { isPrivateModel } from '../pricing/model-id.js';
 import { entryOf } from '../support/collections.js';
 import { isObject, type JsonObject } from '../support/json.js';
 
-type NameKind = 'person' | 'project' | 'session' | 'skill' | 'server' | 'model';
+type NameKind = 'person' | 'project' | 'session' | 'skill' | 'server' | 'tool' | 'model';
 
 /** The fields of any result that hold such a name. */
 const NAMED_FIELDS = new Map<string, NameKind>([
@@ -27,8 +27,9 @@ export class Names {
   within<Result>(result: Result): Result {
     if (this.areShown) return result;
     const numbered = mapStrings(result, (text, key, owner) => {
-      const [kind, server = ''] = key === 'source' ? splitPart(text) : [];
-      if (kind === 'mcp') return PART_OF.server(this.numberOf('server', server));
+      const [kind, name = ''] = key === 'source' ? splitPart(text) : [];
+      if (kind === 'mcp') return PART_OF.server(this.numberOf('server', name));
+      if (kind === 'extension') return `extension:${this.numberOf('tool', name)}`;
       if (/model$|^unpriced$/i.test(key) && isPrivateModel(text)) this.numberOf('model', text.replace(/ \(\w+\)$/, ''));
       const field = key === 'names' ? (owner.lever === 'skills' ? 'skill' : 'server') : NAMED_FIELDS.get(key);
       return field ? this.numberOf(field, text) : text;

@@ -9,7 +9,7 @@ import { MAX_WINDOW, type Rediscovery } from '../core/replay/profile.js';
 import { PART_OF, type Trace } from '../core/trace/trace.js';
 import { STARTS_TURN, type Workload, withCopies } from '../core/workload/workload.js';
 import { oneClient, profileOf } from '../history/choose-client.js';
-import { readTraces } from '../history/read.js';
+import { readTraces } from '../history/reading/read.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { PriceList } from '../pricing/price-list.js';
 import { pathFrom } from '../settings/globs.js';

@@ -4,7 +4,7 @@ import { appendFileSync, chmodSync, existsSync, readdirSync, rmSync, symlinkSync
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { TraceBuilder } from '../../src/core/trace/builder.js';
-import { readWithIds } from '../../src/history/read.js';
+import { readWithIds } from '../../src/history/reading/read.js';
 import { audit, InputError, readTraces, recommend, sweep } from '../../src/index.js';
 import { chunksOf } from '../../src/ingest/chunks.js';
 import { prepareExport } from '../../src/ingest/export/prepare.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { exportTrace } from '../../src/history/export-file.js';
-import { readWithIds } from '../../src/history/read.js';
+import { readWithIds } from '../../src/history/reading/read.js';
 import { audit, readTraces } from '../../src/index.js';
 import { assistant } from '../support/logs.js';
 import { PROJECT, sandbox } from '../support/sandbox.js';

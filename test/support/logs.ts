@@ -1,4 +1,4 @@
-import { readTraces } from '../../src/history/read.js';
+import { readTraces } from '../../src/history/reading/read.js';
 import { sandbox } from './sandbox.js';
 
 export const OPUS = 'claude-opus-5-5';

@@ -4,6 +4,7 @@ import { adviceInputs } from '../../history/advice-inputs.js';
 import { keptAdvice } from '../../history/kept-advice.js';
 import { type Advice, advise } from '../../history/recommend.js';
 import { rolloutsFor } from '../../history/rollout.js';
+import { inMainCheckout } from '../../ingest/worktrees.js';
 import { recommendReport } from '../../report/plan/report.js';
 import { InputError } from '../../support/errors.js';
 import { type HistoryArguments, historyOptions, loadHistory, settingsFor } from '../history.js';
@@ -25,7 +26,7 @@ function requireRightEvidence(args: RecommendArguments): void {
 }
 
 function projectHistory(trace: Trace, { paths, project }: RecommendArguments): Trace {
-  const own = select(trace, { folder: process.cwd() });
+  const own = select(trace, { folder: inMainCheckout(process.cwd()) });
   if (own.threads.length > 0) return own;
   if (paths.length > 0 || project !== undefined) return trace;
   throw new InputError(

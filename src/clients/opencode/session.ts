@@ -4,7 +4,7 @@ import { hashId } from '../../core/trace/hash.js';
 import { type Call, ENDS_TURN, type LogKind } from '../../core/trace/trace.js';
 import { Conversation } from '../../ingest/conversation.js';
 import { BadRecord, durationOf, epochSeconds, type FileContext, tokenCount, versionOf } from '../../ingest/source.js';
-import { termsOf } from '../../ingest/usage/usage.js';
+import { termsOf, uncachedInput } from '../../ingest/usage/usage.js';
 import { hostedModel } from '../../pricing/model-id.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { BUILT_IN_TOOLS } from './tools.js';
@@ -34,20 +34,15 @@ export interface Message {
   parts(): JsonObject[];
 }
 
-/** Some versions took the cached tokens from an input that had none in it, so a negative input gets them back. */
-function inputOf(input: unknown, { read, write }: JsonObject): unknown {
-  return typeof input === 'number' && input < 0 ? input + tokenCount(read) + tokenCount(write) : input;
-}
-
 function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
   const { cache, total, ...own } = objectOf(logged);
-  const [input, output, reasoning, cacheRead, cacheWrite5m] = [
-    inputOf(own.input, objectOf(cache)),
+  const [output, reasoning, cacheRead, cacheWrite5m] = [
     own.output,
     own.reasoning,
     objectOf(cache).read,
     objectOf(cache).write,
   ].map((count) => tokenCount(count));
+  const input = uncachedInput(own.input, cacheRead + cacheWrite5m);
   const counted = input + output + cacheRead + cacheWrite5m;
   if (counted === 0) return undefined;
   // Older versions count reasoning within the output, and their total shows it.
@@ -56,7 +51,7 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
     cacheRead,
     cacheWrite5m,
     cacheWrite1h: 0,
-    output: total === counted ? output : output + reasoning,
+    output: total === counted - input + Number(own.input ?? 0) ? output : output + reasoning,
   };
   const { created, completed } = objectOf(time);
   // A fork copies calls under new ids.

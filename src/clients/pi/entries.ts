@@ -4,6 +4,7 @@ import { hashId } from '../../core/trace/hash.js';
 import type { LoggedTokens } from '../../core/trace/trace.js';
 import { type Call, EDITS, ENDS_TURN, PART_OF } from '../../core/trace/trace.js';
 import { epochSeconds, sizeHint, timeOf, tokenCount } from '../../ingest/source.js';
+import { uncachedInput } from '../../ingest/usage/usage.js';
 import { hostedModel } from '../../pricing/model-id.js';
 import type { Tokens } from '../../pricing/tokens.js';
 import { arrayOf, type JsonObject, objectOf, stringOf } from '../../support/json.js';
@@ -36,13 +37,10 @@ const EDITING_TOOLS = ['edit', 'write'];
 /** Undefined for a request that failed before it was billed. */
 export function piTokens(value: unknown): LoggedTokens | undefined {
   const usage = objectOf(value);
-  const [input, cacheRead, writes, cacheWrite1h, output] = [
-    'input',
-    'cacheRead',
-    'cacheWrite',
-    'cacheWrite1h',
-    'output',
-  ].map((key) => tokenCount(usage[key]));
+  const [cacheRead, writes, cacheWrite1h, output] = ['cacheRead', 'cacheWrite', 'cacheWrite1h', 'output'].map((key) =>
+    tokenCount(usage[key]),
+  );
+  const input = uncachedInput(usage.input, cacheRead + writes);
   return input + cacheRead + writes + output > 0
     ? {
         input,

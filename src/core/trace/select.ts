@@ -82,10 +82,16 @@ export function byClient(trace: Trace): Trace[] {
   return Array.from(clients, (client) => select(trace, { client }));
 }
 
-/** One history for each person. Work that names nobody is one more person's. */
+export function hasSeveralPeople({ threads }: Trace): boolean {
+  return new Set(threads.flatMap(({ person }) => person ?? [])).size > 1;
+}
+
+/** One history for each person. Work that names nobody is the only person's, or among several one more person's. */
 export function byPerson(trace: Trace): Trace[] {
   const people = group(trace.threads, ({ person }) => person);
-  return people.size > 1 ? Array.from(people.values(), (threads) => compacted(withThreads(trace, threads))) : [trace];
+  return hasSeveralPeople(trace)
+    ? Array.from(people.values(), (threads) => compacted(withThreads(trace, threads)))
+    : [trace];
 }
 
 /** The same history in columns of its own, so that work on it takes memory for its calls and not for everyone's. */

@@ -27,8 +27,9 @@ import {
 
 /** A call that moves to another model keeps its region and service, where that model has them. */
 export function termsAfterMove({ provider, service, usOnly }: Terms, name: string, prices: Prices): Terms {
-  const { model, provider: named = provider === REGIONAL_BEDROCK && !isClaude(model) ? undefined : provider } =
-    identify(name);
+  const { model, provider: host } = identify(name);
+  const leavesBedrock = provider === REGIONAL_BEDROCK && !isClaude(model) && !model.startsWith('gpt-');
+  const named = host ?? (leavesBedrock ? undefined : provider);
   return termsIn({ provider: named, usOnly, service: prices.priceOf({ model, service }) && service });
 }
 

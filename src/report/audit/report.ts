@@ -158,7 +158,7 @@ function wholeBlocks(audit: Audit): Block[] {
 /** Whether a breakdown has any name to show. */
 const HAS_NAMES: Record<BreakdownName, (audit: Audit) => boolean> = {
   source: ({ bySource = [], dearestResults = [] }) =>
-    dearestResults.length > 0 || bySource.some(({ source }) => isServer(source)),
+    dearestResults.length > 0 || bySource.some(({ source }) => isServer(source) || source.startsWith('extension:')),
   day: () => true,
   session: () => true,
   project: ({ byProject }) => byProject.some(({ project }) => project),

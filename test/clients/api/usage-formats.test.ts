@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
-import { readWithIds } from '../../../src/history/read.js';
+import { readWithIds } from '../../../src/history/reading/read.js';
 import { audit, readTraces } from '../../../src/index.js';
 import { prepareExport } from '../../../src/ingest/export/prepare.js';
 import { traceBytes } from '../../../src/ingest/export/write.js';

@@ -99,4 +99,8 @@ it("keeps the names of extensions' tools out of an export", async () => {
   box.write('old.jsonl', box.read('new.jsonl').replace(/extension:\w+/, 'tool:acme_payroll'));
   box.run('export old.jsonl --output again.jsonl');
   expect(await sourcesIn('again.jsonl')).toEqual(['extension:unnamed', 'tool:bash']);
+  for (const logs of ['s.jsonl', 'old.jsonl'])
+    for (const format of ['table', 'json', 'csv', 'html'])
+      expect(box.run(`audit ${logs} --by source --format ${format}`).stdout).not.toContain('acme_payroll');
+  expect(box.run('audit s.jsonl --by source --names').stdout).toContain('acme_payroll');
 });

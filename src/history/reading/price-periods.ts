@@ -1,9 +1,9 @@
-import type { TraceBuilder } from '../core/trace/builder.js';
-import { billingAt, billingKey } from '../core/trace/trace.js';
-import { dailyPriceChanges } from '../pricing/catalogue.js';
-import { followsClock } from '../pricing/supplement.js';
-import { entryOf } from '../support/collections.js';
-import { DAY_SECONDS } from '../support/time.js';
+import type { TraceBuilder } from '../../core/trace/builder.js';
+import { billingAt, billingKey } from '../../core/trace/trace.js';
+import { dailyPriceChanges } from '../../pricing/catalogue.js';
+import { followsClock } from '../../pricing/supplement.js';
+import { entryOf } from '../../support/collections.js';
+import { DAY_SECONDS } from '../../support/time.js';
 
 /** Gives each call on a model whose price follows the clock the period that it was made in. An export has done so already. */
 export function markPricePeriods(builder: TraceBuilder): void {

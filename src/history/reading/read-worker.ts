@@ -1,8 +1,8 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { SOURCES } from '../clients/index.js';
-import { BatchBuilder } from '../ingest/batch.js';
-import { type FileQueue, takeFiles, type WorkerMessage } from '../ingest/file-queue.js';
-import { InputError } from '../support/errors.js';
+import { SOURCES } from '../../clients/index.js';
+import { BatchBuilder } from '../../ingest/batch.js';
+import { type FileQueue, takeFiles, type WorkerMessage } from '../../ingest/file-queue.js';
+import { InputError } from '../../support/errors.js';
 
 /** Handing over in batches keeps a second copy of a large history out of memory. */
 const CALLS_PER_BATCH = 16_000;

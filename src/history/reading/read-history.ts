@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { CLIENTS, SOURCES } from '../clients/index.js';
-import { assemble } from '../core/trace/merge/assemble.js';
-import type { Trace } from '../core/trace/trace.js';
-import { BatchBuilder } from '../ingest/batch.js';
-import type { ReadCache } from '../ingest/cache.js';
-import { discover } from '../ingest/discover.js';
-import type { ReadOptions } from '../ingest/options.js';
-import type { SkippedFile } from '../ingest/read-file.js';
-import { foldWorktrees } from '../ingest/worktrees.js';
-import { release } from '../support/collections.js';
-import { admit } from '../support/output-guard.js';
+import { CLIENTS, SOURCES } from '../../clients/index.js';
+import { assemble } from '../../core/trace/merge/assemble.js';
+import type { Trace } from '../../core/trace/trace.js';
+import { BatchBuilder } from '../../ingest/batch.js';
+import type { ReadCache } from '../../ingest/cache.js';
+import { discover } from '../../ingest/discover.js';
+import type { ReadOptions } from '../../ingest/options.js';
+import type { SkippedFile } from '../../ingest/read-file.js';
+import { foldWorktrees } from '../../ingest/worktrees.js';
+import { release } from '../../support/collections.js';
+import { admit } from '../../support/output-guard.js';
 import { markExtensionTools } from './extension-tools.js';
 import { markPricePeriods } from './price-periods.js';
 import { readOnThreads } from './read-threads.js';
@@ -49,7 +49,7 @@ export async function readHistory(
   const files = found.filter(({ piped }) => !piped);
   const absolute = places.map((place) => resolve(cwd, place));
   const cache = options.cache
-    ? new (await import('../ingest/cache.js')).ReadCache(absolute, files, fileOptions)
+    ? new (await import('../../ingest/cache.js')).ReadCache(absolute, files, fileOptions)
     : undefined;
   await readOnThreads((await cache?.loadInto(builder)) ?? files, builder, fileOptions, options.onProgress);
   await cache?.save(builder.batch());

@@ -1,5 +1,5 @@
-import { CLIENTS } from '../clients/index.js';
-import { splitPart, type Thread } from '../core/trace/trace.js';
+import { CLIENTS } from '../../clients/index.js';
+import { splitPart, type Thread } from '../../core/trace/trace.js';
 
 /**
  * Turns `tool:NAME` into `extension:NAME` for each tool that its client doesn't come with, so that reports and

@@ -2,13 +2,13 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { sum } from 'd3-array';
-import { SOURCES } from '../clients/index.js';
-import type { Batch, BatchBuilder } from '../ingest/batch.js';
-import type { LogFile } from '../ingest/discover.js';
-import { bytesRead, type FileQueue, newQueue, takeFiles, type WorkerMessage } from '../ingest/file-queue.js';
-import type { OnProgress } from '../ingest/options.js';
-import type { FileOptions } from '../ingest/read-file.js';
-import { InputError } from '../support/errors.js';
+import { SOURCES } from '../../clients/index.js';
+import type { Batch, BatchBuilder } from '../../ingest/batch.js';
+import type { LogFile } from '../../ingest/discover.js';
+import { bytesRead, type FileQueue, newQueue, takeFiles, type WorkerMessage } from '../../ingest/file-queue.js';
+import type { OnProgress } from '../../ingest/options.js';
+import type { FileOptions } from '../../ingest/read-file.js';
+import { InputError } from '../../support/errors.js';
 
 /** A thread takes about as long to start as this much takes to read. */
 const BYTES_PER_THREAD = 64e6;

@@ -1,5 +1,5 @@
-import type { Trace } from '../core/trace/trace.js';
-import type { ReadOptions } from '../ingest/options.js';
+import type { Trace } from '../../core/trace/trace.js';
+import type { ReadOptions } from '../../ingest/options.js';
 import { readHistory } from './read-history.js';
 
 /** Reads logs in any known format from files, folders and globs, or else from the clients' own folders. */
