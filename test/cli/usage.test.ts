@@ -56,7 +56,7 @@ describe('output', () => {
     });
     for (const command of ['audit a.jsonl', 'run s.yaml']) {
       const [table, json, csv, markdown] = ['table', 'json', 'csv', 'markdown'].map(
-        (format) => own.run(`${command} --format ${format}`).stdout,
+        (format) => own.run(`${command} --names --format ${format}`).stdout,
       );
       for (const text of [table, json, csv, markdown])
         expect(text.includes('\u001b') || text.includes('\u202e')).toBe(false);
