@@ -1,9 +1,9 @@
 // `compactsim/core`: the engine with no I/O and no price catalogue, for a browser or any other runtime.
 export { PROFILES_BY_NAME as profiles } from './clients/profiles.js';
-export { type CalibratedWork, calibrateWork, type ReplayChoices } from './core/calibrate/work.js';
-export type { Config } from './core/config.js';
-export { type CostBySession, type EvaluateOptions, evaluate } from './core/plan/evaluate.js';
-export { type SweepInputs, sweepOf as sweep, type WindowSweep } from './core/plan/sweep.js';
+export { calibrateWork, type ReplayChoices, type Work } from './core/calibrate/work.js';
+export type { Config } from './core/config/config.js';
+export { type CostBySession, type EvaluateOptions, evaluate } from './core/costs/evaluate.js';
+export { type SweepInputs, sweepOf as sweep, type WindowSweep } from './core/costs/sweep.js';
 export type { Profile } from './core/replay/profile.js';
 export type { Bill } from './core/replay/tally.js';
 export { type CallRow, traceFromRows } from './core/trace/from-rows.js';

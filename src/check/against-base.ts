@@ -90,8 +90,8 @@ async function checkVariant(
   };
   const standing = standingOf(old, before, budget);
   const failures = failuresOf(budget, standingOf(now, after, budget), baseline, standing);
-  const passes: Judge = (variant, rules) => {
-    const { measurement } = measure(variant, rules);
+  const passes: Judge = (variant, changes) => {
+    const { measurement } = measure(variant, changes);
     const comparison = { ...increaseOf(before, measurement), unpriced: [] };
     return failuresOf(budget, standingOf(variant, measurement, budget), comparison, standing).length === 0;
   };

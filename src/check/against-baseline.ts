@@ -141,7 +141,7 @@ async function judge(
     );
   };
   const failures = failuresAt(variant, measurement, baseline.unpriced);
-  const passes: Judge = (own, rules) => failuresAt(own, measure(own, rules).measurement, []).length === 0;
+  const passes: Judge = (own, changes) => failuresAt(own, measure(own, changes).measurement, []).length === 0;
   if (failures.length > 0 && !passes(variant))
     baseline.remedy =
       (await remedyFor(builder, variant, passes, agent)) ??

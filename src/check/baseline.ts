@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { type BillLine, CAUSES } from '../core/replay/tally.js';
 import { billingName, SERVICES, termsIn } from '../pricing/billing.js';
 import { ratesAt } from '../pricing/model-price.js';
@@ -26,7 +26,19 @@ const modelOverride = rates
   .partial();
 
 /** The parts of a config that a snapshot holds as scenario keys or as sizes. */
-type StoredElsewhere = 'model' | 'window' | 'ttl' | 'subagentTtl' | 'subagentModel' | 'context';
+type StoredElsewhere =
+  | 'model'
+  | 'window'
+  | 'ttl'
+  | 'subagentTtl'
+  | 'subagentModel'
+  | 'context'
+  | 'windowModel'
+  | 'trigger'
+  | 'missRate'
+  | 'policies'
+  | 'compaction'
+  | 'prices';
 
 const snapshotSchema = z.object({
   usd: amount,

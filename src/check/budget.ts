@@ -26,10 +26,7 @@ export function standingOf(variant: Variant, measurement: Measurement, { overspe
     usd: measurement.usd,
     usdPerSession: measurement.dearestSessionUsd,
     compactionsPerSession: measurement.mostCompactionsInASession,
-    overspend:
-      overspend === undefined
-        ? 0
-        : measurement.usd / measure(variant, variant.atBestWindow().rules).measurement.usd - 1,
+    overspend: overspend === undefined ? 0 : measurement.usd / measure(variant, variant.bestSize()).measurement.usd - 1,
     problem: variant.keys.policy === 'recorded' ? undefined : measurement.problem,
   };
 }

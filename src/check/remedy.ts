@@ -1,5 +1,5 @@
 import { clientWith } from '../clients/index.js';
-import type { ReplayRules } from '../core/replay/rules.js';
+import type { Config } from '../core/config/config.js';
 import type { AgentSetup } from '../scenario/configure.js';
 import { repositoryAt } from '../scenario/repository.js';
 import type { VariantBuilder } from '../scenario/run.js';
@@ -12,8 +12,8 @@ import { withoutFolder } from './result.js';
 
 const HALVINGS = 10;
 
-/** Whether a variant would be within its budget, under its own rules or others. */
-export type Judge = (variant: Variant, rules?: ReplayRules) => boolean;
+/** Whether a variant would be within its budget, as it is or with some changes. */
+export type Judge = (variant: Variant, changes?: Config) => boolean;
 
 const CUTS = [
   { size: 'instructionBytes', of: 'the instructions that always load' },
@@ -42,9 +42,11 @@ async function placeOfWindow({ scenario }: VariantBuilder, variant: Variant, win
 }
 
 async function windowRemedy(builder: VariantBuilder, variant: Variant, passes: Judge): Promise<string | undefined> {
-  const best = variant.window === undefined ? undefined : variant.atBestWindow();
-  return best && best.window !== variant.window && passes(variant, best.rules)
-    ? `set the window to ${formatWindow(best.window)} (${await placeOfWindow(builder, variant, best.window)})`
+  if (variant.window === undefined) return undefined;
+  const best = variant.bestSize();
+  const window = 'window' in best ? best.window : best.trigger;
+  return window !== variant.window && passes(variant, best)
+    ? `set the window to ${formatWindow(window)} (${await placeOfWindow(builder, variant, window)})`
     : undefined;
 }
 

@@ -1,4 +1,5 @@
 import type { Prices } from '../pricing/billing.js';
+import { CUSTOM_MODEL } from '../pricing/model-id.js';
 import { PriceList } from '../pricing/price-list.js';
 import { type AgentSetup, type ReadVariant, withAgent } from '../scenario/configure.js';
 import { type Layer, mergeLayers } from '../scenario/language/layers.js';
@@ -6,7 +7,6 @@ import { measure } from '../scenario/measure.js';
 import type { Measurement } from '../scenario/result.js';
 import type { VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
-import { CUSTOM_MODEL } from '../scenario/work.js';
 import { objectOf } from '../support/json.js';
 import type { Snapshot } from './baseline.js';
 import type { InputChange } from './inputs.js';
@@ -59,7 +59,7 @@ export async function onSameWork(
   };
   const measured = async (read: ReadVariant): Promise<Measurement> => {
     const own = await builder.build({ ...read, keys: { ...read.keys, context: honest } });
-    return measure(own, { ...own.rules, prices: pricedAsStored(stored, own.rules.prices) }).measurement;
+    return measure(own, { prices: pricedAsStored(stored, own.rules.prices) }).measurement;
   };
   return [await measured(withAgent(builder.scenario, layers, variant, agent)), await measured(variant)];
 }

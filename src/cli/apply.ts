@@ -1,6 +1,6 @@
 import { CLIENTS } from '../clients/index.js';
-import type { Config } from '../core/config.js';
-import { configOf } from '../core/plan/recommendation.js';
+import type { Config } from '../core/config/config.js';
+import { planOf } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
 import type { Advice } from '../history/recommend.js';
 import { canonicalModel } from '../pricing/model-id.js';
@@ -92,7 +92,7 @@ function requireEffect(
   );
   if (skipped) throw refusal('the change', skipped, 'Mend that and run again, or choose another --scope');
   for (const change of recommendation.changes) {
-    const [[key, value]] = Object.entries(configOf({ changes: [change] })) as [keyof Config, unknown][];
+    const [[key, value]] = Object.entries(planOf({ changes: [change] })) as [keyof Config, unknown][];
     if (after.config[key] === value) continue;
     const winner = after.origins[key];
     const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
@@ -111,7 +111,7 @@ function keysFor({ profile, settings, file }: Target, { recommendation, settingN
       `Every project of ${profile.title}'s sets its own window: ${winner} wins. Remove that, or run this in the project with --scope.`,
     );
   }
-  const keys = settings.keysFor(configOf(recommendation), settingName, strictlyHere());
+  const keys = settings.keysFor(planOf(recommendation), settingName, strictlyHere());
   if (keys.length > 0 && file instanceof InputError) throw file;
   return keys;
 }

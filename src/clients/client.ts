@@ -16,8 +16,6 @@ export interface Wording {
   showsSettings?: boolean;
   /** Anything else that setting it takes. */
   caveat?: string;
-  /** Its instruction files, as people know them. */
-  instructions?: string;
   /** What to paste for a priced option. Names are undefined where they may not be shown. */
   paste?(option: PricedOption): string | undefined;
 }

@@ -1,10 +1,10 @@
 import { clientOf, clientWith } from '../clients/index.js';
 import { activityOf, recentUse } from '../core/audit/activity.js';
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
+import type { SearchOptions } from '../core/plan/choice/search.js';
 import { LEVER_NAMES } from '../core/plan/levers/index.js';
-import type { PlanChoices } from '../core/plan/recommend.js';
 import { checkWindow, type WindowSetting } from '../core/replay/profile.js';
-import { byClient, hasSeveralPeople } from '../core/trace/select.js';
+import { hasSeveralPeople } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { withStandIns } from '../pricing/derived-prices.js';
@@ -12,10 +12,10 @@ import { canonicalModel } from '../pricing/model-id.js';
 import { InputError } from '../support/errors.js';
 import { suggest } from '../support/suggest.js';
 import { type HistoryOptions, withDefaults } from './analyse.js';
-import { profileOf, settingNameIn } from './choose-client.js';
+import { mainClientFirst, profileOf, settingNameIn } from './choose-client.js';
 import type { OwnSettings, SettingsInUse } from './own-settings.js';
 
-export interface AdviceOptions extends HistoryOptions, Pick<PlanChoices, 'levers' | 'billing'> {
+export interface AdviceOptions extends HistoryOptions, SearchOptions {
   /** The window in force, in place of the one found in the settings or the logs. */
   current?: WindowSetting;
 }
@@ -36,7 +36,7 @@ interface ModelInputs {
 export interface ClientInputs {
   client: string;
   options: ClientOptions;
-  /** The main one first. A team has none, since each person has their own. */
+  /** The main one first. A team has none, since people's models differ. */
   models?: ModelInputs[];
 }
 
@@ -68,12 +68,12 @@ function modelInputs(trace: Trace, options: ClientOptions, settings: SettingsInU
   });
 }
 
-/** The profile of a client with logs of its own picks that client. Any other is for logs that name none. */
-function tracesFor(whole: Trace, profile: string | undefined): Trace[] {
-  const all = byClient(whole);
+/** The profile of a client that writes logs picks that client. Any other is for logs that name none. */
+function tracesFor(whole: Trace, { profile, prices }: ClientOptions): Trace[] {
+  const all = mainClientFirst(whole, prices);
   const picked = profile === undefined ? undefined : clientWith(profile);
-  const own = all.filter((trace) => clientOf(trace) === picked && !picked.assumedProfile);
-  return own.length > 0 ? own : all;
+  const matching = all.filter((trace) => clientOf(trace) === picked && !picked.assumedProfile);
+  return matching.length > 0 ? matching : all;
 }
 
 export function adviceInputs(whole: Trace, given: AdviceOptions = {}, settings?: OwnSettings): ClientInputs[] {
@@ -83,7 +83,7 @@ export function adviceInputs(whole: Trace, given: AdviceOptions = {}, settings?:
     throw new InputError(`${model} has no price. Check its name, or give its rates with --prices.`);
   const unknown = levers.find((name) => !LEVER_NAMES.includes(name));
   if (unknown !== undefined) throw new InputError(`There is no lever "${unknown}". ${suggest(unknown, LEVER_NAMES)}`);
-  return tracesFor(whole, all.profile).map((trace, i, traces) => {
+  return tracesFor(whole, all).map((trace, i, traces) => {
     // Beside another client's logs, a model or profile applies only to the client that can run it.
     const client = clientOf(trace);
     const isAlone = traces.length === 1;
@@ -96,7 +96,7 @@ export function adviceInputs(whole: Trace, given: AdviceOptions = {}, settings?:
     const profile = profileOf(trace, options.profile);
     if (options.current !== undefined) checkWindow(options.current, profile);
     const isTeam = hasSeveralPeople(trace);
-    const own = client.assumedProfile ? undefined : settings?.of(profile.name);
-    return { client: client.name, options, models: isTeam ? undefined : modelInputs(trace, options, own) };
+    const inUse = client.assumedProfile ? undefined : settings?.of(profile.name);
+    return { client: client.name, options, models: isTeam ? undefined : modelInputs(trace, options, inUse) };
   });
 }

@@ -2,11 +2,10 @@ import { clientWith, modelNamed } from '../clients/index.js';
 import { type Audit, type AuditInputs, auditOf } from '../core/audit/audit.js';
 import { requireReplayable } from '../core/audit/history.js';
 import { calibrateWork } from '../core/calibrate/work.js';
-import { configure } from '../core/plan/configure.js';
-import { type SweepInputs, sweepOf, type WindowSweep } from '../core/plan/sweep.js';
-import type { Policy } from '../core/replay/policy.js';
+import type { Config } from '../core/config/config.js';
+import { billFor } from '../core/config/configure.js';
+import { type SweepInputs, sweepOf, type WindowSweep } from '../core/costs/sweep.js';
 import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
-import { replay } from '../core/replay/replay.js';
 import type { Bill } from '../core/replay/tally.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
@@ -27,7 +26,7 @@ export interface HistoryOptions {
   rediscovery?: Rediscovery;
 }
 
-export interface SweepOptions extends HistoryOptions, Pick<SweepInputs, 'windows' | 'ttl'> {}
+export interface SweepOptions extends HistoryOptions, Pick<SweepInputs, 'windows'>, Pick<Config, 'ttl' | 'policies'> {}
 
 export interface Sweep extends WindowSweep {
   /** Clients whose logs were read and left out. */
@@ -38,10 +37,8 @@ export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | '
   settings?: OwnSettings;
 }
 
-export interface ReplayOptions extends HistoryOptions, Pick<SweepInputs, 'ttl'> {
-  /** With none, everything is kept. */
-  policies?: readonly Policy[];
-}
+/** With no policies, everything is kept. */
+export interface ReplayOptions extends HistoryOptions, Pick<Config, 'ttl' | 'policies'> {}
 
 export function withDefaults<Options extends HistoryOptions>(options: Options): Options & { prices: Prices } {
   return { ...options, prices: options.prices ?? new PriceList(), model: options.model && modelNamed(options.model) };
@@ -49,8 +46,10 @@ export function withDefaults<Options extends HistoryOptions>(options: Options): 
 
 /** What a history would have cost at each window. */
 export function sweep(whole: Trace, options: SweepOptions = {}): Sweep {
-  const { trace, otherClients } = oneClient(whole, options.profile);
-  return { ...sweepOf(trace, { ...withDefaults(options), profile: profileOf(trace, options.profile) }), otherClients };
+  const { trace, otherClients } = oneClient(whole, options.profile, options.prices);
+  const config = { ttl: options.ttl, policies: options.policies };
+  const inputs = { ...withDefaults(options), profile: profileOf(trace, options.profile), config };
+  return { ...sweepOf(trace, inputs), otherClients };
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
@@ -60,7 +59,8 @@ export function audit(trace: Trace, options: AuditOptions = {}): Audit {
     const config = settings
       ?.of(profile)
       ?.configFor(settingNameIn(select(trace, { client: clientWith(profile).name }), model));
-    return config?.window === 'none' ? undefined : config && (config.window ?? 'auto');
+    const window = config && (config.window ?? 'auto');
+    return window === 'none' || window === 'recorded' ? undefined : window;
   };
   return auditOf(trace, {
     ...withDefaults(options),
@@ -71,11 +71,10 @@ export function audit(trace: Trace, options: AuditOptions = {}): Audit {
 
 /** What a history would have cost under some policies. */
 export function replayHistory(whole: Trace, options: ReplayOptions = {}): Bill {
-  const { trace, otherClients } = oneClient(whole, options.profile);
+  const { trace, otherClients } = oneClient(whole, options.profile, options.prices);
   if (otherClients.length > 0)
     throw new InputError('These logs come from several clients. Choose one with the profile option.');
   requireReplayable(trace);
   const work = calibrateWork(trace, { ...withDefaults(options), profile: profileOf(trace, options.profile) });
-  const { workload, rules } = configure(work, { ttl: options.ttl, idle: 'off' });
-  return replay(workload, { ...rules, policies: [...(options.policies ?? []), ...rules.policies] });
+  return billFor(work, { window: 'none', ttl: options.ttl, policies: options.policies });
 }

@@ -1,15 +1,51 @@
-import { greatest } from 'd3-array';
+import { greatest, max, range, sort } from 'd3-array';
 import type { ClientProfile } from '../clients/client.js';
 import { clientOf, clientWith, profileFor, profileNamed } from '../clients/index.js';
+import { rateFinder } from '../core/audit/spend.js';
 import { busiestModel } from '../core/calibrate/work.js';
 import { byClient } from '../core/trace/select.js';
 import type { Thread, Trace } from '../core/trace/trace.js';
+import { isBilled, tokensAt } from '../core/trace/trace.js';
+import type { Prices } from '../pricing/billing.js';
+import { withStandIns } from '../pricing/derived-prices.js';
 import { canonicalModel } from '../pricing/model-id.js';
+import { PriceList } from '../pricing/price-list.js';
+import { allTokens, usdOf } from '../pricing/tokens.js';
 import { stringOf, valueAt } from '../support/json.js';
+import { DAY_SECONDS } from '../support/time.js';
 
-/** A window means something else to each client, so one is replayed at a time: the profile's, or else the first. */
-export function oneClient(whole: Trace, profile?: string): { trace: Trace; otherClients: string[] } {
+const RECENT_SECONDS = 30 * DAY_SECONDS;
+
+/** One history for each client, by what it cost in the last 30 days, dearest first. Where most of a client's work has no price, all go by tokens. */
+export function mainClientFirst(whole: Trace, prices: Prices = new PriceList()): Trace[] {
   const traces = byClient(whole);
+  if (traces.length < 2) return traces;
+  const { calls } = whole;
+  const since =
+    (max(whole.threads, ({ start, end }) =>
+      max(range(start, end), (row) => (isBilled(calls, row) ? calls.time[row] : 0)),
+    ) ?? 0) - RECENT_SECONDS;
+  const ratesOf = rateFinder(whole, withStandIns(prices));
+  const spends = traces.map((trace) => {
+    const spend = { trace, usd: 0, tokens: 0, unpricedTokens: 0 };
+    for (const { start, end } of trace.threads) {
+      for (let row = start; row < end; row++) {
+        if (!isBilled(calls, row) || calls.time[row] < since) continue;
+        const [rates, tokens] = [ratesOf(row), tokensAt(calls, row)];
+        spend.tokens += allTokens(tokens);
+        if (rates) spend.usd += usdOf(tokens, rates);
+        else spend.unpricedTokens += allTokens(tokens);
+      }
+    }
+    return spend;
+  });
+  const measure = spends.some(({ tokens, unpricedTokens }) => unpricedTokens > tokens / 2) ? 'tokens' : 'usd';
+  return sort(spends, (spend) => -spend[measure]).map(({ trace }) => trace);
+}
+
+/** A window means something else to each client, so one is replayed at a time: the profile's, or else the main one. */
+export function oneClient(whole: Trace, profile?: string, prices?: Prices): { trace: Trace; otherClients: string[] } {
+  const traces = mainClientFirst(whole, prices);
   const named = profile === undefined ? undefined : traces.find((one) => clientOf(one) === clientWith(profile));
   return {
     trace: named ?? traces[0] ?? whole,

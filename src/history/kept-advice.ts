@@ -18,7 +18,5 @@ export function keptAdvice(cache: ReadCache, trace: Trace, inputs: readonly Clie
     JSON.stringify(inputs, inFull),
     ...Object.values(calls),
   ];
-  return cache.recall(dependsOn, () =>
-    advise(trace, inputs).map(({ recommendation, settingName }) => ({ recommendation, settingName })),
-  );
+  return cache.recall(dependsOn, () => advise(trace, inputs));
 }

@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { sum } from 'd3-array';
 import { clientOf } from '../clients/index.js';
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { byClient, select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import { inMainCheckout } from '../ingest/worktrees.js';

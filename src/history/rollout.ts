@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import { clientWith, profileNamed } from '../clients/index.js';
-import { configOf } from '../core/plan/recommendation.js';
+import { planOf } from '../core/plan/recommendation.js';
 import { DISK, thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import type { Advice } from './recommend.js';
@@ -25,7 +25,7 @@ export async function rolloutsFor(advice: readonly Advice[], isOwn: boolean): Pr
     const { path, editor } = settings.file('user', where);
     const { file, keysFor = settings.keysFor } = evidence?.people ? settings.forTeam : { file: basename(path) };
     try {
-      const keys = keysFor(configOf(recommendation), settingName, where);
+      const keys = keysFor(planOf(recommendation), settingName, where);
       rollouts.push({
         profile,
         file,

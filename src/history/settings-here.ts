@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { sum } from 'd3-array';
 import { CLIENTS, clientWith, modelNamed } from '../clients/index.js';
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { tokensIn } from '../pricing/text-size.js';
 import type { ClientSettings, InForce } from '../settings/in-force.js';
@@ -62,7 +62,7 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
     const name = isAsked ? (Object.keys(client.modelAliases).length > 0 ? inUse : modelNamed(inUse)) : undefined;
     const { config, ...inForce } = settings.resolve(where, name);
     const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(inForce.model));
-    const usualTtl = (lever: string): '5m' | null => (profile.levers.includes(lever) ? '5m' : null);
+    const usualTtl = (key: 'ttl' | 'subagentTtl'): '5m' | null => (profile.settable.includes(key) ? '5m' : null);
     const otherModels = otherModelsOf(settings, where, inForce.origins.window);
     const skills = settings.skills(where);
     found.push({
@@ -72,7 +72,7 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
       origins: { ...inForce.origins, ...(name && { model: '--model' }) },
       ttl: config.ttl ?? usualTtl('ttl'),
       subagentModel: config.subagentModel?.replace(/\[1m\]$/i, '') ?? inForce.model,
-      subagentTtl: config.subagentTtl ?? usualTtl('subagent-ttl'),
+      subagentTtl: config.subagentTtl ?? usualTtl('subagentTtl'),
       idle: profile.idle ? (config.window === 'none' ? 'off' : (config.idle ?? profile.idle.aboveTokens)) : null,
       fast: config.fast === true,
       warming: profile.warming ? (config.warming ?? 'idle') : null,

@@ -130,3 +130,6 @@ export function tokenMultiple(from: string, to: string): number {
 export function familyOf(model: string): string {
   return model.replace(/-v?\d[\d.]*(?=-|$)/g, '');
 }
+
+/** The name of a model that is known only by its prices. */
+export const CUSTOM_MODEL = 'custom';

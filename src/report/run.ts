@@ -1,7 +1,7 @@
 import { groups, least } from 'd3-array';
+import { CUSTOM_MODEL } from '../pricing/model-id.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import type { BreakEven, ScenarioResult, VariantResult } from '../scenario/result.js';
-import { CUSTOM_MODEL } from '../scenario/work.js';
 import { formatChange, formatPercent, formatUsd, formatWindow, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import {

@@ -14,7 +14,7 @@ const WARMING = { off: 'off', streaming: 'during a turn', idle: 'during and betw
 
 function rowsOf(own: ClientInForce): Table['rows'] {
   const { client, origins, trigger, ttl, subagentTtl, idle } = own;
-  const row = (setting: string, value: string | null, origin = 'default'): Table['rows'] =>
+  const row = (setting: string, value: string | number | null, origin = 'default'): Table['rows'] =>
     value === null ? [] : [{ client, setting, value, origin }];
   const usualTtl = own.hasSubscriptions ? 'default; 1h on a subscription' : undefined;
   const triggerOrigins = [origins.triggerCap, origins.reserveTokens, origins.limitTokens].filter(Boolean).join('; ');

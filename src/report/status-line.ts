@@ -1,5 +1,5 @@
 import picocolors from 'picocolors';
-import { LONG_CONTEXT_TOKENS } from '../core/replay/biller.js';
+import { LONG_CONTEXT_TOKENS } from '../core/replay/engine/biller.js';
 import type { Status } from '../core/replay/outlook.js';
 import { formatSeconds, formatTokens, formatUsd, plural } from '../support/format.js';
 

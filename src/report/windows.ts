@@ -1,6 +1,6 @@
 import { sort } from 'd3-array';
+import type { WindowRow } from '../core/costs/sweep.js';
 import type { CurveRow } from '../core/plan/recommendation.js';
-import type { WindowRow } from '../core/plan/sweep.js';
 import { CAUSES } from '../core/replay/tally.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import { formatWindow } from '../support/format.js';

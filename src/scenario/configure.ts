@@ -1,7 +1,7 @@
 import { sum } from 'd3-array';
 import { clientOf, profileFor } from '../clients/index.js';
 import { busiestModel } from '../core/calibrate/work.js';
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { oneClient, profileOf } from '../history/choose-client.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import type { LoadedFile } from '../settings/in-force.js';

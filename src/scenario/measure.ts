@@ -1,14 +1,15 @@
 import { quantile } from 'd3-array';
+import type { Config } from '../core/config/config.js';
+import { configure } from '../core/config/configure.js';
 import { replaySessions } from '../core/replay/replay.js';
-import type { ReplayRules } from '../core/replay/rules.js';
 import type { Bill, BillLine } from '../core/replay/tally.js';
 import type { Measurement } from './result.js';
 import type { Variant } from './variant.js';
 
-export function measure(
-  { work, workload, counterUsd, ...variant }: Variant,
-  rules: ReplayRules = variant.rules,
-): { measurement: Measurement; lines(): BillLine[] } {
+/** What a variant costs, as it is or with some values of its config replaced. */
+export function measure(variant: Variant, changes?: Config): { measurement: Measurement; lines(): BillLine[] } {
+  const { work, config, counterUsd } = variant;
+  const { workload, rules } = changes ? configure(work, { ...config, ...changes }) : variant;
   const { compactions = 0, droppedShares = 0, waitSeconds = 0 } = counterUsd;
   const extrasOf = (bill: Bill): { penalty: number; waiting: number } => ({
     penalty: bill.compactions * compactions + bill.droppedShares * droppedShares,

@@ -1,20 +1,11 @@
-import { lifetimeSeconds, recordedRule } from '../core/replay/cache.js';
 import { POLICY_KINDS } from '../core/replay/policies/index.js';
-import type { OptionUnit, PolicyOption } from '../core/replay/policies/kind.js';
-import type { Policy } from '../core/replay/policy.js';
-import type { ReplayRules } from '../core/replay/rules.js';
-import type { Workload } from '../core/workload/workload.js';
+import type { OptionUnit, PolicyChoice, PolicyOption, PolicySurroundings } from '../core/replay/policies/kind.js';
+import { optionsOf } from '../core/replay/policies/kind.js';
+import type { Profile } from '../core/replay/profile.js';
 import { formatPercent, formatSeconds, formatTokens } from '../support/format.js';
 import { isObject, objectOf, valueAt } from '../support/json.js';
+import type { Assume } from './assumptions.js';
 import type { PolicyKeys } from './language/schema.js';
-
-/** Gives a value, and notes it as assumed when it is the default. */
-export type Assume = <Value>(
-  key: string,
-  given: Value | undefined,
-  fallback: Value,
-  show: (value: Value) => string,
-) => Value;
 
 function shown(value: unknown, unit: OptionUnit): string {
   if (isObject(value)) return 'tokens' in value ? shown(value.tokens, 'tokens') : shown(value.share, 'share');
@@ -22,35 +13,33 @@ function shown(value: unknown, unit: OptionUnit): string {
   return unit === 'seconds' ? formatSeconds(Number(value)) : formatTokens(Number(value));
 }
 
-/** The policies that a variant names, and the client's own that it doesn't, apart from summarising at a window. */
-export function policiesOf(
-  keys: PolicyKeys,
-  around: {
-    rules: ReplayRules;
-    workload: Workload;
-    window: number | undefined;
-    assume: Assume;
-    hasBuiltIns: boolean;
-  },
-): Policy[] {
-  const { rules, workload, window, assume } = around;
-  const mainRule =
-    rules.cache?.main ??
-    recordedRule(workload.steps.flags[workload.threads.findLast((one) => !one.subagent)?.start ?? 0]);
-  const surroundings = { profile: rules.profile, cacheSeconds: lifetimeSeconds(mainRule) };
+/** The policies that a variant names. A size that is a share is of `window`. */
+export function namedPolicies(keys: PolicyKeys, window: number | undefined): PolicyChoice[] {
   return POLICY_KINDS.flatMap((kind) => {
-    if (!(kind.key in keys)) return (around.hasBuiltIns && kind.builtInto?.(rules.profile)) || [];
     const given: unknown = Reflect.get(keys, kind.key);
     if (given === undefined) return [];
-    const values = Object.entries<PolicyOption>(kind.options).map(([name, { unit, usual }]) => {
-      const own = kind.isScalar ? given : objectOf(given)[name];
-      const fallback = typeof usual === 'function' ? usual(surroundings) : usual;
-      const value =
-        fallback === undefined ? own : assume(`policy.${kind.key}.${name}`, own, fallback, (one) => shown(one, unit));
-      return [name, isObject(value) && 'share' in value ? { ...value, window } : value];
+    const options = Object.entries<PolicyOption>(kind.options).map(([name, { usual }]) => {
+      const value = kind.isScalar ? given : objectOf(given)[name];
+      const size = value ?? usual;
+      return [name, isObject(size) && 'share' in size ? { ...size, window } : value];
     });
-    return kind.create(Object.fromEntries(values));
+    return { kind, options: Object.fromEntries(options) };
   });
+}
+
+/** The policies that a client has unasked, and that a variant neither sets nor turns off. */
+export function builtInPolicies(keys: PolicyKeys, profile: Profile): PolicyChoice[] {
+  return POLICY_KINDS.filter((kind) => !(kind.key in keys) && kind.isBuiltInto?.(profile)).map((kind) => ({ kind }));
+}
+
+/** Notes each option that a named policy takes by default. */
+export function assumeDefaults(keys: PolicyKeys, around: PolicySurroundings, assume: Assume): void {
+  for (const { kind } of namedPolicies(keys, undefined).filter((one) => !one.kind.isScalar)) {
+    for (const [name, value] of Object.entries(optionsOf({ kind }, around))) {
+      const show = (one: unknown): string => shown(one, kind.options[name].unit);
+      if (value !== undefined) assume(`policy.${kind.key}.${name}`, valueAt(keys, [kind.key, name]), value, show);
+    }
+  }
 }
 
 /** The models that a variant's policies name, by their keys. */

@@ -1,7 +1,7 @@
 import { dirname, relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { CLIENTS, clientWith } from '../clients/index.js';
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { matching, pathFrom } from '../settings/globs.js';
 import { type InForce, type LoadedFile, sentBytes } from '../settings/in-force.js';
 import { type Files, isWithin, type Surroundings } from '../settings/surroundings.js';

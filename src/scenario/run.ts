@@ -1,6 +1,7 @@
 import { sum } from 'd3-array';
 import { replayedTimeline } from '../core/audit/timeline.js';
 import { DISK, type Files } from '../settings/surroundings.js';
+import { describeCache } from './assumptions.js';
 import { findBreakEven } from './break-even.js';
 import { type ReadVariant, readVariant } from './configure.js';
 import type { Layer } from './language/layers.js';
@@ -12,7 +13,6 @@ import type { RunOptions } from './options.js';
 import { onOwnLogs } from './own-logs.js';
 import type { ScenarioFiles } from './repository.js';
 import type { Measurement, ScenarioResult, VariantResult } from './result.js';
-import { describeCache } from './rules.js';
 import { buildVariant, type Variant } from './variant.js';
 import { WorkCache } from './work.js';
 
@@ -113,8 +113,8 @@ export async function runScenario(given: string | object, options: RunOptions = 
       workload: first?.workload ?? firsts.size,
     };
     if (!first) firsts.set(key, own);
-    else if (first.trigger !== own.trigger && variant.withoutPolicies)
-      own.policyChangePercent = 100 * (own.usd / measure(variant, variant.withoutPolicies).measurement.usd - 1);
+    else if (first.trigger !== own.trigger && variant.hasWindowBehindPolicies)
+      own.policyChangePercent = 100 * (own.usd / measure(variant, { policies: [] }).measurement.usd - 1);
     result.variants.push(own);
     const { recorded } = variant.work;
     result.synthetic &&= recorded?.history.synthetic ?? true;

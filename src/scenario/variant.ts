@@ -1,19 +1,14 @@
-import { range } from 'd3-array';
+import { sort } from 'd3-array';
 import { fixedRange } from '../core/calibrate/rediscovery.js';
-import { type CalibratedWork, mainLimit } from '../core/calibrate/work.js';
-import type { Config, ContextChange } from '../core/config.js';
-import { lowest, scored } from '../core/plan/choice/choose.js';
-import { curveOf, smoothed } from '../core/plan/choice/curve.js';
-import { STEP_TOKENS, typicalWindow, windowGrid } from '../core/plan/choice/windows.js';
-import { configure } from '../core/plan/configure.js';
-import { evaluate, workableAmong } from '../core/plan/evaluate.js';
-import { asRecorded } from '../core/replay/policies/as-recorded.js';
-import { summarise } from '../core/replay/policies/summarise.js';
+import type { Config, ContextChange } from '../core/config/config.js';
+import { mergeConfigs } from '../core/config/config.js';
+import type { Setup } from '../core/config/configure.js';
+import { configure, limitUnder, surroundingsOf } from '../core/config/configure.js';
+import { POLICY_KINDS } from '../core/replay/policies/index.js';
+import { optionsOf } from '../core/replay/policies/kind.js';
 import { checkWindow, TYPICAL_WORK, triggerOf } from '../core/replay/profile.js';
 import { requireKnown } from '../core/replay/replay.js';
-import { type ReplayRules, withWindow } from '../core/replay/rules.js';
 import type { CounterPrices } from '../core/replay/tally.js';
-import type { Workload } from '../core/workload/workload.js';
 import type { Prices } from '../pricing/billing.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { ratesAt } from '../pricing/model-price.js';
@@ -23,23 +18,22 @@ import { tokensIn } from '../pricing/text-size.js';
 import { noTokens, usdOf } from '../pricing/tokens.js';
 import { InputError } from '../support/errors.js';
 import { formatWindow } from '../support/format.js';
+import type { Assume } from './assumptions.js';
+import { assumptionsOf, describeCache } from './assumptions.js';
 import type { ReadVariant } from './configure.js';
 import { ValueError } from './language/expression.js';
 import { overridesOf } from './language/prices.js';
 import type { PolicyKeys, ScenarioKeys } from './language/schema.js';
 import { type KeyPath, mistakeAt, type PlaceOf } from './language/validate.js';
-import { type Assume, policiesOf, policyModels } from './policies.js';
-import { rulesOf } from './rules.js';
+import { assumeDefaults, builtInPolicies, namedPolicies, policyModels } from './policies.js';
+import { searchSize } from './search.js';
 import { givenRediscovery, type ScenarioWork, type WorkCache } from './work.js';
 
-const MAX_CANDIDATES = 2000;
-
 /** A variant that is ready to replay. */
-export interface Variant extends ReadVariant {
+export interface Variant extends ReadVariant, Setup {
   work: ScenarioWork;
-  /** The work under its config, and the rules with all of its policies. */
-  workload: Workload;
-  rules: ReplayRules;
+  /** What its keys and files come to. */
+  config: Config;
   priceOverrides: PriceOverrides;
   limitTokens: number;
   /** Missing when nothing summarises on size. */
@@ -48,14 +42,14 @@ export interface Variant extends ReadVariant {
   /** The defaults that stand in for keys which the scenario leaves out. */
   assumed: Map<string, string>;
   counterUsd: CounterPrices;
-  /** Where policies have the client's default window behind them: the variant with that window alone. */
-  withoutPolicies?: ReplayRules;
-  /** The same variant at its best window. */
-  atBestWindow(): { window: number; rules: ReplayRules };
+  /** It names policies, and has the client's default window behind them. */
+  hasWindowBehindPolicies: boolean;
+  /** The best size to compact at, as a change to its config. */
+  bestSize(): { window: number } | { trigger: number };
 }
 
 /** Gives a fault in a value the place of the key that holds it. */
-async function blaming<Result>(placeOf: PlaceOf, path: KeyPath, action: () => Result): Promise<Awaited<Result>> {
+async function atKey<Result>(placeOf: PlaceOf, path: KeyPath, action: () => Result): Promise<Awaited<Result>> {
   try {
     return await action();
   } catch (error) {
@@ -100,34 +94,29 @@ function contextChange({ keys: { context = {} }, agent }: ReadVariant, work: Sce
   return Object.values(change).some(Boolean) ? change : undefined;
 }
 
-/** Searches windows, or with `bare` triggers, which have no reserve and no cap. */
-function search(
-  work: CalibratedWork,
-  goal: 'best' | 'cheapest',
-  given: { bare: boolean; limitTokens: number; bounds: PolicyKeys['search']; counterUsd: CounterPrices },
-): number {
-  const { bare, limitTokens, bounds, counterUsd } = given;
-  const { profile: own, assumptions } = work.rules;
-  const profile = bare
-    ? { ...own, reserveTokens: 0, triggerCap: undefined, capShare: 1, minWindow: Math.min(own.minWindow, 50_000) }
-    : own;
-  const searched = { ...work, rules: { ...work.rules, profile } };
-  const grid = windowGrid(profile, limitTokens);
-  const { from = grid[0], to = grid[grid.length - 1], step = STEP_TOKENS } = bounds ?? {};
-  if (from > to || step === 0 || (to - from) / step > MAX_CANDIDATES)
-    throw new ValueError(
-      'a search runs upward from "from" to "to", in at most 2,000 steps. Change its ends or widen its step',
+/** All of a variant's config but its window and policies, which depend on the model's limit under the rest. */
+function configOf(read: ReadVariant, work: ScenarioWork, prices: Prices, assume: Assume): Config {
+  const { keys, agent } = read;
+  const { ttl, missRate, subagentTtl = ttl === 'none' ? ttl : undefined } = keys.cache ?? {};
+  for (const key of work.recorded ? [] : (['start', 'growth', 'output', 'gap'] as const))
+    assume(
+      `workload.${key}`,
+      keys.workload?.[key],
+      TYPICAL_WORK.main[key],
+      (value) => `${value}${key === 'gap' ? ' s' : ''}`,
     );
-  const windows = bounds || goal === 'cheapest' ? [...range(from, to, step), to] : grid;
-  const levels = goal === 'cheapest' ? fixedRange(assumptions.rediscovery) : work.calibration.range;
-  const candidates = goal === 'cheapest' || bounds ? windows : workableAmong(windows, [searched]);
-  const curve = curveOf(evaluate(searched, { idle: 'off' }, { windows: candidates, levels, asOne: true, counterUsd }));
-  return lowest(
-    goal === 'cheapest'
-      ? curve
-      : scored(smoothed(curve), { window: typicalWindow(searched, counterUsd), pullUp: profile.pullUp, largest: to }),
-    candidates,
-  );
+  if (ttl === undefined && work.cache.main) assume('cache.ttl', undefined, work.cache.main, describeCache);
+  return {
+    ...agent.config,
+    subagentModel: keys.subagentModel,
+    context: contextChange(read, work),
+    ttl,
+    subagentTtl,
+    missRate,
+    compaction: assumptionsOf(keys, work, assume),
+    prices,
+    ...(typeof keys.policy === 'object' && 'idle' in keys.policy && { idle: 'off' }),
+  };
 }
 
 export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise<Variant> {
@@ -137,41 +126,22 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
     if (given === undefined) assumed.set(key, show(fallback));
     return given ?? fallback;
   };
-  const work = await blaming(placeOf, ['workload'], () => cache.workFor(keys, agent.config.limitTokens));
+  const measured = await atKey(placeOf, ['workload'], () => cache.workFor(keys, agent.config.limitTokens));
+  const rediscovery = givenRediscovery(keys);
+  const work = rediscovery
+    ? { ...measured, calibration: { ...measured.calibration, range: fixedRange(rediscovery) } }
+    : measured;
   const priceOverrides = overridesOf(keys.prices, work.recorded ? keys.model : work.mainModel);
   const prices = new PriceList(priceOverrides);
   requirePriced(read, prices);
-  for (const key of work.recorded ? [] : (['start', 'growth', 'output', 'gap'] as const))
-    assume(
-      `workload.${key}`,
-      keys.workload?.[key],
-      TYPICAL_WORK.main[key],
-      (value) => `${value}${key === 'gap' ? ' s' : ''}`,
-    );
+  const base = configOf(read, work, prices, assume);
+  const plain = await atKey(placeOf, ['cache'], () => configure(work, base));
+  const { profile, assumptions } = plain.rules;
+  const limitTokens = limitUnder(work, plain);
 
   const policy: PolicyKeys = typeof keys.policy === 'string' ? { window: 'none' } : (keys.policy ?? {});
-  const bare = policy.trigger !== undefined;
+  const isTrigger = policy.trigger !== undefined;
   const wanted = policy.trigger ?? policy.window ?? 'auto';
-  const rediscovery = givenRediscovery(keys);
-  const config: Config = {
-    ...agent.config,
-    subagentModel: keys.subagentModel,
-    context: contextChange(read, work),
-    idle: wanted === 'none' || 'idle' in policy ? 'off' : agent.config.idle,
-  };
-  const plain = configure(
-    {
-      ...work,
-      calibration: rediscovery ? { ...work.calibration, range: fixedRange(rediscovery) } : work.calibration,
-      rules: await blaming(placeOf, ['cache'], () => rulesOf(keys, work, prices, assume)),
-    },
-    config,
-  );
-  const {
-    workload,
-    rules: { profile, assumptions },
-  } = plain;
-  const limitTokens = mainLimit(plain);
   const usual = profile.defaultWindow(limitTokens, canonicalModel(work.mainModel));
   const roomy = Math.min(
     limitTokens,
@@ -180,56 +150,54 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
   const fixed = wanted === 'auto' ? Math.max(usual, roomy) : typeof wanted === 'number' ? wanted : undefined;
   if (wanted === 'auto')
     assume('policy.window', policy.window, 'auto', () => `${formatWindow(fixed ?? usual)}, the client's default`);
-  if (fixed !== undefined && wanted !== 'auto' && !bare)
-    await blaming(placeOf, ['policy', 'window'], () => checkWindow(fixed, profile));
+  else if (fixed !== undefined && !isTrigger)
+    await atKey(placeOf, ['policy', 'window'], () => checkWindow(fixed, profile));
 
-  const named =
-    keys.policy === 'recorded'
-      ? [asRecorded('estimate')]
-      : policiesOf(policy, {
-          rules: plain.rules,
-          workload,
-          window: fixed,
-          assume,
-          hasBuiltIns: keys.policy !== 'keep',
-        });
-  for (const { name, needs = [] } of named) {
+  const around = surroundingsOf(plain);
+  const chosen = [
+    ...namedPolicies(policy, fixed),
+    ...(typeof keys.policy === 'string' ? [] : builtInPolicies(policy, profile)),
+  ];
+  const policies = sort(chosen, ({ kind }) => POLICY_KINDS.indexOf(kind)).map((one) =>
+    one.kind.create(optionsOf(one, around)),
+  );
+  assumeDefaults(policy, around, assume);
+  for (const { name, needs = [] } of policies) {
     for (const need of needs)
-      await blaming(placeOf, ['policy', name], () => requireKnown(workload, need, 'this policy'));
+      await atKey(placeOf, ['policy', name], () => requireKnown(work.workload, need, 'this policy'));
     if (needs.includes('turns') && !work.recorded)
       assume('workload.turn', keys.workload?.turn, TYPICAL_WORK.main.turn, (calls) => `${calls} calls`);
   }
-  const unsized = {
-    ...plain.rules,
-    policies: keys.policy === 'recorded' ? named : [...named, ...plain.rules.policies],
-  };
+
+  const unsized: Config = { ...base, policies, ...(wanted === 'none' && { idle: 'off' }) };
   const counterUsd = counterPrices(keys, work.mainModel, prices);
   const find = (goal: 'best' | 'cheapest'): number =>
-    search({ ...plain, rules: unsized }, goal, { bare, limitTokens, bounds: policy.search, counterUsd });
-  const sized = (rules: ReplayRules, size: number): ReplayRules =>
-    bare
-      ? { ...rules, policies: [...rules.policies, summarise({ trigger: size })] }
-      : withWindow(rules, wanted === 'auto' && size === usual ? 'auto' : size);
+    searchSize(work, unsized, goal, { isTrigger, limitTokens, bounds: policy.search, counterUsd });
+  const sized = (size: number): { window: number } | { trigger: number } =>
+    isTrigger ? { trigger: size } : { window: size };
   const size =
-    wanted === 'best' || wanted === 'cheapest'
-      ? await blaming(placeOf, ['policy', 'search'], () => find(wanted))
-      : fixed;
+    wanted === 'best' || wanted === 'cheapest' ? await atKey(placeOf, ['policy', 'search'], () => find(wanted)) : fixed;
+  const config = mergeConfigs(
+    unsized,
+    size === undefined
+      ? { window: keys.policy === 'recorded' ? 'recorded' : 'none' }
+      : wanted === 'auto' && size === usual
+        ? { window: 'auto' }
+        : sized(size),
+  );
   return {
     ...read,
+    ...configure(work, config),
     work,
-    workload,
-    rules: size === undefined ? unsized : sized(unsized, size),
+    config,
     priceOverrides,
     limitTokens,
-    window: size === undefined ? undefined : size + (bare ? profile.reserveTokens : 0),
+    window: size === undefined ? undefined : size + (isTrigger ? profile.reserveTokens : 0),
     trigger:
-      size === undefined ? undefined : bare ? Math.min(size, limitTokens) : triggerOf(profile, size, limitTokens),
+      size === undefined ? undefined : isTrigger ? Math.min(size, limitTokens) : triggerOf(profile, size, limitTokens),
     assumed,
     counterUsd,
-    withoutPolicies: wanted === 'auto' && size !== undefined && named.length > 0 ? sized(plain.rules, size) : undefined,
-    atBestWindow() {
-      const window = find('best');
-      return { window, rules: sized(unsized, window) };
-    },
+    hasWindowBehindPolicies: wanted === 'auto' && policies.length > 0,
+    bestSize: () => sized(find('best')),
   };
 }

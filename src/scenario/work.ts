@@ -3,14 +3,14 @@ import { clientOf, profileFor, profileNamed } from '../clients/index.js';
 import { activityOf, monthlyWeights } from '../core/audit/activity.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../core/audit/history.js';
 import { calibrate } from '../core/calibrate/calibrate.js';
-import { busiestModel, type CalibratedWork, calibrateWork } from '../core/calibrate/work.js';
+import { calibrateWork, type Work } from '../core/calibrate/work.js';
 import { providerCache } from '../core/replay/cache.js';
 import { MAX_WINDOW, type Rediscovery } from '../core/replay/profile.js';
 import { PART_OF, type Trace } from '../core/trace/trace.js';
 import { STARTS_TURN, type Workload, withCopies } from '../core/workload/workload.js';
 import { oneClient, profileOf } from '../history/choose-client.js';
 import { readTraces } from '../history/reading/read.js';
-import { canonicalModel } from '../pricing/model-id.js';
+import { CUSTOM_MODEL, canonicalModel } from '../pricing/model-id.js';
 import { PriceList } from '../pricing/price-list.js';
 import { pathFrom } from '../settings/globs.js';
 import { entryOf } from '../support/collections.js';
@@ -21,13 +21,8 @@ import type { ScenarioKeys, WorkloadKeys } from './language/schema.js';
 import type { ScenarioFiles } from './repository.js';
 import { synthesise } from './synthetic.js';
 
-/** The name of a model that is known only by its prices. */
-export const CUSTOM_MODEL = 'custom';
-
 /** A variant's workload, and what is known or assumed about compacting it. */
-export interface ScenarioWork extends CalibratedWork {
-  /** The model that it runs on, or for traces that keep their own, the busiest. */
-  mainModel: string;
+export interface ScenarioWork extends Work {
   draws: number;
   sessions: number;
   /** Only for recorded work. */
@@ -131,7 +126,6 @@ function recordedWork(whole: Trace, keys: ScenarioKeys, limitTokens: number | un
   return {
     ...work,
     workload: withAssumed(work.workload, keys.workload?.assume),
-    mainModel: keys.model ?? busiestModel(trace),
     draws: 1,
     sessions: activity.sessions,
     recorded: {
@@ -154,11 +148,12 @@ function syntheticWork(keys: ScenarioKeys, limit: number | undefined): ScenarioW
   const measured = calibrate(workload, profile);
   const [main, subagent = main] = workload.models.map((one) => providerCache(one.model, profile.usualCache));
   const assumptions = { ...measured.assumptions, expiredReadTokens: 0 };
-  const rules = { profile, prices: new PriceList(), assumptions, policies: [], cache: { main, subagent } };
   return {
     workload,
     calibration: { ...measured, assumptions },
-    rules,
+    profile,
+    prices: new PriceList(),
+    cache: { main, subagent },
     model: canonicalModel(model),
     mainModel: model,
     draws,

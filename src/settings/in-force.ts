@@ -1,4 +1,4 @@
-import type { Config } from '../core/config.js';
+import type { Config } from '../core/config/config.js';
 import { hashId, shortHash } from '../core/trace/hash.js';
 import { InputError } from '../support/errors.js';
 import type { Editor } from './editor.js';

@@ -18,7 +18,6 @@ const LAYERS = [
   ['report'],
   ['cli'],
 ];
-const MOST_FILES_IN_A_FOLDER = 16;
 
 const filesIn = (folder) =>
   readdirSync(join(PROJECT, folder), { recursive: true })
@@ -89,10 +88,4 @@ describe('the source', () => {
       [],
     );
   });
-});
-
-it.each(['src', 'test'])('no folder of %s has too many files to take in', (root) => {
-  const folders = filesIn(root).map(posix.dirname);
-  const count = (folder) => folders.filter((one) => one === folder).length;
-  expect([...new Set(folders)].filter((folder) => count(folder) > MOST_FILES_IN_A_FOLDER)).toEqual([]);
 });

@@ -1,7 +1,9 @@
 import { CLAUDE_CODE } from '../../src/clients/claude-code/profile.js';
 import { calibrateWork } from '../../src/core/calibrate/work.js';
-import { personOf, surveyHistory } from '../../src/core/plan/person.js';
-import { findingsOf, personalFindings, planFor } from '../../src/core/plan/recommend.js';
+import { searchFor } from '../../src/core/plan/choice/search.js';
+import { logsOf, personOf } from '../../src/core/plan/person.js';
+import { recommend } from '../../src/core/plan/recommend.js';
+import { planOf } from '../../src/core/plan/recommendation.js';
 import { TraceBuilder } from '../../src/core/trace/builder.js';
 import { newCall, newThread } from '../../src/core/trace/draft.js';
 import { EDITS, ENDS_TURN } from '../../src/core/trace/trace.js';
@@ -85,17 +87,15 @@ export const workFrom = (threads, choices = {}) =>
   calibrateWork(traceFrom(threads), { profile: CLAUDE_CODE, prices: PRICES, ...choices });
 
 export function personFrom(threads, more = {}) {
-  const inputs = { trace: traceFrom(threads), profile: CLAUDE_CODE, prices: PRICES, model: OPUS, ...more };
-  return personOf(inputs, surveyHistory(inputs.trace, inputs));
+  const inputs = { profile: CLAUDE_CODE, prices: PRICES, model: OPUS, ...more };
+  return personOf(logsOf(traceFrom(threads), inputs), inputs);
 }
 
-/** One person's plan, with its findings. */
-export function planOf(person, choices = {}) {
-  const planned = planFor([person], choices);
-  return {
-    planned,
-    costs: planned.search.people[0],
-    ...findingsOf([person], planned),
-    personal: () => personalFindings(person, planned, choices),
-  };
+/** The recommendation for a person or a team, with the search behind it. */
+export function adviceFor(people, options = {}) {
+  const everyone = [people].flat();
+  const advice = recommend(everyone, { about: {}, ...options });
+  const search = searchFor(everyone, options);
+  const { window: _, ...changed } = planOf(advice);
+  return { ...advice, search, changed, costs: search.costsByPerson[0] };
 }

@@ -4,10 +4,10 @@ import { starterScenario } from '../../check/starter.js';
 import { activityOf } from '../../core/audit/activity.js';
 import { hasOnlyTotals, requireReplayable } from '../../core/audit/history.js';
 import { MIN_CALLS } from '../../core/plan/recommend.js';
-import { byClient, select } from '../../core/trace/select.js';
+import { select } from '../../core/trace/select.js';
 import type { Thread, Trace } from '../../core/trace/trace.js';
 import { adviceInputs } from '../../history/advice-inputs.js';
-import { profileOf } from '../../history/choose-client.js';
+import { mainClientFirst, profileOf } from '../../history/choose-client.js';
 import { exportTrace } from '../../history/export-file.js';
 import { advise } from '../../history/recommend.js';
 import { exportSecret } from '../../history/secret.js';
@@ -49,7 +49,7 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   if (here.threads.length === 0 && !args.demo) note('No session ran in this folder, so all of your history is used.');
 
   const { dir, name, ext } = parse(output);
-  const clients = byClient(here.threads.length > 0 ? here : history).map(pricedPart);
+  const clients = mainClientFirst(here.threads.length > 0 ? here : history).map(pricedPart);
   const used = clients.filter((trace) => activityOf(trace).calls >= MIN_CALLS && !hasOnlyTotals(trace));
   for (const trace of used.length > 0 ? clients.filter((one) => !used.includes(one)) : [])
     note(`${profileOf(trace).title} has under ${MIN_CALLS} calls here that can be replayed, so it gets no gate.`);

@@ -1,8 +1,9 @@
 import { select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
 import { adviceInputs } from '../../history/advice-inputs.js';
+import { audit } from '../../history/analyse.js';
 import { keptAdvice } from '../../history/kept-advice.js';
-import { type Advice, advise } from '../../history/recommend.js';
+import { advise } from '../../history/recommend.js';
 import { rolloutsFor } from '../../history/rollout.js';
 import { inMainCheckout } from '../../ingest/worktrees.js';
 import { recommendReport } from '../../report/plan/report.js';
@@ -52,16 +53,14 @@ export async function run(args: RecommendArguments): Promise<void> {
   // Advice that goes into this machine's settings starts from them, wherever its logs are.
   const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);
   const inputs = adviceInputs(trace, { ...options, current, levers, billing }, settings);
-  // A page prices other configs too, so it needs all that went into the advice.
-  const worked = isPage ? advise(trace, inputs) : undefined;
-  const advice: Advice[] = worked ?? (cache ? await keptAdvice(cache, trace, inputs) : advise(trace, inputs));
+  const advice = cache && !isPage ? await keptAdvice(cache, trace, inputs) : advise(trace, inputs, { forPage: isPage });
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);
-  const page = worked && (await import('../../history/page-data.js')).pageData(trace, worked, options);
+  const spending = isPage ? audit(trace, { ...options, model: undefined, by: 'source' }) : undefined;
   const rollouts = await rolloutsFor(advice, args.paths.length === 0 || apply === true);
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
   await emit(
-    { recommendations, rollouts, page },
+    { recommendations, rollouts, spending },
     (shown, showsNames) => recommendReport(shown, { applying, showsNames }),
     args,
   );

@@ -13,7 +13,7 @@ export const API_PROFILES: [ClientProfile, ...ClientProfile[]] = [
     minWindow: 50_000,
     leastAcceptedWindow: 50_000,
     defaultWindow: () => 150_000,
-    levers: ['window', 'ttl'],
+    settable: ['ttl'],
     wording: {
       window: compactAt,
       snippet: (window) =>

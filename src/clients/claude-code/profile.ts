@@ -63,7 +63,8 @@ export const CLAUDE_CODE: ClientProfile = {
   selfContainedAgents: { types: ['Explore'], modelUnder: (main) => (main === ALIASES.fable ? ALIASES.opus : main) },
   thrashRun: 3,
   usualCache: 'anthropic',
-  levers: ['window', 'ttl', 'subagent-ttl', 'idle', 'skills', 'tools', 'instructions', 'subagent-model', 'model'],
+  settable: ['ttl', 'subagentTtl', 'subagentModel', 'skills', 'servers'],
+  instructionFiles: 'CLAUDE.md',
   typical: {
     summaryOutput: 11_000,
     summaryTokens: 5500,
@@ -71,5 +72,5 @@ export const CLAUDE_CODE: ClientProfile = {
     instructionTokens: 1500,
     seconds: 102,
   },
-  wording: { window: (window) => `/autocompact ${formatWindow(window)}`, instructions: 'CLAUDE.md', paste },
+  wording: { window: (window) => `/autocompact ${formatWindow(window)}`, paste },
 };

@@ -27,11 +27,10 @@ export const CODEX: ClientProfile = {
   limitOf: (model) => contextWindowOf(model).usual,
   usualCache: 'openai',
   models: [DEFAULT_MODEL, 'gpt-6.2-sol', 'gpt-6.1-terra'],
-  levers: ['window', 'instructions', 'model'],
+  instructionFiles: 'AGENTS.md',
   typical: { ...PLAIN_PROFILE.typical, cachedPrefixTokens: 9600, instructionTokens: 0 },
   wording: {
     window: (window) => `model_auto_compact_token_limit = ${window}`,
-    instructions: 'AGENTS.md',
     paste: ({ lever, model }) => (lever === 'model' ? `model = "${model}"` : undefined),
   },
 };

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import type { Config } from '../../core/config.js';
+import type { Config } from '../../core/config/config.js';
 import { maxWindow } from '../../core/replay/profile.js';
 import { canonicalModel } from '../../pricing/model-id.js';
 import {

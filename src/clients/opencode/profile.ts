@@ -58,7 +58,7 @@ export const OPENCODE: ClientProfile = {
   uncachedSummaryRequests: 1,
   cutSummary: { share: 0.3, isWritten: true },
   atTurnEnd: { extraCalls: 1 },
-  levers: ['window', 'instructions'],
+  instructionFiles: 'AGENTS.md',
   typical: {
     ...PLAIN_PROFILE.typical,
     summaryOutput: 2000,
@@ -67,5 +67,5 @@ export const OPENCODE: ClientProfile = {
     instructionTokens: 0,
     seconds: 40,
   },
-  wording: { window: (window) => `Compact at ${formatWindow(window)}`, instructions: 'AGENTS.md', showsSettings: true },
+  wording: { window: (window) => `Compact at ${formatWindow(window)}`, showsSettings: true },
 };

@@ -38,7 +38,7 @@ export const PI: ClientProfile = {
   cutSummary: { share: 0.3, isWritten: false },
   atTurnEnd: { extraCalls: 0 },
   warming: { idleSeconds: 1800, runSeconds: 3600, idleChance: 0.15, leastSavingUsd: 0.05 },
-  levers: ['window', 'instructions'],
+  instructionFiles: 'AGENTS.md',
   typical: {
     ...PLAIN_PROFILE.typical,
     summaryOutput: 2500,
@@ -47,5 +47,5 @@ export const PI: ClientProfile = {
     instructionTokens: 0,
     seconds: 60,
   },
-  wording: { window: (window) => `Compact at ${formatWindow(window)}`, instructions: 'AGENTS.md', showsSettings: true },
+  wording: { window: (window) => `Compact at ${formatWindow(window)}`, showsSettings: true },
 };

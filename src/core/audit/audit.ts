@@ -5,6 +5,7 @@ import { recordOf } from '../../support/collections.js';
 import { formatDay } from '../../support/format.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import type { ReplayChoices } from '../calibrate/work.js';
+import { leverNamesFor } from '../plan/levers/index.js';
 import type { Profile, WindowSetting } from '../replay/profile.js';
 import type { Cause } from '../replay/tally.js';
 import { byClient, byPerson } from '../trace/select.js';
@@ -176,7 +177,7 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
     conclusions: conclusionsOf(
       spend,
       estimated.summaryUsd,
-      payments.flatMap(({ profile }) => profile.levers),
+      payments.flatMap(({ profile }) => leverNamesFor(profile)),
     ),
     byCause: spend.byCause,
     byModel: dearestFirst(Array.from(spend.byModel, ([name, own]) => ({ model: name, ...own }))),

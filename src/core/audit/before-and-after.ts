@@ -1,10 +1,8 @@
 import { least } from 'd3-array';
 import { calibrateWork } from '../calibrate/work.js';
-import { percentSaved } from '../plan/choice/curve.js';
-import { asItWasSet } from '../plan/configure.js';
+import { billFor, idleAsRecorded } from '../config/configure.js';
+import { percentSaved } from '../costs/curve.js';
 import type { Rediscovery } from '../replay/profile.js';
-import { replay } from '../replay/replay.js';
-import { withWindow } from '../replay/rules.js';
 import { dateOf } from '../trace/clock.js';
 import { select } from '../trace/select.js';
 import { recordedWorkload } from '../workload/from-trace.js';
@@ -32,8 +30,8 @@ export function beforeAndAfter(inputs: DriftInputs, rediscovery: Rediscovery | u
   const { recordedUsd, estimated } = paidFor(later, recorded, inputs, true);
   const actualUsd = recordedUsd + estimated.usd;
   if (actualUsd === 0) return [];
-  const { workload, rules } = asItWasSet(calibrateWork(later, { profile, prices, rediscovery }, recorded), later);
-  const oldSettingUsd = replay(workload, withWindow(rules, change.oldWindow)).usd;
+  const work = calibrateWork(later, { profile, prices, rediscovery }, recorded);
+  const oldSettingUsd = billFor(work, { ...idleAsRecorded(later), window: change.oldWindow }).usd;
   const { person } = trace.threads[0];
   const firstAfter = least(later.threads, ({ start }) => trace.calls.time[start]) ?? later.threads[0];
   return [

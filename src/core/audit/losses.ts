@@ -1,6 +1,6 @@
 import { type Rates, type Tokens, usdOf } from '../../pricing/tokens.js';
 import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
-import { BLOCK_TOKENS } from '../replay/prompt-split.js';
+import { BLOCK_TOKENS } from '../replay/engine/prompt-split.js';
 import { contextAt, type Thread, type Trace } from '../trace/trace.js';
 import { compactionAt, EXPIRED, MISSED, REMOVED, type Workload, WRITE_BITS } from '../workload/workload.js';
 

@@ -1,7 +1,7 @@
 import { mean, median, sum } from 'd3-array';
 import { TEXT_DENSITY } from '../../pricing/text-size.js';
 import { promptTokens } from '../../pricing/tokens.js';
-import { MOST_ESTIMATE_MULTIPLE } from '../replay/coast.js';
+import { MOST_ESTIMATE_MULTIPLE } from '../replay/engine/coast.js';
 import type { Assumptions } from '../replay/policy.js';
 import type { Profile } from '../replay/profile.js';
 import { tailAt } from '../replay/summary.js';

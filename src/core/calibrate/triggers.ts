@@ -1,5 +1,5 @@
 import { greatest, range, sum } from 'd3-array';
-import { STEP_TOKENS } from '../plan/choice/windows.js';
+import { STEP_TOKENS } from '../costs/windows.js';
 import { maxWindow, type Profile, triggerOf } from '../replay/profile.js';
 import { firedWhenIdle } from '../trace/idle.js';
 import { contextAt, isBilled, isConversation, type Thread, type Trace } from '../trace/trace.js';

@@ -1,6 +1,6 @@
 import { isAtLeast } from '../../support/version.js';
 import type { Activity } from '../audit/activity.js';
-import type { Config } from '../config.js';
+import type { Config } from '../config/config.js';
 import {
   MAX_WINDOW,
   maxWindow,

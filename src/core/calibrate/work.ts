@@ -3,9 +3,9 @@ import type { Prices } from '../../pricing/billing.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
 import { requireWithin } from '../../support/errors.js';
 import { utcDayOf } from '../../support/time.js';
+import type { CacheRule } from '../replay/cache.js';
 import { cacheMakerOf, providerCache } from '../replay/cache.js';
 import type { Profile, Rediscovery } from '../replay/profile.js';
-import type { ReplayRules } from '../replay/rules.js';
 import { limitOf } from '../replay/tally.js';
 import { sessionOffsets } from '../trace/clock.js';
 import { isConversation, type Trace } from '../trace/trace.js';
@@ -26,15 +26,20 @@ export interface ReplayChoices {
   rediscovery?: Rediscovery;
 }
 
-/** A history made ready to replay: its work with the recorded policy taken out, and rules that hold no policy yet. */
-export interface CalibratedWork {
+/** A history with its automatic compactions taken out, and with no config applied to it. */
+export interface Work {
   workload: Workload;
   calibration: Calibration;
-  rules: ReplayRules;
+  profile: Profile;
+  prices: Prices;
+  /** What applies unless a config says otherwise. A thread with no rule keeps the cache that was recorded. */
+  cache: { main?: CacheRule; subagent?: CacheRule };
   /** The day on which each recorded session began. */
   startDays?: ReadonlyMap<number, number>;
-  /** The model that it was moved to. */
+  /** The model that it was moved to before it was measured. */
   model?: string;
+  /** That model as it was named, or else the one that made the most calls. */
+  mainModel: string;
 }
 
 /** The model of the thread with the most calls. */
@@ -55,18 +60,14 @@ export function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workl
 }
 
 /** Work that moves to another provider takes on that provider's cache. */
-function cacheAfterMove({ models }: Workload, profile: Profile, model: string | undefined): ReplayRules['cache'] {
-  if (model === undefined || !cacheMakerOf(model) || models.some((one) => isClaude(one.model) === isClaude(model)))
-    return {};
-  const rule = providerCache(model, profile.usualCache);
+export function cacheAfterMove(work: Pick<Work, 'workload' | 'profile' | 'cache'>, model: string): Work['cache'] {
+  if (!cacheMakerOf(model) || work.workload.models.some((one) => isClaude(one.model) === isClaude(model)))
+    return work.cache;
+  const rule = providerCache(model, work.profile.usualCache);
   return { main: rule, subagent: rule };
 }
 
-export function calibrateWork(
-  trace: Trace,
-  choices: ReplayChoices,
-  recorded = recordedWorkload(trace),
-): CalibratedWork {
+export function calibrateWork(trace: Trace, choices: ReplayChoices, recorded = recordedWorkload(trace)): Work {
   const { prices, profile, rediscovery: given } = choices;
   requireWithin('rediscovery.tokens', given?.tokens ?? 0, 1e8);
   requireWithin('rediscovery.calls', given?.calls ?? 0, 1e7);
@@ -86,12 +87,15 @@ export function calibrateWork(
   return {
     workload: removeRediscovery(moved, shown),
     calibration: given ? { ...measured, assumptions, range: fixedRange(given), given: true } : measured,
-    rules: { profile, prices, assumptions, policies: [], cache: cacheAfterMove(recorded, profile, model) },
+    profile,
+    prices,
+    cache: model ? cacheAfterMove({ workload: recorded, profile, cache: {} }, model) : {},
     model,
+    mainModel: choices.model ?? busiestModel(trace),
     startDays: rollup(
       recorded.threads,
-      (own) =>
-        min(own, ({ start, recorded: thread }) =>
+      (threads) =>
+        min(threads, ({ start, recorded: thread }) =>
           utcDayOf(trace.calls.time[start] && trace.calls.time[start] - (thread ? offsetOf(thread) : 0)),
         ) ?? 0,
       ({ session }) => session,
@@ -100,7 +104,7 @@ export function calibrateWork(
 }
 
 /** The limit that the latest session had on the work's model, or for work on several, the roomiest. */
-export function mainLimit({ workload, rules, model, startDays }: Omit<CalibratedWork, 'calibration'>): number {
+export function mainLimit({ workload, profile, prices, model, startDays }: Work): number {
   const { steps, threads, models } = workload;
   const onModel = threads.filter(
     ({ subagent, end }) => !subagent && (model === undefined || models[steps.model[end - 1]].model === model),
@@ -110,8 +114,5 @@ export function mainLimit({ workload, rules, model, startDays }: Omit<Calibrated
   const used = new Set(
     (latest ? [latest] : onModel.length > 0 ? onModel : threads).map(({ end }) => models[steps.model[end - 1]]),
   );
-  return (
-    max(used, (one) => limitOf(one, rules.prices, rules.profile)) ??
-    limitOf({ model: model ?? '' }, rules.prices, rules.profile)
-  );
+  return max(used, (one) => limitOf(one, prices, profile)) ?? limitOf({ model: model ?? '' }, prices, profile);
 }

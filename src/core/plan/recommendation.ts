@@ -1,12 +1,14 @@
 import type { HistoryFacts } from '../audit/history.js';
 import type { Calibration } from '../calibrate/calibrate.js';
 import type { WindowInForce } from '../calibrate/window-in-force.js';
-import type { Config } from '../config.js';
-import type { Difference } from './baseline.js';
+import type { Config } from '../config/config.js';
 import type { Backtest } from './choice/backtest.js';
+import type { Plan } from './choice/costs.js';
+import type { Difference } from './differences.js';
 import { PLAN_LEVERS } from './levers/index.js';
 import type { Proposal } from './levers/lever.js';
-import type { OwnWindowTest } from './own-window.js';
+import type { ReplayTest } from './replay-test.js';
+import type { Choices } from './switches.js';
 
 /** Why no window can be recommended. */
 export type Obstacle = 'unpriced' | 'only totals' | 'too little history' | 'all overridden';
@@ -28,7 +30,6 @@ export interface Change extends Saving {
 /** Priced on top of the whole plan, and apart from the other options. */
 export interface PricedOption extends Saving, Omit<Proposal, 'config' | 'share'> {
   lever: string;
-  text: string;
 }
 
 /** A window under the plan's other changes: its expected cost, smoothed. */
@@ -98,7 +99,7 @@ export interface Evidence {
   /** On a subscription: roughly what it saves of the limits. */
   limitsSavingPercent?: number;
   backtest?: Backtest;
-  ownWindow?: OwnWindowTest;
+  ownWindow?: ReplayTest;
   people?: People;
   /** People whose logs are too few, unpriced or only totals, and are in no figure. */
   peopleLeftOut?: number;
@@ -141,10 +142,12 @@ export interface Recommendation extends Saving {
   overridingProjects: string[];
   history: HistoryFacts;
   evidence?: Evidence;
+  /** Only for a page. */
+  choices?: Choices;
 }
 
 /** What a plan sets. */
-export function configOf({ changes }: Pick<Recommendation, 'changes'>): Config {
+export function planOf({ changes }: Pick<Recommendation, 'changes'>): Plan {
   return Object.fromEntries(
     changes.map(({ lever, to }) => [PLAN_LEVERS.find(({ name }) => name === lever)?.key ?? 'window', to]),
   );

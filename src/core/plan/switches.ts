@@ -1,30 +1,24 @@
 import { range } from 'd3-array';
-import type { Config } from '../config.js';
-import { type Costs, sumOfCurves } from './choice/costs.js';
-import { type Curve, usdAt } from './choice/curve.js';
+import { PRIOR, PUBLISHED_REDISCOVERY } from '../calibrate/rediscovery.js';
+import { mergeConfigs } from '../config/config.js';
+import type { Curve } from '../costs/curve.js';
+import { usdAt } from '../costs/curve.js';
+import type { Rediscovery } from '../replay/profile.js';
+import type { Costs, Plan } from './choice/costs.js';
+import { sumOfCurves, totalAt } from './choice/costs.js';
+import type { Search } from './choice/search.js';
+import { costsFor } from './choice/search.js';
 import { effectsOf } from './evidence.js';
 import type { Proposal } from './levers/lever.js';
-import { optionSaving, totalAt } from './price-plan.js';
-import type { Planned } from './recommend.js';
+import { assuming } from './person.js';
+import { optionSaving } from './price-plan.js';
 
 /** A lever as a switch between the value in force and another: the advised one, or else the first that differs. */
-export interface LeverSwitch {
+interface LeverSwitch {
   lever: string;
   text: string;
   isAdvised: boolean;
-  changes: Config;
-}
-
-export function switchesOf({ search, plan }: Planned): LeverSwitch[] {
-  const { situation } = search.people[0];
-  return search.levers.flatMap((lever) => {
-    const { key, name } = lever;
-    const own = situation.config[key];
-    const value = plan.changes[key] ?? lever.values(situation).find((one) => one !== own);
-    return own === undefined || value === undefined
-      ? []
-      : [{ lever: name, text: lever.describe(value), isAdvised: key in plan.changes, changes: { [key]: value } }];
-  });
+  changes: Plan;
 }
 
 /** The bill of everything that a reader can choose, at one amount of re-discovery. */
@@ -35,28 +29,56 @@ export interface ChoiceBills {
   compactions: number[][];
 }
 
-export function billsOfChoices(
-  people: readonly Costs[],
-  switches: readonly LeverSwitch[],
-  proposals: readonly Proposal[],
-  windows: readonly number[],
-): ChoiceBills {
-  const inRange = (curve: Curve): number[] => windows.map((window) => usdAt(curve, window));
-  const likely = (changes: Config): number[] => inRange(sumOfCurves(people.map((costs) => costs.likelyCurve(changes))));
+/** Every bill that a page's controls can ask for, worked out beforehand. */
+export interface Choices {
+  windows: number[];
+  switches: LeverSwitch[];
+  /** The first is the one that the plan rests on. */
+  levels: (ChoiceBills & { rediscovery?: Rediscovery })[];
+}
+
+const OTHER_LEVELS = [{ tokens: 0, calls: 0 }, PRIOR.high, PUBLISHED_REDISCOVERY];
+
+function switchesOf({ costsByPerson: [{ person }], levers }: Search, plan: Plan): LeverSwitch[] {
+  return levers.flatMap((lever) => {
+    const { key, name } = lever;
+    const current = person.config[key];
+    const value = plan[key] ?? lever.values(person).find((one) => one !== current);
+    return current === undefined || value === undefined
+      ? []
+      : [{ lever: name, text: lever.describe(value), isAdvised: key in plan, changes: { [key]: value } }];
+  });
+}
+
+export function choicesOf(search: Search, plan: Plan, proposals: readonly Proposal[], windows: number[]): Choices {
+  const switches = switchesOf(search, plan);
   const combinations = range(2 ** switches.length).map(
-    (bits): Config => Object.assign({}, ...switches.filter((_, i) => bits & (2 ** i)).map(({ changes }) => changes)),
+    (bits): Plan => Object.assign({}, ...switches.filter((_, i) => bits & (2 ** i)).map(({ changes }) => changes)),
   );
-  return {
-    beforeUsd: totalAt(people, {}),
-    usd: combinations.map((changes) => {
-      const [usd, plain] = [inRange(sumOfCurves(people.map((costs) => costs.curve(changes)))), likely(changes)];
-      const withOptions = proposals.map((proposal) =>
-        likely({ ...changes, ...proposal.config }).map(
-          (own, i) => usd[i] - optionSaving(proposal, usd[i], own / plain[i]),
-        ),
-      );
-      return [usd, ...withOptions];
-    }),
-    compactions: combinations.map((changes) => windows.map((window) => effectsOf(people, changes, window).compactions)),
+  const billsOf = (costsByPerson: readonly Costs[]): ChoiceBills => {
+    const total = (curveFor: (costs: Costs) => Curve): number[] => {
+      const curve = sumOfCurves(costsByPerson.map(curveFor));
+      return windows.map((window) => usdAt(curve, window));
+    };
+    return {
+      beforeUsd: totalAt(costsByPerson, {}),
+      usd: combinations.map((changes) => {
+        const [usd, plain] = [total((costs) => costs.curve(changes)), total((costs) => costs.likelyCurve(changes))];
+        const withOptions = proposals.map((proposal) =>
+          total((costs) => costs.likelyCurve(mergeConfigs(changes, proposal.config))).map(
+            (changed, i) => usd[i] - optionSaving(proposal, usd[i], changed / plain[i]),
+          ),
+        );
+        return [usd, ...withOptions];
+      }),
+      compactions: combinations.map((changes) =>
+        windows.map((window) => effectsOf(costsByPerson, { ...changes, window }).compactions),
+      ),
+    };
   };
+  const others = OTHER_LEVELS.map((rediscovery) => {
+    const people = search.costsByPerson.map(({ person }) => assuming(person, rediscovery));
+    return { rediscovery, ...billsOf(costsFor(people, windows).costsByPerson) };
+  });
+  return { windows, switches, levels: [billsOf(search.costsByPerson), ...others] };
 }

@@ -1,37 +1,38 @@
 import { quantile, sum } from 'd3-array';
-import { percentSaved } from './choice/curve.js';
-import type { Plan } from './choice/search.js';
-import { largestWindow, STEP_TOKENS } from './choice/windows.js';
-import type { Person } from './person.js';
-import { totalAt } from './price-plan.js';
-import { costsFor, type PlanChoices, type Planned, planFor } from './recommend.js';
+import { percentSaved } from '../costs/curve.js';
+import { largestWindow, STEP_TOKENS } from '../costs/windows.js';
+import type { Costs, Plan } from './choice/costs.js';
+import type { SearchOptions } from './choice/search.js';
+import { costsFor, findPlan, searchFor } from './choice/search.js';
 import type { People, PersonRow } from './recommendation.js';
 
 /** The share of a person's cost that a plan for all leaves. A window above their model's limit acts as that limit. */
-function shareUnder({ changes, window: shared }: Plan, person: Person, { search }: Planned): number {
-  const { work, limitTokens, window: current } = person.situation;
-  const window = shared === undefined ? current : Math.min(shared, largestWindow(work.rules.profile, limitTokens));
-  const { people } = search.people[0].windows.includes(window) ? search : costsFor([person], [window]);
-  return totalAt(people, changes, window) / totalAt(people, {}) || 1;
+function shareUnder(plan: Plan, known: Costs): number {
+  const { person } = known;
+  const window = Math.min(known.windowIn(plan), largestWindow(person.work.profile, person.limitTokens));
+  const [costs] = known.windows.includes(window) ? [known] : costsFor([person], [window]).costsByPerson;
+  return costs.at({ ...plan, window }) / costs.at({}) || 1;
 }
 
-/** Each person under the plan for all, beside their own plan. */
-export function peopleOf(persons: readonly Person[], { plan, search }: Planned, choices: PlanChoices): People {
-  const each = persons
-    .map((person, i): Required<PersonRow> => {
-      const own = planFor([person], choices, [search.people[i]]);
-      const share = shareUnder(plan, person, own);
+/** Each person under the plan for all, beside the plan that would suit them alone. */
+export function peopleOf(costsByPerson: readonly Costs[], plan: Plan, options: SearchOptions): People {
+  const each = costsByPerson
+    .map((known): Required<PersonRow> => {
+      const { person } = known;
+      const search = searchFor([person], options, [known]);
+      const [personalPlan, [costs]] = [findPlan(search), search.costsByPerson];
+      const [beforeUsd, share] = [costs.at({}), shareUnder(plan, costs)];
       return {
         person: person.trace.threads[0].person ?? 'unnamed',
-        model: person.situation.work.model ?? '',
-        current: person.situation.window,
+        model: person.work.model ?? '',
+        current: person.config.window,
         paidUsd: person.paidUsd,
-        beforeUsd: own.beforeUsd,
-        afterUsd: own.beforeUsd * share,
+        beforeUsd,
+        afterUsd: beforeUsd * share,
         savingPercent: percentSaved(1, share),
-        window: own.plan.window ?? person.situation.window,
-        ownAfterUsd: own.afterUsd,
-        ownSavingPercent: percentSaved(own.beforeUsd, own.afterUsd),
+        window: costs.windowIn(personalPlan),
+        ownAfterUsd: costs.at(personalPlan),
+        ownSavingPercent: percentSaved(beforeUsd, costs.at(personalPlan)),
       };
     })
     .sort((a, b) => b.beforeUsd - a.beforeUsd);

@@ -1,6 +1,5 @@
 import { noTokens, type Rates, usdOf } from '../../pricing/tokens.js';
 import { CONTEXT_ONLY, EXPIRED, emptySteps, emptyWorkload, type WorkModel, workThread } from '../workload/workload.js';
-import { summarise } from './policies/summarise.js';
 import { contextsOf, replay } from './replay.js';
 import type { ReplayRules } from './rules.js';
 import type { Bill } from './tally.js';
@@ -38,9 +37,9 @@ export function priceCompaction(
     workThread({ start: 0, end: 2, session: 0, subagent: false, prefixTokens: Math.min(prefixTokens, contextTokens) }),
   ];
   const workload = { ...emptyWorkload(), steps, threads, models: [moment.billing] };
-  const rules = { profile, prices, assumptions, policies: [summarise({ trigger: 0 })] };
+  const rules = { profile, prices, assumptions, policies: [], trigger: 0 };
   return {
-    kept: replay(workload, { ...rules, policies: [] }),
+    kept: replay(workload, { ...rules, trigger: undefined }),
     compacted: replay(workload, rules),
     landingTokens: contextsOf(workload, rules, threads[0])[1].tokens,
   };

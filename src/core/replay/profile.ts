@@ -89,8 +89,10 @@ export interface Profile {
   hasSubscriptions?: boolean;
   /** Where fixed contexts grow fast, a window that is too small soon gets very dear. This draws the choice up harder. */
   pullUp?: number;
-  /** What a plan may change, by the levers' names. */
-  levers: readonly string[];
+  /** What a person can set, beside the window. */
+  settable: readonly ('ttl' | 'subagentTtl' | 'subagentModel' | 'skills' | 'servers')[];
+  /** Its instruction files, as people know them. */
+  instructionFiles?: string;
   typical: {
     summaryOutput: number;
     /** What the landing holds beyond the prefix and anything kept whole. */
@@ -126,7 +128,7 @@ export const PLAIN_PROFILE: Profile = {
   summaryWrapperTokens: 0,
   thrashRun: 3,
   usualCache: 'anthropic',
-  levers: ['window'],
+  settable: [],
   typical: {
     summaryOutput: 3900,
     summaryTokens: 3900,
@@ -148,6 +150,11 @@ export function triggerOf(profile: Profile, window: number, limitTokens: number)
   const { reserveTokens, triggerCap: cap } = profile;
   const whole = Math.min(window, maxWindow(profile, limitTokens));
   return Math.min(whole - reserveTokens, cap ? Math.floor((whole - cap.outputTokens) * cap.share + 1e-6) : Infinity);
+}
+
+/** The smallest window that fires no sooner than a trigger. */
+export function windowForTrigger({ reserveTokens, triggerCap: cap }: Profile, trigger: number): number {
+  return Math.max(trigger + reserveTokens, cap ? trigger / cap.share + cap.outputTokens : 0);
 }
 
 export function checkWindow(window: WindowSetting, { leastAcceptedWindow: least, title }: Profile): void {

@@ -3,7 +3,7 @@ import { identify } from '../../pricing/model-id.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { InputError } from '../../support/errors.js';
 import type { FixedCall, Workload, WorkThread } from '../workload/workload.js';
-import { Engine } from './engine.js';
+import { Engine } from './engine/engine.js';
 import type { ReplayRules } from './rules.js';
 import { addTally, type Bill, CAUSE, COUNTER, Ledger, type Tally, tallyTokens } from './tally.js';
 

@@ -12,12 +12,21 @@ export interface ReplayRules {
   policies: readonly Policy[];
   /** A thread with no rule keeps the cache behaviour that was recorded. */
   cache?: { main?: CacheRule; subagent?: CacheRule; missRate?: number };
+  /** With neither a window nor a trigger, only the policies compact. */
+  window?: WindowSetting;
   /** The window is set for this model alone, and any other keeps its default. */
   windowModel?: string;
+  trigger?: number;
+}
+
+/** All that the engine asks, in order. The window comes last, since any other policy may make it needless. */
+export function allPolicies({ policies, window, windowModel, trigger }: ReplayRules): readonly Policy[] {
+  if (trigger !== undefined) return [...policies, summarise({ trigger })];
+  return window === undefined ? policies : [...policies, summarise({ window }, windowModel)];
 }
 
 export function withWindow(rules: ReplayRules, window: WindowSetting): ReplayRules {
-  return { ...rules, policies: [...rules.policies, summarise({ window }, rules.windowModel)] };
+  return { ...rules, window, trigger: undefined };
 }
 
 export function withRediscovery(rules: ReplayRules, rediscovery: Rediscovery): ReplayRules {

@@ -1,4 +1,4 @@
-import type { ContextChange } from '../config.js';
+import type { ContextChange } from '../config/config.js';
 import type { Profile } from '../replay/profile.js';
 import {
   compactionFinder,

@@ -5,8 +5,8 @@ import { noTokens, promptTokens } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import { lifetimeSeconds, recordedRule } from '../replay/cache.js';
+import { BLOCK_TOKENS } from '../replay/engine/prompt-split.js';
 import { MAX_WINDOW, PLAIN_PROFILE, TYPICAL_WORK } from '../replay/profile.js';
-import { BLOCK_TOKENS } from '../replay/prompt-split.js';
 import { firedWhenIdle } from '../trace/idle.js';
 import {
   BILLING_KEYS,

@@ -1,5 +1,5 @@
 import type { Recommendation } from '../../core/plan/recommendation.js';
-import type { Choices } from '../../history/page-data.js';
+import type { Choices } from '../../core/plan/switches.js';
 import { formatWindow } from '../../support/format.js';
 import type { Controls } from '../model.js';
 import { describeRediscovery } from '../parts.js';

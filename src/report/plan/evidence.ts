@@ -1,9 +1,9 @@
 import { greatest, min } from 'd3-array';
 import { PUBLISHED_REDISCOVERY } from '../../core/calibrate/rediscovery.js';
-import type { Difference } from '../../core/plan/baseline.js';
+import { roundWindows } from '../../core/costs/sweep.js';
+import type { Difference } from '../../core/plan/differences.js';
 import { WINDOW_LEVER } from '../../core/plan/levers/index.js';
 import type { CurveRow, Evidence, People, PersonRow, Recommendation } from '../../core/plan/recommendation.js';
-import { roundWindows } from '../../core/plan/sweep.js';
 import { formatChange, formatPercent, formatUsd, formatWindow } from '../../support/format.js';
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';

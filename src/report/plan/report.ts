@@ -1,7 +1,7 @@
 import { groups } from 'd3-array';
 import { profileNamed } from '../../clients/index.js';
+import type { Audit } from '../../core/audit/audit.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
-import type { PageData } from '../../history/page-data.js';
 import type { Rollout } from '../../history/rollout.js';
 import { formatUsd } from '../../support/format.js';
 import { spendPictures } from '../audit/pictures.js';
@@ -20,7 +20,8 @@ interface ReportOptions {
 interface PlanResult {
   recommendations: Recommendation[];
   rollouts: Rollout[];
-  page?: PageData;
+  /** For a page. */
+  spending?: Audit;
 }
 
 const SUMMARY_COLUMNS: Column[] = [
@@ -80,17 +81,13 @@ function summaryRow(advice: Recommendation): Table['rows'][number] {
   };
 }
 
-function clientBlocks(
-  [main, ...others]: Recommendation[],
-  options: ReportOptions,
-  { page, rollouts }: Omit<PlanResult, 'recommendations'>,
-): Block[] {
+function clientBlocks([main, ...others]: Recommendation[], options: ReportOptions, rollouts: Rollout[]): Block[] {
   const { evidence, history, profile } = main;
   const rollout = rollouts.find((one) => one.profile === profile);
   const answer = answerBlocks(main, options.applying);
   return [
     ...answer.plan,
-    ...(page?.choices ? [controlsOf(main, page.choices)] : []),
+    ...(main.choices ? [controlsOf(main, main.choices)] : []),
     ...answer.options,
     ...(evidence ? windowBlocks(main, evidence) : []),
     ...(evidence?.people ? peopleBlocks(main, evidence.people) : []),
@@ -114,7 +111,7 @@ function clientBlocks(
   ];
 }
 
-export function recommendReport({ recommendations, rollouts, page }: PlanResult, options: ReportOptions): Report {
+export function recommendReport({ recommendations, rollouts, spending }: PlanResult, options: ReportOptions): Report {
   const withText = (one: Recommendation): object => {
     const { paste } = profileNamed(one.profile).wording;
     const pasted = one.options.map((option) => ({
@@ -134,16 +131,16 @@ export function recommendReport({ recommendations, rollouts, page }: PlanResult,
     csv: { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
     blocks: [
       ...groups(recommendations, ({ profile, profileAssumed }) => `${profile} ${profileAssumed}`).flatMap(
-        ([, own], i) => clientBlocks(own, options, { rollouts, page: i === 0 ? page : undefined }),
+        ([, ofClient]) => clientBlocks(ofClient, options, rollouts),
       ),
-      ...(page && page.audit.recorded.usd > 0
+      ...(spending && spending.recorded.usd > 0
         ? [
             {
               kind: 'headline',
               text: 'Where the money went',
-              aside: `${formatUsd(page.audit.recorded.usd)} as logged`,
+              aside: `${formatUsd(spending.recorded.usd)} as logged`,
             } as const,
-            ...spendPictures(page.audit),
+            ...spendPictures(spending),
           ]
         : []),
     ],

@@ -169,9 +169,9 @@ describe('work made ready to replay', () => {
 
   it('takes a given amount at every level', () => {
     const given = { tokens: 5000, calls: 20 };
-    const { calibration, rules } = workWith(given);
+    const { calibration } = workWith(given);
     expect(calibration).toMatchObject({ given: true, range: { low: given, likely: given, high: given } });
-    expect([rules.assumptions.rediscovery, rules.assumptions.seconds]).toEqual([given, 60]);
+    expect([calibration.assumptions.rediscovery, calibration.assumptions.seconds]).toEqual([given, 60]);
   });
 
   it('refuses an amount that is none', () => {
@@ -184,7 +184,7 @@ describe('work made ready to replay', () => {
       workFrom(
         recorded.map((own, day) => thread({ calls: 9, day, model: own })),
         { model },
-      ).rules.cache;
+      ).cache;
     expect(cacheOn('gpt-5.5')).toEqual({ main: FADING_CACHE, subagent: FADING_CACHE });
     for (const cache of [cacheOn(undefined), cacheOn(SONNET), cacheOn('acme-1'), cacheOn('gpt-5.5', [OPUS, 'gpt-5'])])
       expect(cache).toEqual({});

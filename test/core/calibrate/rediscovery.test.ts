@@ -6,7 +6,7 @@ import { rereadFinder } from '../../../src/core/calibrate/rereads.js';
 import { stretchesOf } from '../../../src/core/calibrate/stretches.js';
 import { UNBILLED } from '../../../src/core/trace/trace.js';
 import { recordedWorkload } from '../../../src/core/workload/from-trace.js';
-import { personFrom, planOf, sessions, thread, traceFrom, workFrom } from '../../support/work.js';
+import { adviceFor, personFrom, sessions, thread, traceFrom, workFrom } from '../../support/work.js';
 
 const SHARES = [0.15, 0.5, 0.875];
 const TOKENS = { median: 14_000, shape: 2.5 };
@@ -223,7 +223,7 @@ describe('planted lost calls', () => {
     const found = [0, 5, 20].map((lost) => {
       const random = randomLcg(0.3);
       const work = { window: 200_000, growth: 1000, lost, edits: () => random() < 0.5, endsTurn: () => random() < 0.3 };
-      const { window, evidence } = planOf(personFrom(sessions(10, { calls: 900, ...work })), { levers: ['window'] });
+      const { window, evidence } = adviceFor(personFrom(sessions(10, { calls: 900, ...work })), { levers: ['window'] });
       expect(Math.abs(evidence.calibration.range.likely.calls - lost)).toBeLessThan(1.5);
       return window;
     });

@@ -120,8 +120,8 @@ describe('an overrun', () => {
 
 describe('the window in force', () => {
   const inForce = (threads, more) => {
-    const { situation, currentSource } = personFrom(threads, more);
-    return { window: situation.window, ...currentSource };
+    const { config, windowSource } = personFrom(threads, more);
+    return { window: config.window, ...windowSource };
   };
   const at200k = (more) => sessions(2, { window: 200_000, ...more });
   const byDefault = { window: 400_000, source: 'default', isDefault: true };

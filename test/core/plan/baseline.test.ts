@@ -1,24 +1,27 @@
 import { sum } from 'd3-array';
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
-import { testOwnWindow } from '../../../src/core/plan/own-window.js';
+import { testReplay } from '../../../src/core/plan/replay-test.js';
 import { scalePrice } from '../../../src/pricing/model-price.js';
 import {
+  adviceFor,
   HAIKU,
   NO_REDISCOVERY,
   OPUS,
   PRICES,
   personFrom,
-  planOf,
   SONNET,
   sessions,
   thread,
 } from '../../support/work.js';
 
-const baselineOf = (threads, more) => planOf(personFrom(threads, more), { levers: [] });
+const baselineOf = (threads, more) => adviceFor(personFrom(threads, more), { levers: [] });
 
 describe('the config in force', () => {
-  const configOf = (threads, more) => personFrom(threads, more).situation.config;
+  const configOf = (threads, more) => {
+    const { ttl, subagentTtl, idle } = personFrom(threads, more).config;
+    return { ttl, subagentTtl, idle };
+  };
   const short = (more) => [thread({ calls: 9, ...more })];
 
   it("comes from the settings, else the logs, else the client's defaults", () => {
@@ -32,7 +35,7 @@ describe('the config in force', () => {
   it('has no TTL that the logs or the client cannot judge, unless caching is off', () => {
     const untimed = short();
     for (const call of untimed[0].calls) call.time = 0;
-    const profile = { ...CLAUDE_CODE, levers: ['window'], idle: undefined };
+    const profile = { ...CLAUDE_CODE, settable: [], idle: undefined };
     expect(configOf(untimed)).toEqual({ idle: 200_000 });
     expect(configOf(short({ ttl: 0 }))).toEqual({ idle: 200_000 });
     expect(configOf(short(), { model: 'gpt-5.5' })).toEqual({ idle: 200_000 });
@@ -42,13 +45,13 @@ describe('the config in force', () => {
   });
 
   it("takes the model's limit from the settings", () => {
-    const { situation } = personFrom(short(), { config: { limitTokens: 200_000 } });
-    expect([situation.limitTokens, situation.window]).toEqual([200_000, 200_000]);
+    const person = personFrom(short(), { config: { limitTokens: 200_000 } });
+    expect([person.limitTokens, person.config.window]).toEqual([200_000, 200_000]);
   });
 
   it('keeps as much of the newest context as the settings ask for', () => {
-    const { situation } = personFrom(short(), { config: { tailTokens: 100_000 } });
-    expect(situation.work.rules.assumptions.tail.tokens).toBe(100_000);
+    const { work } = personFrom(short(), { config: { tailTokens: 100_000 } });
+    expect(work.calibration.assumptions.tail.tokens).toBe(100_000);
   });
 
   it('sets the window for one model only where the client does', () => {
@@ -63,8 +66,7 @@ describe('the config in force', () => {
 describe('the baseline', () => {
   const short = (more) => sessions(2, { calls: 60, ...more });
   const reasonsOf = (threads, more) => {
-    const { personal, paidUsd, beforeUsd } = baselineOf(threads, more);
-    const { differences } = personal();
+    const { differences, paidUsd, beforeUsd } = baselineOf(threads, more);
     if (differences.length > 0)
       expect(Math.abs(sum(differences, ({ percent }) => percent) - 100 * (beforeUsd / paidUsd - 1))).toBeLessThan(1.5);
     return differences.map(({ reason, percent }) => [reason, Math.round(percent)]);
@@ -75,11 +77,11 @@ describe('the baseline', () => {
   });
 
   it('is what was paid, where nothing has changed since', () => {
-    const { paidUsd, beforeUsd, personal } = baselineOf([thread({ calls: 60 })]);
+    const { paidUsd, beforeUsd, differences } = baselineOf([thread({ calls: 60 })]);
     // It writes 138k, reads 59 contexts that average 78k, and gives 6k of output.
     expect(paidUsd).toBeCloseTo(2.76 + 4.602 + 0.3, 9);
     expect(beforeUsd).toBeCloseTo(paidUsd, 9);
-    expect(personal().differences).toEqual([]);
+    expect(differences).toEqual([]);
   });
 
   it('counts output that the logs leave out, in what was paid too', () => {
@@ -126,7 +128,7 @@ describe('the baseline', () => {
 });
 
 describe('the test at its own window', () => {
-  const testOf = (threads, more) => testOwnWindow(personFrom(threads, { rediscovery: NO_REDISCOVERY, ...more }));
+  const testOf = (threads, more) => testReplay(personFrom(threads, { rediscovery: NO_REDISCOVERY, ...more }));
 
   it('simulates the compactions again, and matches a history that follows the model', () => {
     expect(testOf(sessions(2, { window: 200_000 }))).toEqual({ window: 200_000, sessions: 2, errorPercent: 0 });

@@ -1,7 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { backtest, laterSessions } from '../../../src/core/plan/choice/backtest.js';
-import { chooseWindow, lowest, nearCheapest, scored } from '../../../src/core/plan/choice/choose.js';
-import { sumOfCurves } from '../../../src/core/plan/choice/costs.js';
 import {
   curveOf,
   neighboursOf,
@@ -9,7 +6,10 @@ import {
   smoothed,
   smoothingWeights,
   usdAt,
-} from '../../../src/core/plan/choice/curve.js';
+} from '../../../src/core/costs/curve.js';
+import { backtest, laterSessions } from '../../../src/core/plan/choice/backtest.js';
+import { chooseWindow, lowest, nearCheapest, scored } from '../../../src/core/plan/choice/choose.js';
+import { sumOfCurves } from '../../../src/core/plan/choice/costs.js';
 import { differingSessions, savingInterval, sessionCostsAt } from '../../../src/core/plan/choice/interval.js';
 import { bowl, curve, table, WINDOWS } from '../../support/tables.js';
 

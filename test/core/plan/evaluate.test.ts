@@ -1,12 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
+import { mergeConfigs } from '../../../src/core/config/config.js';
+import { billFor, configure, idleAsRecorded } from '../../../src/core/config/configure.js';
+import { usdAt } from '../../../src/core/costs/curve.js';
+import { evaluate, workableAmong } from '../../../src/core/costs/evaluate.js';
+import { isExtrapolated, largestContext } from '../../../src/core/costs/reach.js';
+import { roundWindows, sweepOf } from '../../../src/core/costs/sweep.js';
+import { coarse, isLarge, typicalWindow, windowGrid } from '../../../src/core/costs/windows.js';
 import { Costs } from '../../../src/core/plan/choice/costs.js';
-import { usdAt } from '../../../src/core/plan/choice/curve.js';
-import { coarse, isLarge, typicalWindow, windowGrid } from '../../../src/core/plan/choice/windows.js';
-import { asItWasSet, configure } from '../../../src/core/plan/configure.js';
-import { evaluate, workableAmong } from '../../../src/core/plan/evaluate.js';
-import { isExtrapolated, largestContext } from '../../../src/core/plan/evidence.js';
-import { roundWindows, sweepOf } from '../../../src/core/plan/sweep.js';
+import { assuming } from '../../../src/core/plan/person.js';
 import { PLAIN_PROFILE } from '../../../src/core/replay/profile.js';
 import { replay } from '../../../src/core/replay/replay.js';
 import { withRediscovery, withWindow } from '../../../src/core/replay/rules.js';
@@ -66,9 +68,31 @@ describe('a config', () => {
     expect(usdUnder(workFrom(headless, { profile }), { fast: true })).toBe(0.94);
   });
 
-  it('keeps the changes of an earlier config', () => {
-    const work = configure(workFrom([pair(), pair({ kind: 'subagent' })]), { ttl: 'none', subagentTtl: 'none' });
-    expect(usdUnder(work, {})).toBe(0.86);
+  it('merges with another: values are replaced, changes to the context add up, and policies combine', () => {
+    const [first, second] = [{ name: 'first' }, { name: 'second' }];
+    const base = { ttl: '1h', idle: 'off', context: { skillTokens: 5 }, policies: [first] };
+    expect(mergeConfigs(base, { ttl: '5m', context: { skillTokens: -2, toolTokens: 1 }, policies: [second] })).toEqual({
+      ttl: '5m',
+      idle: 'off',
+      context: { instructionTokens: 0, skillTokens: 3, toolTokens: 1 },
+      policies: [first, second],
+    });
+  });
+
+  it.each([
+    [OPUS, 'cacheWrite1h'],
+    ['acme-coder', 'cacheWrite1h'],
+    ['gpt-5.6-sol', 'cacheWrite5m'],
+    ['gpt-5.5', 'input'],
+  ])("bills an hour's cache on %s as %s, by name or in seconds", (model, written) => {
+    for (const ttl of ['1h', 3600])
+      expect(billUnder(workFrom([pair({ model, ttl: 300 })]), { ttl }).tokens[written]).toBe(22_000);
+  });
+
+  it('can compact at a bare trigger', () => {
+    const work = workFrom([thread()], { rediscovery: NO_REDISCOVERY });
+    expect(billUnder(work, { trigger: 167_000 })).toEqual(billUnder(work, { window: 200_000 }));
+    expect(billFor(work, { trigger: 167_000 }).compactions).toBe(4);
   });
 
   it('refuses an unknown TTL, and any TTL for logs with no times', () => {
@@ -91,20 +115,16 @@ describe('a config', () => {
   });
 
   it('has idle compaction as it was set only where the logs show one', () => {
-    const compactionsAsSet = (...threads) => {
-      const { workload, rules } = asItWasSet(workFrom(threads), traceFrom(threads));
-      return replay(workload, rules).compactions;
-    };
+    const compactionsAsSet = (...threads) => billFor(workFrom(threads), idleAsRecorded(traceFrom(threads))).compactions;
     const compacting = (compaction) => thread({ day: 1, calls: 45, window: 100_000, compaction });
     expect(compactionsAsSet(away(), compacting({}))).toBe(0);
     expect(compactionsAsSet(away(), compacting({ idle: true }))).toBe(1);
   });
 
-  it('has a client that warms its cache do so once', () => {
+  it('has a client that warms its cache do so', () => {
     const warming = { idleSeconds: 3600, runSeconds: 3600, idleChance: 1, leastSavingUsd: 0 };
     const work = workFrom([pair({ ttl: 300 })], { profile: { ...PLAIN_PROFILE, warming } });
     expect(billUnder(work, {}).byCause.sideCalls).toBeCloseTo(2 * 0.02005, 9);
-    expect(configure(configure(work, {}), {}).rules.policies).toHaveLength(1);
     expect(configure(workFrom([pair()]), { idle: 'off' }).rules.policies).toEqual([]);
   });
 
@@ -128,11 +148,21 @@ describe('a table of costs', () => {
     const { usd, sessions: rows } = evaluate(work, { idle: 'off' }, { windows });
     expect(rows).toEqual([1, 2, 8]);
     for (const level of ['low', 'likely', 'high']) {
-      const rules = withRediscovery(work.rules, work.calibration.range[level]);
+      const rules = withRediscovery(configure(work, { idle: 'off' }).rules, work.calibration.range[level]);
       const expected = threads().flatMap((one) =>
         windows.map((window) => replay(workFrom([one]).workload, withWindow(rules, window)).usd),
       );
       for (const [i, own] of expected.entries()) expect(usd[level][i]).toBeCloseTo(own, 9);
+    }
+  });
+
+  it('takes windows in any order', () => {
+    const [rising, mixed] = [windows, [400_000, 150_000, 200_000, 150_000]].map((some) =>
+      evaluate(workFrom(threads()), {}, { windows: some, asOne: true }),
+    );
+    for (const [i, place] of [2, 0, 1, 0].entries()) {
+      expect(mixed.bills[i].usd).toBeCloseTo(rising.bills[place].usd, 9);
+      expect(mixed.usd.high[i]).toBeCloseTo(rising.usd.high[place], 9);
     }
   });
 
@@ -172,7 +202,7 @@ describe('the windows on offer', () => {
     expect([isLarge(withCalls(39_999)), isLarge(withCalls(40_000))]).toEqual([false, true]);
   });
 
-  const leastFor = (threads, choices) => workableAmong(WINDOWS, [workFrom(threads, choices)])[0];
+  const leastFor = (threads, choices) => workableAmong(WINDOWS, [{ work: workFrom(threads, choices), config: {} }])[0];
 
   it('leave room above the landing of the long threads', () => {
     // 70k, a 5.5k summary, 14k of re-discovery and the 33k reserve are 122.5k, and then a step of room.
@@ -189,7 +219,7 @@ describe('the windows on offer', () => {
   });
 
   it('suit everyone in a team, and always hold the largest', () => {
-    const works = [20_000, 110_000].map((prefix) => workFrom([thread({ prefix })]));
+    const works = [20_000, 110_000].map((prefix) => ({ work: workFrom([thread({ prefix })]), config: {} }));
     expect(workableAmong(WINDOWS, works)[0]).toBe(180_000);
     expect(workableAmong([100_000, 120_000], works)).toEqual([120_000]);
   });
@@ -206,7 +236,7 @@ describe('the typical window', () => {
   });
 
   it('counts the price put on a compaction and its wait', () => {
-    const window = typicalWindow(workFrom([thread()], choices), { compactions: 1, waitSeconds: 0.01 });
+    const window = typicalWindow(workFrom([thread()], choices), {}, { compactions: 1, waitSeconds: 0.01 });
     expect(window).toBeCloseTo(23_900 + roomFor(compactionUsd + 1 + 1.02), 3);
   });
 
@@ -228,7 +258,7 @@ describe('the typical window', () => {
   it('takes its cache from the longest thread, or from the config', () => {
     const work = workFrom([thread({ calls: 5, ttl: 300 }), thread({ day: 1 })], choices);
     expect(typicalWindow(work)).toBeCloseTo(23_900 + roomFor(compactionUsd), 3);
-    expect(typicalWindow(configure(work, { ttl: 'none' }))).toBeLessThan(0.8 * typicalWindow(work));
+    expect(typicalWindow(work, { ttl: 'none' })).toBeLessThan(0.8 * typicalWindow(work));
   });
 
   it('is the largest where a token costs nothing to carry', () => {
@@ -238,20 +268,23 @@ describe('the typical window', () => {
 
 describe("one person's costs", () => {
   const pausing = () => personFrom(sessions(2, { window: 400_000, gap: (step) => (step % 70 === 69 ? 7200 : 10) }));
-  const fresh = (person = pausing()) => new Costs(person.situation, WINDOWS);
+  const fresh = (person = pausing()) => new Costs(person, WINDOWS);
 
   it('gives the same point from its neighbours as from the whole curve', () => {
     const changes = { idle: 100_000 };
-    expect(fresh().at(changes, 200_000)).toBeCloseTo(usdAt(fresh().curve(changes), 200_000), 9);
-    expect(fresh().at(changes, 200_000, 'likely')).toBeCloseTo(usdAt(fresh().likelyCurve(changes), 200_000), 9);
+    expect(fresh().at({ ...changes, window: 200_000 })).toBeCloseTo(usdAt(fresh().curve(changes), 200_000), 9);
+    expect(fresh().at({ ...changes, window: 200_000 }, 'likely')).toBeCloseTo(
+      usdAt(fresh().likelyCurve(changes), 200_000),
+      9,
+    );
   });
 
   it('keeps windows, configs and measures apart', () => {
     const asks = [
-      [{}, 200_000],
-      [{}, 300_000],
-      [{ idle: 100_000 }, 200_000],
-      ...['likely', 'stressed', 'limits'].map((measure) => [{}, 200_000, measure]),
+      [{ window: 200_000 }],
+      [{ window: 300_000 }],
+      [{ idle: 100_000, window: 200_000 }],
+      ...['likely', 'stressed', 'limits'].map((measure) => [{ window: 200_000 }, measure]),
     ];
     const costs = fresh();
     const together = asks.map((ask) => costs.at(...ask));
@@ -263,30 +296,30 @@ describe("one person's costs", () => {
 
   it('stresses with 41k tokens and 28 calls', () => {
     const person = personFrom(sessions(2));
-    const heavy = fresh(person.assuming({ tokens: 41_000, calls: 28 }));
-    expect(fresh(person).at({}, 200_000, 'stressed')).toBeCloseTo(heavy.at({}, 200_000), 9);
+    const heavy = fresh(assuming(person, { tokens: 41_000, calls: 28 }));
+    expect(fresh(person).at({ window: 200_000 }, 'stressed')).toBeCloseTo(heavy.at({ window: 200_000 }), 9);
   });
 
   it("weighs a subscription's limits with cheap reads and plain writes", () => {
     const costs = fresh(personFrom([thread({ calls: 2 })]));
-    expect(costs.at({}, 200_000, 'limits')).toBeCloseTo(0.22 + 0.0022 + 0.01, 9);
+    expect(costs.at({ window: 200_000 }, 'limits')).toBeCloseTo(0.22 + 0.0022 + 0.01, 9);
   });
 
   it('shares a table between configs that differ in a lever that does nothing', () => {
     const costs = fresh();
     expect(costs.table({ ttl: '5m', idle: 100_000 })).toBe(costs.table({ ttl: '5m' }));
-    expect(costs.under({ idle: 100_000 })).toEqual({ ttl: '1h', subagentTtl: '5m', idle: 100_000 });
+    expect(costs.under({ idle: 100_000 })).toMatchObject({ ttl: '1h', subagentTtl: '5m', idle: 100_000 });
   });
 
   it('leaves out a lever that the logs cannot judge', () => {
     const costs = fresh(personFrom([thread({ model: 'gpt-5.5', ttl: 0 })], { model: 'gpt-5.5' }));
-    expect(costs.under({ ttl: '5m', idle: 100_000 })).toEqual({ idle: 100_000 });
+    expect(costs.under({ ttl: '5m', idle: 100_000 })).toMatchObject({ ttl: undefined, idle: 100_000 });
   });
 
   it("scores each config against its own typical window, with the client's pull", () => {
     const costs = fresh();
     for (const changes of [{}, { ttl: '5m' }]) {
-      const typical = typicalWindow(configure(costs.situation.work, changes));
+      const typical = typicalWindow(costs.person.work, changes);
       const penaltyAt = (window) => usdAt(costs.score(changes), window) / usdAt(costs.curve(changes), window) - 1;
       expect(penaltyAt(400_000)).toBeCloseTo(0.2 * Math.log(400_000 / typical) ** 2, 9);
       expect(penaltyAt(100_000)).toBeCloseTo(Math.log(100_000 / typical) ** 2, 9);
@@ -318,7 +351,7 @@ describe('a sweep', () => {
   const sweep = (more, own = threads()) => sweepOf(traceFrom(own), { profile: CLAUDE_CODE, prices: PRICES, ...more });
 
   it('prices the windows in the order given, against the cheapest', () => {
-    const { windows, timelines, profile } = sweep({ windows: [300_000, 'auto', 150_000], ttl: '5m' });
+    const { windows, timelines, profile } = sweep({ windows: [300_000, 'auto', 150_000], config: { ttl: '5m' } });
     const expected = [300_000, 400_000, 150_000].map((window) => billUnder(workFrom(threads()), { window, ttl: '5m' }));
     expect(windows.map(({ window, extrapolated }) => [window, extrapolated])).toEqual([
       [300_000, false],
@@ -350,7 +383,7 @@ describe('a sweep', () => {
 
   it('gives a model that is newer than the prices percentages and no dollars', () => {
     const prices = { ...PRICES, standInFor: (model) => (model === 'claude-next-9' ? OPUS : undefined) };
-    const options = { windows: [150_000, 300_000], ttl: '5m' };
+    const options = { windows: [150_000, 300_000], config: { ttl: '5m' } };
     const own = sessions(2, { calls: 150, gap: (step) => (step % 9 ? 10 : 600), model: 'claude-next-9' });
     const { windows, pricedLike } = sweep({ ...options, prices }, own);
     expect([pricedLike, windows[1].usd]).toEqual([OPUS, 0]);

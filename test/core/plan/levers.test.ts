@@ -1,22 +1,23 @@
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
+import { profileNamed } from '../../../src/clients/index.js';
 import { idleFloor } from '../../../src/core/plan/levers/idle.js';
-import { LEVER_NAMES, OPTION_LEVERS, PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
-import { HAIKU, OPUS, personFrom, planOf, SONNET, thread } from '../../support/work.js';
+import { LEVER_NAMES, leverNamesFor, OPTION_LEVERS, PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
+import { choosePolicy } from '../../../src/core/replay/policies/kind.js';
+import { offload } from '../../../src/core/replay/policies/offload.js';
+import { adviceFor, HAIKU, OPUS, personFrom, SONNET, thread } from '../../support/work.js';
 
 const loading = (loaded, more = {}) => thread({ calls: 60, ...more, info: { loaded, used: more.used } });
 
 /** What a lever proposes, with its text. Text is 2.2 characters a token on this model. */
-function proposalsOf(name, threads, { known = {}, ...more } = {}) {
-  const lever = OPTION_LEVERS.find((one) => one.name === name);
-  return lever
-    .propose(personFrom(threads, more).situation, known)
-    .map((proposal) => ({ ...proposal, text: lever.describe(proposal, 'CLAUDE.md') }));
-}
+const proposalsOf = (name, threads, more) =>
+  OPTION_LEVERS.find((one) => one.name === name).propose(personFrom(threads, more));
 
 describe('the levers', () => {
   it('have the names that --levers takes', () => {
-    expect(LEVER_NAMES).toEqual(CLAUDE_CODE.levers);
+    expect(leverNamesFor(CLAUDE_CODE)).toEqual(LEVER_NAMES);
+    expect(leverNamesFor(profileNamed('codex'))).toEqual(['window', 'instructions', 'model']);
+    expect(leverNamesFor(profileNamed('anthropic-api'))).toEqual(['window', 'ttl']);
   });
 
   it('say what they set', () => {
@@ -26,7 +27,7 @@ describe('the levers', () => {
   });
 
   it("offer idle floors that the client takes, below the model's limit", () => {
-    const floors = (more) => idleFloor.values(personFrom([thread({ calls: 9 })], more).situation);
+    const floors = (more) => idleFloor.values(personFrom([thread({ calls: 9 })], more));
     expect(floors({ config: { limitTokens: 200_000 } })).toEqual([100_000, 150_000, 'off']);
     const idle = { ...CLAUDE_CODE.idle, leastTokens: 200_000 };
     expect(floors({ profile: { ...CLAUDE_CODE, idle } })).toEqual([200_000, 300_000, 'off']);
@@ -39,8 +40,8 @@ describe('the levers', () => {
     [{ gap: 3270, info: { openSeconds: 3270 } }, false],
     [{ gap: 3300, info: { headless: true } }, false],
   ])('replay for the idle floor only threads with a pause that it acts in: %j', (options, reaches) => {
-    const { situation } = personFrom([thread({ calls: 9, ...options }), thread({ day: 1, calls: 9, gap: 7200 })]);
-    expect(idleFloor.reaches(situation.work.workload.threads[0], situation)).toBe(reaches);
+    const { work } = personFrom([thread({ calls: 9, ...options }), thread({ day: 1, calls: 9, gap: 7200 })]);
+    expect(idleFloor.reaches(work.workload.threads[0], work)).toBe(reaches);
   });
 });
 
@@ -96,7 +97,7 @@ describe('the options', () => {
 
   it('price 1k tokens of instructions, unless there are known to be fewer', () => {
     const textsOf = (loaded, instructionTokens) =>
-      proposalsOf('instructions', [loading(loaded)], { known: { instructionTokens } }).map(({ text }) => text);
+      proposalsOf('instructions', [loading(loaded)], { instructionTokens }).map(({ text }) => text);
     expect(textsOf({ instructions: 11_000 }, 2000)).toEqual(['Each 1k tokens off CLAUDE.md (now 5k)']);
     expect(textsOf({}, 1000)).toEqual(['Each 1k tokens off CLAUDE.md (now 1k)']);
     expect(textsOf({})).toEqual(['Each 1k tokens off CLAUDE.md']);
@@ -121,29 +122,44 @@ describe('the options', () => {
   ];
 
   it('are priced on top of the plan, largest first, without those that save next to nothing', () => {
-    const { personal, beforeUsd } = planOf(personFrom(threads()), { billing: 'api' });
+    const { options, beforeUsd } = adviceFor(personFrom(threads()), { billing: 'api' });
     // On the advised 5m cache each thread writes 69k, reads 49 contexts that average 44k, and gives 5k of output.
     const threadUsd = 0.8625 + 2.156 + 0.25;
-    const { options, proposals } = personal();
     expect(options).toEqual(
       [
         { lever: 'model', text: `${SONNET} for the same work`, model: SONNET, savingUsd: threadUsd },
         { lever: 'subagent-model', text: `${SONNET} for subagents`, model: SONNET, savingUsd: threadUsd / 2 },
-        { lever: 'instructions', text: 'Each 1k tokens off the instructions', savingUsd: 2 * (0.0125 + 0.049) },
+        { lever: 'instructions', text: 'Each 1k tokens off CLAUDE.md', savingUsd: 2 * (0.0125 + 0.049) },
       ].map(({ savingUsd, ...rest }) => ({
         ...rest,
         savingUsd: expect.closeTo(savingUsd, 9),
         savingPercent: expect.closeTo((100 * savingUsd) / beforeUsd, 9),
       })),
     );
-    expect(proposals[0].config).toEqual({ model: SONNET });
   });
 
   it('keep to the levers asked for and those that the client has', () => {
-    const profile = { ...CLAUDE_CODE, levers: ['window', 'model', 'instructions'] };
-    const choices = { levers: ['instructions', 'subagent-model'], instructionFiles: 'A.md', instructionTokens: 3000 };
-    expect(planOf(personFrom(threads(), { profile }), choices).personal().options).toMatchObject([
+    const profile = { ...CLAUDE_CODE, settable: [], instructionFiles: 'A.md' };
+    const person = personFrom(threads(), { profile, instructionTokens: 3000 });
+    expect(adviceFor(person, { levers: ['instructions', 'subagent-model'] }).options).toMatchObject([
       { text: 'Each 1k tokens off A.md (now 3k)' },
     ]);
+  });
+
+  it('see the whole config in force, so that a forced model reaches every subagent', () => {
+    const explore = thread({ calls: 50, growth: 1000, ttl: 300, kind: 'subagent', info: { agentType: 'Explore' } });
+    const savingsUnder = (config) =>
+      adviceFor(personFrom([threads()[0], explore], { config }), { levers: ['subagent-model'] }).options.map(
+        ({ savingUsd }) => savingUsd,
+      );
+    expect(savingsUnder({})).toEqual([]);
+    expect(savingsUnder({ forcesSubagentModel: true })).toEqual([expect.closeTo((0.8625 + 2.156 + 0.25) / 2, 9)]);
+  });
+
+  it('can name a policy', () => {
+    // The second call brings a result of 30k, which would be written once and then read 48 times.
+    const { costs } = adviceFor(personFrom([thread({ calls: 50, growth: (step) => (step ? 1000 : 30_100) })]));
+    const policies = [choosePolicy(offload, { preview: 0, readBack: 0 })];
+    expect(costs.at({}) - costs.at({ policies })).toBeCloseTo(0.6 + 48 * 0.03, 9);
   });
 });

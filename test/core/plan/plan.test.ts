@@ -1,18 +1,18 @@
 import { sum } from 'd3-array';
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
+import { curveOf, percentSaved, smoothed, usdAt } from '../../../src/core/costs/curve.js';
+import { evaluate } from '../../../src/core/costs/evaluate.js';
+import { windowGrid } from '../../../src/core/costs/windows.js';
 import { Costs } from '../../../src/core/plan/choice/costs.js';
-import { curveOf, percentSaved, smoothed, usdAt } from '../../../src/core/plan/choice/curve.js';
 import { firstLook } from '../../../src/core/plan/choice/first-look.js';
 import { sessionCostsAt } from '../../../src/core/plan/choice/interval.js';
-import { windowGrid } from '../../../src/core/plan/choice/windows.js';
-import { evaluate } from '../../../src/core/plan/evaluate.js';
+import { costsFor } from '../../../src/core/plan/choice/search.js';
 import { PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
-import { costsFor, findingsOf, obstacleTo, planFor } from '../../../src/core/plan/recommend.js';
-import { configOf } from '../../../src/core/plan/recommendation.js';
-import { billsOfChoices, switchesOf } from '../../../src/core/plan/switches.js';
+import { recommend } from '../../../src/core/plan/recommend.js';
+import { planOf } from '../../../src/core/plan/recommendation.js';
 import { peopleOf } from '../../../src/core/plan/team.js';
-import { LOG, NO_REDISCOVERY, personFrom, planOf, SONNET, sessions, thread } from '../../support/work.js';
+import { adviceFor, LOG, NO_REDISCOVERY, personFrom, SONNET, sessions, thread } from '../../support/work.js';
 
 const pausing = (seconds, every) => (step) => (step % every === every - 1 ? seconds : 10);
 const subagents = (count, more) =>
@@ -32,14 +32,14 @@ const API = { billing: 'api' };
 
 describe('the search', () => {
   it.each(Object.keys(HISTORIES))('is within half a point of brute force for someone who %s', (name) => {
-    const { planned, costs, window } = planOf(personFrom(HISTORIES[name]()), API);
+    const { search, changed, costs, window } = adviceFor(personFrom(HISTORIES[name]()), API);
     const all = ['5m', '1h'].flatMap((ttl) =>
       ['5m', '1h'].flatMap((subagentTtl) =>
         [100_000, 150_000, 200_000, 300_000, 'off'].map((idle) => costs.score({ ttl, subagentTtl, idle })),
       ),
     );
-    const best = Math.min(...all.flatMap((scores) => planned.search.candidates.map((own) => usdAt(scores, own))));
-    expect(usdAt(costs.score(planned.plan.changes), window) / best).toBeLessThan(1.005);
+    const best = Math.min(...all.flatMap((scores) => search.candidates.map((own) => usdAt(scores, own))));
+    expect(usdAt(costs.score(changed), window) / best).toBeLessThan(1.005);
   });
 
   it.each([
@@ -47,11 +47,11 @@ describe('the search', () => {
     ['pauses for minutes on the 5m cache', { ttl: '1h' }],
     ['leaves for hours, and has subagents that wait', { subagentTtl: '1h', idle: 100_000 }],
   ])('changes only what pays for someone who %s', (name, changes) => {
-    expect(planOf(personFrom(HISTORIES[name]()), API).planned.plan.changes).toEqual(changes);
+    expect(adviceFor(personFrom(HISTORIES[name]()), API).changed).toEqual(changes);
   });
 
   it('first tries each combination that does something, close to its full score', () => {
-    const { people } = costsFor([personFrom(busy())]);
+    const { costsByPerson: people } = costsFor([personFrom(busy())]);
     const looks = firstLook(people, PLAN_LEVERS, [200_000]);
     const main = [{}, { idle: 100_000 }, { idle: 150_000 }, { idle: 300_000 }, { idle: 'off' }, { ttl: '5m' }];
     expect(looks.map(({ changes }) => changes)).toEqual(main.flatMap((own) => [own, { ...own, subagentTtl: '1h' }]));
@@ -74,21 +74,21 @@ describe('the search', () => {
 
   it('leaves out a change that saves under 0.2%', () => {
     const withSubagent = (calls) => [...HISTORIES['never pauses'](), ...subagents(1, { calls, prefix: 8000 })];
-    const changesWith = (calls) => planOf(personFrom(withSubagent(calls)), API).planned.plan.changes;
+    const changesWith = (calls) => adviceFor(personFrom(withSubagent(calls)), API).changed;
     expect([changesWith(5), changesWith(30)]).toEqual([{ ttl: '5m' }, { ttl: '5m', subagentTtl: '1h' }]);
   });
 
   it('says keep once its advice is taken', () => {
-    const advice = planOf(personFrom(busy()), API);
+    const advice = adviceFor(personFrom(busy()), API);
     expect(advice.action).toBe('set');
-    const again = planOf(personFrom(busy(), { config: configOf(advice) }), API);
+    const again = adviceFor(personFrom(busy(), { config: planOf(advice) }), API);
     expect(again).toMatchObject({ action: 'keep', window: advice.window, changes: [], savingUsd: 0, savingPercent: 0 });
     expect(again.beforeUsd).toBeCloseTo(advice.afterUsd, 9);
     expect(again.evidence.stressSavingPercent).toBeUndefined();
   });
 
   it('moves off a window that thrashes', () => {
-    const advice = planOf(personFrom(sessions(2, { prefix: 70_000 }), { current: 100_000 }), { levers: ['window'] });
+    const advice = adviceFor(personFrom(sessions(2, { prefix: 70_000 }), { current: 100_000 }), { levers: ['window'] });
     expect(advice.window).toBeGreaterThan(150_000);
     expect(advice.evidence.curve.map(({ window, thrashes }) => [window, thrashes]).slice(0, 2)).toEqual([
       [100_000, true],
@@ -97,42 +97,40 @@ describe('the search', () => {
   });
 
   it('keeps to the levers asked for and those that the client has', () => {
-    const leversOf = (levers, more) => planOf(personFrom(busy(), more), { levers }).changes.map(({ lever }) => lever);
+    const leversOf = (levers, more) =>
+      adviceFor(personFrom(busy(), more), { levers }).changes.map(({ lever }) => lever);
     expect(leversOf(['window'])).toEqual(['window']);
     expect(leversOf(['subagent-ttl'])).toEqual(['subagent-ttl']);
-    expect(leversOf(undefined, { profile: { ...CLAUDE_CODE, levers: ['window', 'idle'] } })).toEqual([
-      'window',
-      'idle',
-    ]);
+    expect(leversOf(undefined, { profile: { ...CLAUDE_CODE, settable: [] } })).toEqual(['window', 'idle']);
   });
 
   it('names the best window even where it may not change it', () => {
     const person = personFrom(busy());
-    const { window, evidence, personal, range } = planOf(person, { levers: [] });
-    expect([window, evidence.searchedWindow, personal().backtest, range]).toEqual([
+    const { window, evidence, range } = adviceFor(person, { levers: [] });
+    expect([window, evidence.searchedWindow, evidence.backtest, range]).toEqual([
       400_000,
       false,
       undefined,
       evidence.near,
     ]);
-    expect(evidence.best).toBe(planOf(person, { levers: ['window'] }).window);
+    expect(evidence.best).toBe(adviceFor(person, { levers: ['window'] }).window);
   });
 
   it('finds as good a plan for a large history on its coarse grid', () => {
     const person = personFrom(sessions(80, (i) => ({ calls: 470 + i, window: 400_000, growth: 1000 + 20 * i })));
-    const { planned, costs, window, beforeUsd, evidence } = planOf(person, API);
-    expect(planned.search.candidates.length).toBeLessThan(17);
-    const fine = new Costs(person.situation, windowGrid(CLAUDE_CODE, 1e6));
-    const scores = fine.score(planned.plan.changes);
+    const { search, changed, costs, window, beforeUsd, evidence } = adviceFor(person, API);
+    expect(search.candidates.length).toBeLessThan(17);
+    const fine = new Costs(person, windowGrid(CLAUDE_CODE, 1e6));
+    const scores = fine.score(changed);
     expect(usdAt(scores, window) / Math.min(...scores.usd)).toBeLessThan(1.005);
-    expect(Math.abs(percentSaved(fine.at({}, 400_000), beforeUsd))).toBeLessThan(0.5);
-    expect(usdAt(costs.likelyCurve({}), window)).toBeCloseTo(costs.at({}, window, 'likely'), 6);
+    expect(Math.abs(percentSaved(fine.at({ window: 400_000 }), beforeUsd))).toBeLessThan(0.5);
+    expect(usdAt(costs.likelyCurve({}), window)).toBeCloseTo(costs.at({ window }, 'likely'), 6);
     const stressed = (changes, own) => {
       const levels = { tokens: 41_000, calls: 28 };
       const options = { levels: { low: levels, likely: levels, high: levels } };
-      return evaluate(person.situation.work, { ...fine.under(changes), window: own }, options).bills[0].usd;
+      return evaluate(person.work, { ...fine.under(changes), window: own }, options).bills[0].usd;
     };
-    const saving = percentSaved(stressed({}, 400_000), stressed(planned.plan.changes, window));
+    const saving = percentSaved(stressed({}, 400_000), stressed(changed, window));
     expect(evidence.stressSavingPercent).toBeCloseTo(saving, 6);
   });
 });
@@ -141,29 +139,29 @@ describe('on a subscription', () => {
   const threads = HISTORIES['never pauses'];
 
   it('does not offer the 5m cache, which saves dollars and no limits', () => {
-    const advice = planOf(personFrom(threads()));
+    const advice = adviceFor(personFrom(threads()));
     expect([advice.billing, advice.ttl, advice.changes.map(({ lever }) => lever)]).toEqual(['plan', '1h', ['window']]);
-    const limits = (window) => advice.costs.at({}, window, 'limits');
+    const limits = (window) => advice.costs.at({ window }, 'limits');
     expect(advice.evidence.limitsSavingPercent).toBe(percentSaved(limits(400_000), limits(advice.window)));
   });
 
   it('offers it at API prices', () => {
-    const { billing, ttl, evidence } = planOf(personFrom(threads()), API);
+    const { billing, ttl, evidence } = adviceFor(personFrom(threads()), API);
     expect([billing, ttl, evidence.limitsSavingPercent]).toEqual(['api', '5m', undefined]);
   });
 
   it('offers a TTL that saves both, beside one that it refuses', () => {
-    expect(planOf(personFrom([...threads(), ...subagents(3)])).planned.plan.changes).toEqual({ subagentTtl: '1h' });
+    expect(adviceFor(personFrom([...threads(), ...subagents(3)])).changed).toEqual({ subagentTtl: '1h' });
   });
 
   it('holds subagents to the same rule', () => {
     const own = () => [...threads(), ...subagents(3, { ttl: 3600, gap: 10 })];
-    expect(planOf(personFrom(own()), API).planned.plan.changes.subagentTtl).toBe('5m');
-    expect(planOf(personFrom(own())).planned.plan.changes).toEqual({});
+    expect(adviceFor(personFrom(own()), API).changed.subagentTtl).toBe('5m');
+    expect(adviceFor(personFrom(own())).changed).toEqual({});
   });
 
   it('says nothing of limits where nothing changes', () => {
-    expect(planOf(personFrom(threads()), { levers: [] }).evidence.limitsSavingPercent).toBeUndefined();
+    expect(adviceFor(personFrom(threads()), { levers: [] }).evidence.limitsSavingPercent).toBeUndefined();
   });
 
   it.each([
@@ -179,7 +177,10 @@ describe('on a subscription', () => {
 
 describe('the findings', () => {
   it('have rows that add up, each on top of those before', () => {
-    const { changes, costs, window, beforeUsd, afterUsd, savingUsd, savingPercent } = planOf(personFrom(busy()), API);
+    const { changes, costs, window, beforeUsd, afterUsd, savingUsd, savingPercent } = adviceFor(
+      personFrom(busy()),
+      API,
+    );
     expect(changes).toMatchObject([
       { lever: 'window', from: 400_000, to: window },
       { lever: 'subagent-ttl', from: '5m', to: '1h' },
@@ -197,9 +198,16 @@ describe('the findings', () => {
   });
 
   it('have a table of windows and effects that agree with the headline', () => {
-    const { planned, costs, window, afterUsd, savingPercent, range, evidence } = planOf(personFrom(busy()), API);
-    const { changes } = planned.plan;
-    const billAt = (own, at) => evaluate(costs.situation.work, { ...costs.under(own), window: at }).bills[0];
+    const {
+      changed: changes,
+      costs,
+      window,
+      afterUsd,
+      savingPercent,
+      range,
+      evidence,
+    } = adviceFor(personFrom(busy()), API);
+    const billAt = (own, at) => evaluate(costs.person.work, { ...costs.under(own), window: at }).bills[0];
     const [before, after] = [billAt({}, 400_000), billAt(changes, window)];
     const atLevel = (level) => usdAt(smoothed(curveOf(costs.table(changes), { level })), window);
     expect(evidence.curve.find((row) => row.window === window)).toEqual({
@@ -226,30 +234,30 @@ describe('the findings', () => {
     expect([evidence.interval[0] < savingPercent, savingPercent < evidence.interval[1]]).toEqual([true, true]);
     expect(range).toEqual([Math.min(evidence.near[0], window), Math.max(evidence.near[1], window)]);
     expect(evidence.stressSavingPercent).toBe(
-      percentSaved(costs.at({}, 400_000, 'stressed'), costs.at(changes, window, 'stressed')),
+      percentSaved(costs.at({ window: 400_000 }, 'stressed'), costs.at({ ...changes, window }, 'stressed')),
     );
   });
 
   it('widen the range to take in a cap that the history never reaches', () => {
-    const { window, range, evidence, changes } = planOf(personFrom(sessions(3, { calls: 20 })));
+    const { window, range, evidence, changes } = adviceFor(personFrom(sessions(3, { calls: 20 })));
     expect(changes).toEqual([{ lever: 'window', from: 400_000, to: window, savingUsd: 0, savingPercent: 0 }]);
     expect([range, evidence.interval]).toEqual([[100_000, 1e6], undefined]);
   });
 
   it('widen the range to take in advice that is not near the cheapest', () => {
     const growing = sessions(4, (i) => ({ window: 400_000, calls: i < 3 ? 900 : 400, prefix: i < 3 ? 5000 : 35_000 }));
-    const { window, range, evidence } = planOf(personFrom(growing), { levers: ['window'] });
+    const { window, range, evidence } = adviceFor(personFrom(growing), { levers: ['window'] });
     expect([window > evidence.near[1], range]).toEqual([true, [evidence.near[0], window]]);
     expect(evidence.stressSavingPercent).toBeDefined();
   });
 
   it('have no row for the fixed 200k where it is past the limit', () => {
-    const { evidence } = planOf(personFrom([thread({ calls: 50 })], { config: { limitTokens: 150_000 } }));
+    const { evidence } = adviceFor(personFrom([thread({ calls: 50 })], { config: { limitTokens: 150_000 } }));
     expect(evidence.curve.at(-1).window).toBe(150_000);
   });
 
   it('stress a plan that leaves the window alone', () => {
-    const { evidence, window } = planOf(personFrom(HISTORIES['never pauses']()), { ...API, levers: ['ttl'] });
+    const { evidence, window } = adviceFor(personFrom(HISTORIES['never pauses']()), { ...API, levers: ['ttl'] });
     expect([window, evidence.differingSessions]).toEqual([400_000, 3]);
     expect(evidence.stressSavingPercent).toBeGreaterThan(1);
   });
@@ -259,18 +267,18 @@ describe('the findings', () => {
     [8, 'firm'],
   ])('with %i sessions that reach the window are %s, though a new TTL changes more', (count, confidence) => {
     const short = sessions(5, (i) => ({ calls: 5, day: 10 + i }));
-    const advice = planOf(personFrom([...sessions(count, { calls: 150 }), ...short]), API);
+    const advice = adviceFor(personFrom([...sessions(count, { calls: 150 }), ...short]), API);
     expect([advice.ttl, advice.evidence.differingSessions, advice.confidence]).toEqual(['5m', count, confidence]);
   });
 
   it('to keep are as firm as the whole history', () => {
-    expect(planOf(personFrom(sessions(8, { calls: 9 })), { levers: [] }).confidence).toBe('firm');
+    expect(adviceFor(personFrom(sessions(8, { calls: 9 })), { levers: [] }).confidence).toBe('firm');
   });
 
   it('have a backtest of the window', () => {
     const planFrom = (count) =>
-      planOf(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }));
-    const { backtest } = planFrom(4).personal();
+      adviceFor(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }));
+    const { backtest } = planFrom(4).evidence;
     expect(backtest.window).toBe(planFrom(2).window);
     expect(backtest.savingPercent).toBeGreaterThan(5);
   });
@@ -282,7 +290,7 @@ describe('the findings', () => {
     [10, expect.closeTo(3, 9)],
     [40, expect.closeTo(0.75, 9)],
   ])('of %i days are scaled to a month by its last 30', (days, monthlyShare) => {
-    const advice = planOf(personFrom(daily(days)), { ...API, levers: ['ttl'] });
+    const advice = adviceFor(personFrom(daily(days)), { ...API, levers: ['ttl'] });
     expect(advice.monthlyShare).toEqual(monthlyShare);
     expect(advice.savingUsdPerMonth).toBe(advice.monthlyShare && advice.savingUsd * advice.monthlyShare);
   });
@@ -293,11 +301,13 @@ describe('the findings', () => {
     ['unpriced', [thread({ model: 'acme-1' })], { model: 'acme-1' }],
     ['only totals', [thread(), thread({ day: 1, calls: 400, prefix: 0, growth: 0 })], {}],
   ])('meet the obstacle: %s', (obstacle, threads, more) => {
-    expect(obstacleTo(personFrom(threads, more))).toBe(obstacle);
+    expect(recommend([personFrom(threads, more)], { about: {} }).obstacle).toBe(obstacle);
   });
 
   it('meet an obstacle that is already known', () => {
-    expect(obstacleTo({ ...personFrom([thread()]), obstacle: 'all overridden' })).toBe('all overridden');
+    expect(recommend([personFrom([thread()])], { about: { obstacle: 'all overridden' } }).obstacle).toBe(
+      'all overridden',
+    );
   });
 });
 
@@ -309,9 +319,8 @@ describe('a team', () => {
 
   it('gets one plan from the sum of its costs', () => {
     const persons = team();
-    const planned = planFor(persons, {});
-    const findings = findingsOf(persons, planned);
-    const own = persons.map((person) => planOf(person, API));
+    const findings = adviceFor(persons);
+    const own = persons.map((person) => adviceFor(person, API));
     expect(findings).toMatchObject({ billing: 'api', ttl: '5m', monthlyShare: undefined });
     expect(findings.changes.map(({ lever, from }) => [lever, from])).toEqual([
       ['window', undefined],
@@ -321,7 +330,7 @@ describe('a team', () => {
     expect(findings.paidUsd).toBe(persons[0].paidUsd + persons[1].paidUsd);
     expect([own[0].window < findings.window, findings.window <= own[1].window]).toEqual([true, true]);
 
-    const { each, spread, extraSavingPercent } = peopleOf(persons, planned, API);
+    const { each, spread, extraSavingPercent } = peopleOf(findings.search.costsByPerson, planOf(findings), API);
     expect(each).toMatchObject([
       { person: 'unnamed', current: 300_000, window: own[1].window, ownAfterUsd: own[1].afterUsd },
       { person: 'a', model: SONNET, window: own[0].window, ownSavingPercent: own[0].savingPercent },
@@ -335,42 +344,48 @@ describe('a team', () => {
   it("leaves someone's cost alone at windows above their model's limit", () => {
     const model = 'claude-opus-4-6';
     const older = personFrom(sessions(2, { window: 200_000, model }), { model, current: 150_000 });
-    const [costs] = costsFor([older, ...team()]).people;
-    const alone = planOf(older).costs.at({}, 200_000);
-    expect(costs.at({}, 260_000)).toBeCloseTo(alone, 9);
+    const [costs] = costsFor([older, ...team()]).costsByPerson;
+    const alone = adviceFor(older).costs.at({ window: 200_000 });
+    expect(costs.at({ window: 260_000 })).toBeCloseTo(alone, 9);
     for (const window of [200_000, 210_000, 1e6]) {
       expect(usdAt(costs.curve({}), window)).toBeCloseTo(alone, 9);
-      expect(sum(sessionCostsAt(costs.table({}), window).likely)).toBeCloseTo(costs.at({}, 200_000, 'likely'), 9);
+      expect(sum(sessionCostsAt(costs.table({}), window).likely)).toBeCloseTo(
+        costs.at({ window: 200_000 }, 'likely'),
+        9,
+      );
     }
   });
 
   it('is billed as most of its people are, and offered windows up to the largest limit', () => {
     const older = personFrom([thread({ calls: 60, model: 'claude-opus-4-6' })], { model: 'claude-opus-4-6' });
-    const { billing, search } = planFor([older, ...team()], { levers: [] });
+    const { billing, search } = adviceFor([older, ...team()], { levers: [] });
     expect([billing, search.candidates.at(-1)]).toEqual(['plan', 1e6]);
   });
 });
 
 describe('the switches of a page', () => {
   it('price every combination as the plan does', () => {
-    const advice = planOf(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), API);
-    const switches = switchesOf(advice.planned);
+    const advice = adviceFor(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), { ...API, withChoices: true });
+    const {
+      switches,
+      windows,
+      levels: [bills],
+    } = advice.choices;
     expect(switches).toMatchObject([
       { lever: 'ttl', text: '5m cache', isAdvised: false, changes: { ttl: '5m' } },
       { lever: 'subagent-ttl', text: '1h cache for subagents', isAdvised: true, changes: { subagentTtl: '1h' } },
       { lever: 'idle', text: 'Compact idle sessions from 100k', isAdvised: true, changes: { idle: 100_000 } },
     ]);
-    const { proposals } = advice.personal();
-    const bills = billsOfChoices([advice.costs], switches, proposals.slice(0, 1), [advice.window, 400_000]);
-    expect([bills.beforeUsd, bills.usd[0][0][1]]).toEqual([advice.beforeUsd, advice.beforeUsd]);
-    const usd = advice.costs.at({ idle: 100_000 }, advice.window);
-    expect(bills.usd[0b100][0][0]).toBeCloseTo(usd, 9);
-    expect([proposals[0].model, bills.usd[0b100][1][0]]).toEqual([SONNET, expect.closeTo(usd / 2, 6)]);
-    expect(bills.compactions[0b110][0]).toBe(advice.evidence.after.compactions);
+    const [advised, current] = [advice.window, 400_000].map((window) => windows.indexOf(window));
+    expect([bills.beforeUsd, bills.usd[0][0][current]]).toEqual([advice.beforeUsd, advice.beforeUsd]);
+    const usd = advice.costs.at({ idle: 100_000, window: advice.window });
+    expect(bills.usd[0b100][0][advised]).toBeCloseTo(usd, 9);
+    expect([advice.options[0].model, bills.usd[0b100][1][advised]]).toEqual([SONNET, expect.closeTo(usd / 2, 6)]);
+    expect(bills.compactions[0b110][advised]).toBe(advice.evidence.after.compactions);
   });
 
   it('leave out a lever with nothing to act on', () => {
-    const { planned } = planOf(personFrom([thread({ calls: 60 })]));
-    expect(switchesOf(planned).map(({ lever }) => lever)).toEqual(['ttl', 'idle']);
+    const { choices } = adviceFor(personFrom([thread({ calls: 60 })]), { withChoices: true });
+    expect(choices.switches.map(({ lever }) => lever)).toEqual(['ttl', 'idle']);
   });
 });

@@ -3,14 +3,14 @@ import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
 import { PROFILE_NAMES, profileNamed } from '../../../src/clients/index.js';
 import { calibrateWork } from '../../../src/core/calibrate/work.js';
-import { configure } from '../../../src/core/plan/configure.js';
-import { Engine } from '../../../src/core/replay/engine.js';
+import { configure } from '../../../src/core/config/configure.js';
+import { Engine } from '../../../src/core/replay/engine/engine.js';
+import { WindowReplay } from '../../../src/core/replay/engine/many-windows.js';
 import { asRecorded } from '../../../src/core/replay/policies/as-recorded.js';
 import { POLICY_KINDS } from '../../../src/core/replay/policies/index.js';
 import { CLIENT_WARMING } from '../../../src/core/replay/policies/keep-warm.js';
 import { prepare, replaySessions, replay as replayWork } from '../../../src/core/replay/replay.js';
 import { withWindow } from '../../../src/core/replay/rules.js';
-import { WindowReplay } from '../../../src/core/replay/windows.js';
 import { recordedWorkload } from '../../../src/core/workload/from-trace.js';
 import { audit, PriceList, replay, summarise, sweep } from '../../../src/index.js';
 import { assistant, boundary, OPUS, session, traceOf } from '../../support/logs.js';
@@ -162,7 +162,10 @@ describe('for any history', () => {
 
   it('replaying the recorded compactions gives the recorded dollars', () =>
     holds((trace) => {
-      const bill = replayWork(recordedWorkload(trace), { ...workOf(trace).rules, policies: [asRecorded('omit')] });
+      const bill = replayWork(recordedWorkload(trace), {
+        ...configure(workOf(trace), { window: 'none' }).rules,
+        policies: [asRecorded('omit')],
+      });
       expectSame(bill.usd, audit(trace).recorded.usd);
     }));
 

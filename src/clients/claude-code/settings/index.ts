@@ -1,4 +1,4 @@
-import type { Config } from '../../../core/config.js';
+import type { Config } from '../../../core/config/config.js';
 import { canonicalModel } from '../../../pricing/model-id.js';
 import type { ClientSettings, KeyValue } from '../../../settings/in-force.js';
 import { jsonEditor } from '../../../settings/json-editor.js';

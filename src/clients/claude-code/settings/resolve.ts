@@ -1,4 +1,4 @@
-import { profileUnder } from '../../../core/config.js';
+import { profileUnder } from '../../../core/config/config.js';
 import { TTLS, type Ttl } from '../../../core/replay/cache.js';
 import { MAX_WINDOW, triggerOf, type WindowSetting } from '../../../core/replay/profile.js';
 import { canonicalModel, isClaude, modelVersion } from '../../../pricing/model-id.js';

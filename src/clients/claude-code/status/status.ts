@@ -1,4 +1,4 @@
-import { profileUnder } from '../../../core/config.js';
+import { profileUnder } from '../../../core/config/config.js';
 import { outlookOf, type Status } from '../../../core/replay/outlook.js';
 import { triggerOf } from '../../../core/replay/profile.js';
 import { PriceList } from '../../../pricing/price-list.js';

@@ -1,9 +1,10 @@
 import { sum } from 'd3-array';
 import { addTo } from '../../../support/collections.js';
-import type { CalibratedWork } from '../../calibrate/work.js';
-import type { CostBySession } from '../evaluate.js';
+import type { Work } from '../../calibrate/work.js';
+import { type Curve, curveOf, percentSaved, smoothed, usdAt } from '../../costs/curve.js';
+import type { CostBySession } from '../../costs/evaluate.js';
 import { chooseWindow } from './choose.js';
-import { type Curve, curveOf, percentSaved, smoothed, usdAt } from './curve.js';
+import type { Costs } from './costs.js';
 
 export const FIXED_WINDOW = 200_000;
 const MIN_SESSIONS = 4;
@@ -18,7 +19,7 @@ export interface Backtest {
 }
 
 /** The sessions that make up the later half of the calls. Empty when there are too few to split. */
-export function laterSessions({ workload, startDays }: Pick<CalibratedWork, 'workload' | 'startDays'>): Set<number> {
+export function laterSessions({ workload, startDays }: Pick<Work, 'workload' | 'startDays'>): Set<number> {
   const calls = new Map<number, number>();
   for (const { session, start, end } of workload.threads) addTo(calls, session, end - start);
   const later = new Set<number>();
@@ -49,4 +50,10 @@ export function backtest(
   const paid = curveOf(table, { sessions: later });
   const saving = (other: number): number => percentSaved(usdAt(paid, rule.current), usdAt(paid, other));
   return { window, savingPercent: saving(window), fixedSavingPercent: saving(FIXED_WINDOW) };
+}
+
+export function backtestOf(costs: Costs, candidates: readonly number[]): Backtest | undefined {
+  const { work, config } = costs.person;
+  const score = (curve: Curve): Curve => costs.score({}, curve);
+  return backtest(costs.table({}), laterSessions(work), { score, candidates, current: config.window });
 }

@@ -1,4 +1,4 @@
-import { type Curve, percentSaved, usdAt } from './curve.js';
+import { type Curve, percentSaved, usdAt } from '../../costs/curve.js';
 
 /** How hard the choice is drawn down toward the typical window. A short history lacks the long sessions that are still to come. */
 const PENALTY = 0.2;

@@ -2,14 +2,14 @@ import { sum } from 'd3-array';
 import { planWeighted } from '../../../pricing/derived-prices.js';
 import { entryOf } from '../../../support/collections.js';
 import { fixedRange, PUBLISHED_REDISCOVERY, type RediscoveryRange } from '../../calibrate/rediscovery.js';
-import type { Config } from '../../config.js';
-import { configure } from '../configure.js';
-import { type CostBySession, type EvaluateOptions, evaluate } from '../evaluate.js';
+import type { Config } from '../../config/config.js';
+import { mergeConfigs } from '../../config/config.js';
+import { type Curve, curveOf, neighboursOf, smoothed, usdAt } from '../../costs/curve.js';
+import { type CostBySession, type EvaluateOptions, evaluate } from '../../costs/evaluate.js';
+import { isLarge, largestWindow, typicalWindow } from '../../costs/windows.js';
 import { PLAN_LEVERS } from '../levers/index.js';
-import type { Situation } from '../levers/lever.js';
+import type { Person } from '../person.js';
 import { scored } from './choose.js';
-import { type Curve, curveOf, neighboursOf, smoothed, usdAt } from './curve.js';
-import { isLarge, largestWindow, typicalWindow } from './windows.js';
 
 /**
  * Dollars in expectation over re-discovery, at its likely level, or at the published one. `limits` is the likely
@@ -17,9 +17,12 @@ import { isLarge, largestWindow, typicalWindow } from './windows.js';
  */
 export type Measure = 'expected' | 'likely' | 'stressed' | 'limits';
 
+/** What a plan changes in the config in force. With no window, everyone keeps the one that they have. */
+export type Plan = Config & { window?: number };
+
 /** One person's costs under any changes to their config. Each table is worked out once. */
 export class Costs {
-  readonly situation: Situation;
+  readonly person: Person;
   /** Every window that is priced, ascending. */
   readonly windows: readonly number[];
   /** The largest that this person's model allows. A team's windows can go beyond it. */
@@ -28,23 +31,24 @@ export class Costs {
   private readonly points = new Map<string, number>();
   private readonly typicalWindows = new Map<string, number>();
 
-  constructor(situation: Situation, windows: readonly number[]) {
-    this.situation = situation;
+  constructor(person: Person, windows: readonly number[]) {
+    this.person = person;
     this.windows = windows;
-    this.largest = largestWindow(situation.work.rules.profile, situation.limitTokens);
+    this.largest = largestWindow(person.work.profile, person.limitTokens);
   }
 
-  /** Changes that this person's logs can judge, on top of their config. */
+  windowIn(plan: Plan): number {
+    return plan.window ?? this.person.config.window;
+  }
+
+  /** The config in force, with those of the changes that these logs can judge. Every table covers all windows. */
   under(changes: Config): Config {
-    const { config } = this.situation;
-    const unjudged = PLAN_LEVERS.filter(({ key }) => config[key] === undefined).map(({ key }) => [key, undefined]);
-    const whole: Config = { ...config, ...changes, ...Object.fromEntries(unjudged) };
+    const { config } = this.person;
+    const merged = mergeConfigs(config, { ...changes, window: config.window });
+    for (const { key } of PLAN_LEVERS) if (config[key] === undefined) merged[key] = undefined;
     // Configs that differ only in a lever that does nothing under them share one table.
-    const idle = PLAN_LEVERS.filter((lever) => lever.worksUnder?.(whole) === false).map(({ key }) => [
-      key,
-      config[key],
-    ]);
-    return { ...whole, ...Object.fromEntries(idle) };
+    const inactive = PLAN_LEVERS.filter((lever) => lever.worksUnder?.(merged) === false);
+    return Object.assign(merged, ...inactive.map(({ key }) => ({ [key]: config[key] })));
   }
 
   table(changes: Config): CostBySession {
@@ -67,42 +71,39 @@ export class Costs {
         this.priced(config, { windows: this.windows, levels: this.likelyOnly, asOne: true }),
       );
     const curve = curveOf(table, { level: 'likely' });
-    return isLarge(this.situation.work) ? curve : smoothed(curve);
+    return isLarge(this.person.work) ? curve : smoothed(curve);
   }
 
   /** An expected curve as the choice sees it. */
   score(changes: Config, curve = this.curve(changes)): Curve {
-    const { work } = this.situation;
+    const { work } = this.person;
     const config = this.under(changes);
     return scored(curve, {
-      window: entryOf(this.typicalWindows, JSON.stringify([config.ttl, config.subagentTtl]), () =>
-        typicalWindow(configure(work, config)),
-      ),
-      pullUp: work.rules.profile.pullUp,
+      window: entryOf(this.typicalWindows, `${config.ttl} ${config.subagentTtl}`, () => typicalWindow(work, config)),
+      pullUp: work.profile.pullUp,
       largest: this.largest,
     });
   }
 
   /** One point of a smoothed curve, from its neighbours alone. */
-  at(changes: Config, wanted: number, measure: Measure = 'expected'): number {
-    const window = Math.min(wanted, this.largest);
-    const config = this.under(changes);
+  at(plan: Plan, measure: Measure = 'expected'): number {
+    const window = Math.min(this.windowIn(plan), this.largest);
+    const config = this.under(plan);
     const key = JSON.stringify(config);
     const known = measure === 'expected' ? this.tables.get(key) : undefined;
     if (known) return usdAt(smoothed(curveOf(known)), window);
     return entryOf(this.points, `${measure} ${window} ${key}`, () => {
-      const { work } = this.situation;
+      const { work } = this.person;
       // An expected cost is set against others that are smoothed, so it has to be too.
       const windows = measure !== 'expected' && isLarge(work) ? [window] : neighboursOf(window, this.windows);
-      const prices = measure === 'limits' ? planWeighted(work.rules.prices) : undefined;
-      const table = this.priced(config, { windows, levels: this.levelsFor(measure), asOne: true }, prices);
+      const prices = measure === 'limits' ? planWeighted(work.prices) : undefined;
+      const table = this.priced({ ...config, prices }, { windows, levels: this.levelsFor(measure), asOne: true });
       return usdAt(smoothed(curveOf(table)), window);
     });
   }
 
-  private priced(config: Config, options: EvaluateOptions, prices = this.situation.work.rules.prices): CostBySession {
-    const { work } = this.situation;
-    return { ...evaluate({ ...work, rules: { ...work.rules, prices } }, config, options), largest: this.largest };
+  private priced(config: Config, options: EvaluateOptions): CostBySession {
+    return { ...evaluate(this.person.work, config, options), largest: this.largest };
   }
 
   private levelsFor(measure: Measure): RediscoveryRange | undefined {
@@ -111,8 +112,13 @@ export class Costs {
   }
 
   get likelyOnly(): RediscoveryRange {
-    return fixedRange(this.situation.work.calibration.range.likely);
+    return fixedRange(this.person.work.calibration.range.likely);
   }
+}
+
+/** What everyone's work costs under a plan. */
+export function totalAt(costs: readonly Costs[], plan: Plan, measure?: Measure): number {
+  return sum(costs, (one) => one.at(plan, measure));
 }
 
 export function sumOfCurves(curves: readonly Curve[]): Curve {

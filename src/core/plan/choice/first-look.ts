@@ -1,25 +1,25 @@
 import { bisectRight, least } from 'd3-array';
 import { entryOf } from '../../../support/collections.js';
-import type { CalibratedWork } from '../../calibrate/work.js';
-import type { Config } from '../../config.js';
+import type { Work } from '../../calibrate/work.js';
+import type { Config } from '../../config/config.js';
+import { type Curve, curveOf } from '../../costs/curve.js';
+import { evaluate } from '../../costs/evaluate.js';
+import { isLarge } from '../../costs/windows.js';
 import { type WorkThread, withThreads } from '../../workload/workload.js';
-import { evaluate } from '../evaluate.js';
 import type { PlanLever } from '../levers/lever.js';
-import type { Costs } from './costs.js';
-import { type Curve, curveOf } from './curve.js';
-import { isLarge } from './windows.js';
+import type { Costs, Plan } from './costs.js';
 
 /** Where other configs are first tried, as multiples of the best window under the current one. */
 const FIRST_LOOK = [0.7, 0.85, 1, 1.2, 1.5, 2.1];
 const FIRST_LOOK_WHEN_LARGE = [0.8, 1, 1.4];
 
 /** Every combination of the levers' values that does something. `{}` changes nothing. */
-function combinations(levers: readonly PlanLever[], people: readonly Costs[]): Config[] {
-  let all: Config[] = [{}];
+function combinations(levers: readonly PlanLever[], costsByPerson: readonly Costs[]): Plan[] {
+  let all: Plan[] = [{}];
   for (const lever of levers) {
-    const judging = people.filter(({ situation }) => situation.config[lever.key] !== undefined);
-    const values = [...new Set(judging.flatMap(({ situation }) => lever.values(situation)))];
-    const others = values.filter((value) => judging.some(({ situation }) => situation.config[lever.key] !== value));
+    const judging = costsByPerson.filter(({ person }) => person.config[lever.key] !== undefined);
+    const values = [...new Set(judging.flatMap(({ person }) => lever.values(person)))];
+    const others = values.filter((value) => judging.some(({ person }) => person.config[lever.key] !== value));
     const works = (changes: Config): boolean =>
       judging.some((costs) => lever.worksUnder?.(costs.under(changes)) ?? true);
     all = all.flatMap((changes) => [
@@ -44,9 +44,9 @@ function differenceFinder(
   levers: readonly PlanLever[],
   windows: number[],
 ): (changes: Config) => number[] {
-  const { situation } = costs;
-  const known = new Map<string, { work: CalibratedWork; usd: number[] }>();
-  const usdOn = (work: CalibratedWork, changes: Config): number[] =>
+  const whole = costs.person.work;
+  const known = new Map<string, { work: Work; usd: number[] }>();
+  const usdOn = (work: Work, changes: Config): number[] =>
     curveOf(evaluate(work, costs.under(changes), { windows, levels: costs.likelyOnly, asOne: true })).usd;
   return (changes) => {
     const changed = levers.filter(({ key }) => key in changes);
@@ -54,10 +54,9 @@ function differenceFinder(
     const before = entryOf(known, changed.map(({ name }) => name).join(), () => {
       const reached = (thread: WorkThread): boolean =>
         changed.some(
-          (lever) =>
-            thread.subagent === (lever.threads === 'subagents') && (lever.reaches?.(thread, situation) ?? true),
+          (lever) => thread.subagent === (lever.threads === 'subagents') && (lever.reaches?.(thread, whole) ?? true),
         );
-      const work = { ...situation.work, workload: withThreads(situation.work.workload, reached) };
+      const work = { ...whole, workload: withThreads(whole.workload, reached) };
       return { work, usd: usdOn(work, {}) };
     });
     const differences = usdOn(before.work, changes).map((usd, i) => usd - before.usd[i]);
@@ -67,30 +66,30 @@ function differenceFinder(
 
 /** Each combination of the levers, with a rough score for each person at every window. */
 export function firstLook(
-  people: readonly Costs[],
+  costsByPerson: readonly Costs[],
   levers: readonly PlanLever[],
   around: readonly number[],
-): { changes: Config; scores: Curve[] }[] {
+): { changes: Plan; scores: Curve[] }[] {
   const [main, subagents] = (['main', 'subagents'] as const).map((threads) =>
     combinations(
       levers.filter((lever) => lever.threads === threads),
-      people,
+      costsByPerson,
     ),
   );
-  const differences = people.map((costs, i) => {
+  const differences = costsByPerson.map((costs, i) => {
     const nearest = (multiple: number): number =>
       least(costs.windows, (window) => Math.abs(Math.log(window / around[i] / multiple))) ?? around[i];
-    const multiples = isLarge(costs.situation.work) ? FIRST_LOOK_WHEN_LARGE : FIRST_LOOK;
+    const multiples = isLarge(costs.person.work) ? FIRST_LOOK_WHEN_LARGE : FIRST_LOOK;
     const differenceOf = differenceFinder(costs, levers, [...new Set(multiples.map(nearest))]);
     return { curve: costs.curve({}), main: main.map(differenceOf), subagents: subagents.map(differenceOf) };
   });
   return main.flatMap((ofMain, m) =>
     subagents.map((ofSubagents, s) => {
       const changes = { ...ofMain, ...ofSubagents };
-      const scores = differences.map(({ curve, ...own }, person) =>
-        people[person].score(changes, {
+      const scores = differences.map(({ curve, ...added }, person) =>
+        costsByPerson[person].score(changes, {
           ...curve,
-          usd: curve.usd.map((usd, i) => usd + own.main[m][i] + own.subagents[s][i]),
+          usd: curve.usd.map((usd, i) => usd + added.main[m][i] + added.subagents[s][i]),
         }),
       );
       return { changes, scores };

@@ -2,8 +2,8 @@ import { quantile } from 'd3-array';
 import { randomLcg } from 'd3-random';
 import { recordOf } from '../../../support/collections.js';
 import { LEVEL_WEIGHTS, LEVELS, type Level } from '../../calibrate/rediscovery.js';
-import type { CostBySession } from '../evaluate.js';
-import { percentSaved, smoothingWeights } from './curve.js';
+import { percentSaved, smoothingWeights } from '../../costs/curve.js';
+import type { CostBySession } from '../../costs/evaluate.js';
 
 const RESAMPLES = 1000;
 /** A large history's interval is narrow, and this many draws in all fix it well enough. */

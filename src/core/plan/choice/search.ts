@@ -1,22 +1,20 @@
-import { sort, sum } from 'd3-array';
+import { max, sort, sum } from 'd3-array';
 import { entryOf } from '../../../support/collections.js';
-import type { Config } from '../../config.js';
+import type { Curve } from '../../costs/curve.js';
+import { usdAt } from '../../costs/curve.js';
+import { workableAmong } from '../../costs/evaluate.js';
+import { coarse, isLarge, largestWindow, typicalWindow, windowGrid } from '../../costs/windows.js';
+import { leverNamesFor, PLAN_LEVERS, WINDOW_LEVER } from '../levers/index.js';
 import type { PlanLever } from '../levers/lever.js';
+import type { Person } from '../person.js';
+import { FIXED_WINDOW } from './backtest.js';
 import { isWorthChanging, KEEP_SHARE, lowest } from './choose.js';
-import { type Costs, sumOfCurves } from './costs.js';
-import { type Curve, usdAt } from './curve.js';
+import type { Plan } from './costs.js';
+import { Costs, sumOfCurves, totalAt } from './costs.js';
 import { firstLook } from './first-look.js';
 
-export interface Plan {
-  /** Undefined leaves everyone's as it is. */
-  window: number | undefined;
-  /** The best window under the other changes, even where it is not worth changing to. */
-  bestWindow: number;
-  changes: Config;
-}
-
 export interface Search {
-  people: readonly Costs[];
+  costsByPerson: readonly Costs[];
   /** Windows that may be chosen. */
   candidates: readonly number[];
   levers: readonly PlanLever[];
@@ -25,63 +23,107 @@ export interface Search {
   hasLimits: boolean;
 }
 
-type ScoredPlan = Plan & { score: number };
+export interface SearchOptions {
+  /** By default, all that the client has. */
+  levers?: readonly string[];
+  /** By default, a subscription where the logs look like a subscriber's. */
+  billing?: 'api' | 'plan';
+}
 
-/** The best window for some changes, by each person's scores. */
-function planFor(
-  { people, candidates, searchesWindow }: Search,
-  changes: Config,
-  scores: readonly Curve[],
-): ScoredPlan {
-  const total = sumOfCurves(scores);
-  const bestWindow = lowest(total, candidates);
-  const asIs = sum(people, ({ situation }, i) => usdAt(scores[i], situation.window));
-  const thrashes = people.some(({ situation }, i) => scores[i].thrashes[total.windows.indexOf(situation.window)]);
-  const changesWindow = searchesWindow && (thrashes || isWorthChanging(asIs, usdAt(total, bestWindow)));
+interface ScoredPlan {
+  plan: Plan;
+  score: number;
+}
+
+export function billingOf(people: readonly Person[], { billing }: SearchOptions): 'api' | 'plan' {
+  return billing ?? (people.filter((person) => person.seemsSubscribed).length > people.length / 2 ? 'plan' : 'api');
+}
+
+/** The windows that some people may choose among, and each person's costs at those and at any `others`. */
+export function costsFor(
+  people: readonly Person[],
+  others: readonly number[] = [],
+): Pick<Search, 'costsByPerson' | 'candidates'> {
+  const grid = windowGrid(people[0].work.profile, max(people, ({ limitTokens }) => limitTokens) ?? 0);
+  const typical = (): number[] => people.map(({ work, config }) => typicalWindow(work, config));
+  const candidates = workableAmong(people.every(({ work }) => isLarge(work)) ? coarse(grid, typical()) : grid, people);
+  const inUse = people.flatMap(({ config, work, limitTokens }) => [
+    config.window,
+    largestWindow(work.profile, limitTokens),
+  ]);
+  const windows = sort(new Set([...candidates, ...others, FIXED_WINDOW, ...inUse]));
+  return { candidates, costsByPerson: people.map((person) => new Costs(person, windows)) };
+}
+
+/** `known` are costs that another search has worked out. They are used again where they are over the same windows. */
+export function searchFor(people: readonly Person[], options: SearchOptions, known: readonly Costs[] = []): Search {
+  const levers = leverNamesFor(people[0].work.profile, options.levers);
+  const { candidates, costsByPerson } = costsFor(people);
   return {
-    changes,
-    bestWindow,
-    window: changesWindow ? bestWindow : undefined,
-    score: changesWindow ? usdAt(total, bestWindow) : asIs,
+    candidates,
+    costsByPerson: costsByPerson.map((costs, i) =>
+      String(known[i]?.windows) === String(costs.windows) ? known[i] : costs,
+    ),
+    levers: PLAN_LEVERS.filter(({ name }) => levers.includes(name)),
+    searchesWindow: levers.includes(WINDOW_LEVER),
+    hasLimits: billingOf(people, options) === 'plan',
   };
 }
 
-function without(changes: Config, key: string): Config {
-  return Object.fromEntries(Object.entries(changes).filter(([own]) => own !== key));
+/** The best window under a plan's other changes, even where it is not worth changing to. */
+export function bestWindow({ costsByPerson, candidates }: Search, plan: Plan): number {
+  return lowest(sumOfCurves(costsByPerson.map((costs) => costs.score(plan))), candidates);
+}
+
+/** Adds the best window to some changes, by each person's scores. */
+function withBestWindow(search: Search, changes: Plan, scores: readonly Curve[]): ScoredPlan {
+  const { costsByPerson, candidates, searchesWindow } = search;
+  const total = sumOfCurves(scores);
+  const window = lowest(total, candidates);
+  const current = costsByPerson.map(({ person }) => person.config.window);
+  const asIs = sum(scores, (curve, i) => usdAt(curve, current[i]));
+  const thrashes = scores.some((curve, i) => curve.thrashes[total.windows.indexOf(current[i])]);
+  return searchesWindow && (thrashes || isWorthChanging(asIs, usdAt(total, window)))
+    ? { plan: { ...changes, window }, score: usdAt(total, window) }
+    : { plan: changes, score: asIs };
+}
+
+export function without(plan: Plan, key: keyof Plan): Plan {
+  const { [key]: _, ...rest } = plan;
+  return rest;
 }
 
 /** Each change has to earn its place, as a window has to. */
-function handicapped({ score, changes }: ScoredPlan): number {
-  return score * (1 + KEEP_SHARE) ** Object.keys(changes).length;
+function handicapped({ score, plan }: ScoredPlan): number {
+  return score * (1 + KEEP_SHARE) ** Object.keys(without(plan, 'window')).length;
 }
 
 /** Whether each of a plan's changes saves a subscription's limits too. A lever is judged once, in the best plan that has it. */
-function limitsJudge({ people, levers, hasLimits }: Search): (plan: Plan) => boolean {
+function limitsJudge({ costsByPerson, levers, hasLimits }: Search): (scored: ScoredPlan) => boolean {
   const verdicts = new Map<string, boolean>();
-  return ({ changes, window }) => {
-    const cost = (own: Config): number =>
-      sum(people, (costs) => costs.at(own, window ?? costs.situation.window, 'limits'));
-    return levers
-      .filter(({ key, dependsOnBilling }) => hasLimits && dependsOnBilling && key in changes)
+  const cost = (plan: Plan): number => totalAt(costsByPerson, plan, 'limits');
+  return ({ plan }) =>
+    levers
+      .filter(({ key, dependsOnBilling }) => hasLimits && dependsOnBilling && key in plan)
       .every(({ key }) =>
-        entryOf(verdicts, `${key} ${changes[key]}`, () => isWorthChanging(cost(without(changes, key)), cost(changes))),
+        entryOf(verdicts, `${key} ${plan[key]}`, () => isWorthChanging(cost(without(plan, key)), cost(plan))),
       );
-  };
 }
 
 /** Searches the window and the levers together: every combination roughly, and then the most promising in full. */
 export function findPlan(search: Search): Plan {
-  const { people, levers } = search;
-  const inFull = (changes: Config): ScoredPlan =>
-    planFor(
+  const { costsByPerson, levers } = search;
+  const inFull = (changes: Plan): ScoredPlan =>
+    withBestWindow(
       search,
       changes,
-      people.map((costs) => costs.score(changes)),
+      costsByPerson.map((costs) => costs.score(changes)),
     );
   const unchanged = inFull({});
-  const around = people.map(({ situation }) => unchanged.window ?? situation.window);
-  const rough = firstLook(people, levers, around).map(({ changes, scores }) => planFor(search, changes, scores));
-  const leader = inFull(sort(rough, handicapped).find(limitsJudge(search))?.changes ?? {});
-  const { score: _, ...plan } = handicapped(leader) < handicapped(unchanged) ? leader : unchanged;
-  return plan;
+  const around = costsByPerson.map((costs) => costs.windowIn(unchanged.plan));
+  const rough = firstLook(costsByPerson, levers, around).map(({ changes, scores }) =>
+    withBestWindow(search, changes, scores),
+  );
+  const leader = inFull(without(sort(rough, handicapped).find(limitsJudge(search))?.plan ?? {}, 'window'));
+  return (handicapped(leader) < handicapped(unchanged) ? leader : unchanged).plan;
 }

@@ -1,4 +1,4 @@
-import type { ContextChange } from '../../config.js';
+import type { ContextChange } from '../../config/config.js';
 import type { Proposal } from './lever.js';
 
 /** A cut this large is priced and then scaled, since a small one moves the bill less than timing luck does. */

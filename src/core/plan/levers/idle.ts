@@ -5,15 +5,16 @@ const FLOORS = [100_000, 150_000, 200_000, 300_000];
 
 export const idleFloor: PlanLever = {
   name: 'idle',
+  isFor: ({ idle }) => idle !== undefined,
   key: 'idle',
   threads: 'main',
   values: ({ work, limitTokens }) => [
-    ...FLOORS.filter((floor) => floor >= (work.rules.profile.idle?.leastTokens ?? Infinity) && floor < limitTokens),
+    ...FLOORS.filter((floor) => floor >= (work.profile.idle?.leastTokens ?? Infinity) && floor < limitTokens),
     'off',
   ],
   worksUnder: (config) => config.ttl === undefined || config.ttl === '1h',
-  reaches({ start, end, afterEnd, recorded }, { work }) {
-    const pause = work.rules.profile.idle?.afterSeconds ?? Infinity;
+  reaches({ start, end, afterEnd, recorded }, work) {
+    const pause = work.profile.idle?.afterSeconds ?? Infinity;
     const { gapSeconds } = work.workload.steps;
     return (
       !recorded?.headless &&

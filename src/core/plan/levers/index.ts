@@ -1,3 +1,4 @@
+import type { Profile } from '../../replay/profile.js';
 import { idleFloor } from './idle.js';
 import { instructions } from './instructions.js';
 import type { OptionLever, PlanLever } from './lever.js';
@@ -16,3 +17,9 @@ export const PLAN_LEVERS: readonly PlanLever[] = [ttl, subagentTtl, idleFloor];
 export const OPTION_LEVERS: readonly OptionLever[] = [skills, tools, instructions, subagentModel, model];
 
 export const LEVER_NAMES: string[] = [WINDOW_LEVER, ...[...PLAN_LEVERS, ...OPTION_LEVERS].map(({ name }) => name)];
+
+/** The levers that a client has, or those of them that are `wanted`. */
+export function leverNamesFor(profile: Profile, wanted: readonly string[] = LEVER_NAMES): string[] {
+  const others = [...PLAN_LEVERS, ...OPTION_LEVERS].filter((lever) => lever.isFor?.(profile) ?? true);
+  return [WINDOW_LEVER, ...others.map(({ name }) => name)].filter((name) => wanted.includes(name));
+}

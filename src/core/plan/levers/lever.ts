@@ -1,28 +1,27 @@
-import type { CalibratedWork } from '../../calibrate/work.js';
-import type { Config } from '../../config.js';
+import type { Work } from '../../calibrate/work.js';
+import type { Config } from '../../config/config.js';
+import type { Profile } from '../../replay/profile.js';
 import type { WorkThread } from '../../workload/workload.js';
+import type { Person } from '../person.js';
 
-/** One person's work, and the config that they run it under. */
-export interface Situation {
-  /** Already under the parts of the config that no lever of a plan changes. */
-  work: CalibratedWork;
-  /** The parts that one may change. A TTL that is left out can't be judged from these logs. */
-  config: Pick<Config, 'ttl' | 'subagentTtl' | 'idle'>;
-  window: number;
-  limitTokens: number;
+interface Lever {
+  /** As `--levers` takes it. */
+  name: string;
+  /** By default, every client has it. */
+  isFor?(profile: Profile): boolean;
 }
 
 /** A lever that changes no more than the bill. A plan searches these together with the window, and `--apply` sets them. */
-export interface PlanLever {
-  name: string;
-  key: keyof Situation['config'];
+export interface PlanLever extends Lever {
+  /** It is left alone for a person whose config in force has no value here, since their logs can't judge it. */
+  key: 'ttl' | 'subagentTtl' | 'idle';
   /** Levers on different threads hardly interact, so they are first tried apart. */
   threads: 'main' | 'subagents';
-  values(situation: Situation): NonNullable<Config[this['key']]>[];
+  values(person: Person): NonNullable<Config[this['key']]>[];
   /** Whether it does anything under a config. */
-  worksUnder?(config: Situation['config']): boolean;
-  /** Whether it can change a thread's bill. Others are not replayed to find out. */
-  reaches?(thread: WorkThread, situation: Situation): boolean;
+  worksUnder?(config: Config): boolean;
+  /** Whether it can change a thread's bill. Other threads are not replayed to find out. */
+  reaches?(thread: WorkThread, work: Work): boolean;
   /** A subscription weighs it differently. */
   dependsOnBilling?: boolean;
   describe(value: string | number): string;
@@ -30,7 +29,9 @@ export interface PlanLever {
 }
 
 export interface Proposal {
+  /** Merged into the plan's config. It may name policies, with `choosePolicy`. */
   config: Config;
+  text: string;
   /** The saving is given for this share of the change. */
   share?: number;
   model?: string;
@@ -40,9 +41,7 @@ export interface Proposal {
 }
 
 /** A lever that changes what the agent sees or who does the work. It is priced, and left to the person. */
-export interface OptionLever {
-  name: string;
-  propose(situation: Situation, known: { instructionTokens?: number }): Proposal[];
-  describe(proposal: Omit<Proposal, 'config'>, instructionFiles: string): string;
+export interface OptionLever extends Lever {
+  propose(person: Person): Proposal[];
   caveat?: string;
 }

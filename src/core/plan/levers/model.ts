@@ -1,20 +1,19 @@
 import { makerOf } from '../../../pricing/model-id.js';
-import type { OptionLever, Situation } from './lever.js';
+import type { Work } from '../../calibrate/work.js';
+import type { OptionLever } from './lever.js';
 
-/** The next model down from the work's own, among those that the client offers. */
-export function cheaperModel({ work }: Situation): string | undefined {
-  const { prices, profile } = work.rules;
+/** The next model down from the work's, among those that the client offers. */
+export function cheaperModel({ prices, profile, model: current = '' }: Work): string | undefined {
   const inputRate = (name: string): number => prices.priceOf({ model: name })?.tiers[0].rates.input ?? Number.NaN;
-  const own = work.model ?? '';
-  return profile.models?.find((name) => makerOf(name) === makerOf(own) && inputRate(name) < inputRate(own));
+  return profile.models?.find((name) => makerOf(name) === makerOf(current) && inputRate(name) < inputRate(current));
 }
 
 export const model: OptionLever = {
   name: 'model',
-  propose(situation) {
-    const cheaper = cheaperModel(situation);
-    return cheaper ? [{ config: { model: cheaper }, model: cheaper }] : [];
+  isFor: ({ models }) => models !== undefined,
+  propose({ work }) {
+    const cheaper = cheaperModel(work);
+    return cheaper ? [{ config: { model: cheaper }, text: `${cheaper} for the same work`, model: cheaper }] : [];
   },
-  describe: (proposal) => `${proposal.model} for the same work`,
   caveat: 'Priced at the same token counts. Another model may take more or fewer.',
 };

@@ -2,7 +2,7 @@ import { sum } from 'd3-array';
 import { formatTokens, plural } from '../../../support/format.js';
 import { cutOf } from './cut.js';
 import type { OptionLever } from './lever.js';
-import { latestParts, tokensOfParts } from './unused-parts.js';
+import { latestParts, tokensOfParts } from './loaded-parts.js';
 
 /** The entry of a skill whose description is not cut. */
 const WHOLE_ENTRY_CHARACTERS = 450;
@@ -11,22 +11,21 @@ const FULL_SHARE = 0.97;
 
 export const skills: OptionLever = {
   name: 'skills',
-  propose(situation) {
-    const listed = latestParts(situation, ['skill']);
+  isFor: ({ settable }) => settable.includes('skills'),
+  propose({ work }) {
+    const listed = latestParts(work, ['skill']);
     const [kept, unused] = [true, false].map((isUsed) => listed.filter((one) => one.isUsed === isUsed));
-    const cap = situation.work.rules.profile.mostSkillCharacters ?? Infinity;
+    const cap = work.profile.mostSkillCharacters ?? Infinity;
     // Room that is freed in a full listing first goes to the descriptions that were cut.
     const isFull = sum(listed, ({ characters }) => characters) >= FULL_SHARE * cap;
     const regained = isFull
       ? kept.map(({ characters }) => ({ characters: Math.max(0, WHOLE_ENTRY_CHARACTERS - characters) }))
       : [];
-    const [freed, refilled] = [unused, regained].map((parts) => tokensOfParts(situation, parts));
-    if (freed <= refilled) return [];
-    return [
-      { ...cutOf('skillTokens', freed - refilled), names: unused.map(({ name }) => name), tokens: freed - refilled },
-    ];
+    const [freed, refilled] = [unused, regained].map((parts) => tokensOfParts(work, parts));
+    const tokens = freed - refilled;
+    if (tokens <= 0) return [];
+    const text = `Hide ${plural(unused.length, 'skill')} that the model never used (${formatTokens(tokens)} tokens)`;
+    return [{ ...cutOf('skillTokens', tokens), text, names: unused.map(({ name }) => name), tokens }];
   },
-  describe: ({ names = [], tokens = 0 }) =>
-    `Hide ${plural(names.length, 'skill')} that the model never used (${formatTokens(tokens)} tokens)`,
   caveat: 'You can still call a hidden skill yourself.',
 };

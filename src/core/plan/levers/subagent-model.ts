@@ -3,11 +3,11 @@ import { cheaperModel } from './model.js';
 
 export const subagentModel: OptionLever = {
   name: 'subagent-model',
-  propose(situation) {
-    const cheaper = cheaperModel(situation);
-    return cheaper && situation.work.workload.threads.some(({ subagent }) => subagent)
-      ? [{ config: { subagentModel: cheaper }, model: cheaper }]
+  isFor: ({ settable }) => settable.includes('subagentModel'),
+  propose({ work }) {
+    const cheaper = cheaperModel(work);
+    return cheaper && work.workload.threads.some(({ subagent }) => subagent)
+      ? [{ config: { subagentModel: cheaper }, text: `${cheaper} for subagents`, model: cheaper }]
       : [];
   },
-  describe: (proposal) => `${proposal.model} for subagents`,
 };

@@ -3,6 +3,7 @@ import type { PlanLever } from './lever.js';
 
 export const subagentTtl: PlanLever = {
   name: 'subagent-ttl',
+  isFor: ({ settable }) => settable.includes('subagentTtl'),
   key: 'subagentTtl',
   threads: 'subagents',
   values: ({ work }) => (work.workload.threads.some(({ subagent }) => subagent) ? TTLS : []),

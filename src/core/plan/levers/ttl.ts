@@ -3,6 +3,7 @@ import type { PlanLever } from './lever.js';
 
 export const ttl: PlanLever = {
   name: 'ttl',
+  isFor: ({ settable }) => settable.includes('ttl'),
   key: 'ttl',
   threads: 'main',
   values: () => TTLS,

@@ -42,12 +42,37 @@ export interface PolicyKind<Options extends Record<string, PolicyOption> = Recor
   /** It is written as its one option's value, and not as a mapping. */
   isScalar?: boolean;
   create(values: OptionValues<Options>): Policy;
-  /** The policy that a client has of its own accord, unless a scenario names or turns off this one. */
-  builtInto?(profile: Profile): Policy | undefined;
+  /** Whether a client does this unasked, unless a scenario turns it off. */
+  isBuiltInto?(profile: Profile): boolean;
 }
 
 export function policyKind<const Options extends Record<string, PolicyOption>>(
   kind: PolicyKind<Options>,
 ): PolicyKind<Options> {
   return kind;
+}
+
+/** One of the shipped policies as plain data, with those of its options that don't take their default. */
+export interface PolicyChoice {
+  kind: PolicyKind;
+  options?: Record<string, unknown>;
+}
+
+export function choosePolicy<Options extends Record<string, PolicyOption>>(
+  kind: PolicyKind<Options>,
+  options?: Partial<OptionValues<Options>>,
+): PolicyChoice {
+  return { kind, options };
+}
+
+/** Every option of a chosen policy, with the defaults filled in. */
+export function optionsOf(
+  { kind, options = {} }: PolicyChoice,
+  around: PolicySurroundings,
+): OptionValues<Record<string, PolicyOption>> {
+  const values = Object.entries(kind.options).map(([name, { usual }]) => [
+    name,
+    options[name] ?? (typeof usual === 'function' ? usual(around) : usual),
+  ]);
+  return Object.fromEntries(values);
 }

@@ -54,8 +54,5 @@ export const offload = policyKind({
   description: 'Move large tool results to files',
   options: OPTIONS,
   create,
-  builtInto: ({ offloadAboveTokens: above }) =>
-    above === undefined
-      ? undefined
-      : create({ above, preview: OPTIONS.preview.usual, readBack: OPTIONS.readBack.usual }),
+  isBuiltInto: ({ offloadAboveTokens }) => offloadAboveTokens !== undefined,
 });

@@ -1,4 +1,4 @@
-import type { Steps } from '../workload/workload.js';
+import type { Steps } from '../../workload/workload.js';
 import { BLOCK_TOKENS } from './prompt-split.js';
 
 /** A client's estimate of a step's growth is held to this many times the truth, so that the hot loop can bound it. */

@@ -1,11 +1,11 @@
 import { sum } from 'd3-array';
 import { tokensIn } from '../../../pricing/text-size.js';
+import type { Work } from '../../calibrate/work.js';
 import { PART_OF, splitPart } from '../../trace/trace.js';
-import type { Situation } from './lever.js';
 
 /** The parts of some kinds in the latest main thread that lists any, with their characters, and which of them were never used. */
 export function latestParts(
-  { work }: Situation,
+  work: Work,
   kinds: readonly string[],
 ): { part: string; name: string; characters: number; isUsed: boolean }[] {
   const recorded = work.workload.threads.flatMap((thread) => thread.recorded ?? []);
@@ -23,7 +23,7 @@ export function latestParts(
     });
 }
 
-export function tokensOfParts({ work }: Situation, parts: readonly { characters: number }[]): number {
+export function tokensOfParts(work: Work, parts: readonly { characters: number }[]): number {
   return tokensIn(
     sum(parts, ({ characters }) => characters),
     'text',

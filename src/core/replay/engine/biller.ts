@@ -1,7 +1,7 @@
-import { promptTokens } from '../../pricing/tokens.js';
-import type { Assumptions, SummaryRequest } from './policy.js';
+import { promptTokens } from '../../../pricing/tokens.js';
+import type { Assumptions, SummaryRequest } from '../policy.js';
+import { CACHE_READ, CAUSE, COUNTER, INPUT, type Ledger, OUTPUT, type Tally, tallyTokens } from '../tally.js';
 import type { PromptSplit } from './prompt-split.js';
-import { CACHE_READ, CAUSE, COUNTER, INPUT, type Ledger, OUTPUT, type Tally, tallyTokens } from './tally.js';
 
 export const LONG_CONTEXT_TOKENS = 200_000;
 /** A request that only renews the cache asks for this much. */

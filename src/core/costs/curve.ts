@@ -1,6 +1,6 @@
 import { bisectLeft, sum } from 'd3-array';
-import { LEVEL_WEIGHTS, LEVELS, type Level } from '../../calibrate/rediscovery.js';
-import type { CostBySession } from '../evaluate.js';
+import { LEVEL_WEIGHTS, LEVELS, type Level } from '../calibrate/rediscovery.js';
+import type { CostBySession } from './evaluate.js';
 
 /** Dollars by window. Where a window thrashes, they mean little. */
 export interface Curve {

@@ -1,17 +1,18 @@
 import { group, max, quantile } from 'd3-array';
+import { canonicalModel } from '../../pricing/model-id.js';
 import type { Level, RediscoveryRange } from '../calibrate/rediscovery.js';
-import { type CalibratedWork, mainLimit } from '../calibrate/work.js';
-import type { Config } from '../config.js';
-import { type Rediscovery, resolveWindow } from '../replay/profile.js';
+import type { Work } from '../calibrate/work.js';
+import type { Config } from '../config/config.js';
+import type { Setup } from '../config/configure.js';
+import { configure, limitUnder } from '../config/configure.js';
+import { WindowReplay } from '../replay/engine/many-windows.js';
+import { type Rediscovery, resolveWindow, windowForTrigger } from '../replay/profile.js';
 import { withRediscovery } from '../replay/rules.js';
 import type { Bill, CounterPrices } from '../replay/tally.js';
-import { WindowReplay } from '../replay/windows.js';
-import { STEP_TOKENS } from './choice/windows.js';
-import { configure } from './configure.js';
+import { STEP_TOKENS } from './windows.js';
 
 /** What some work costs: by level of re-discovery, then by session, then by window. */
 export interface CostBySession {
-  /** Ascending. */
   windows: readonly number[];
   sessions: readonly number[];
   /** A session's row starts at its position times the number of windows. */
@@ -23,9 +24,9 @@ export interface CostBySession {
 }
 
 export interface EvaluateOptions {
-  /** By default the config's own, alone. */
+  /** By default, only the config's window. */
   windows?: readonly number[];
-  /** In place of the work's own range. */
+  /** In place of the measured range of re-discovery. */
   levels?: RediscoveryRange;
   /** Gives one row for all the work, which is quicker. */
   asOne?: boolean;
@@ -33,34 +34,34 @@ export interface EvaluateOptions {
 }
 
 /** Below this window, a quarter of the long threads have next to no room to work between compactions. */
-function leastWorkableWindow({ workload: { threads }, rules }: CalibratedWork, rediscovery: Rediscovery): number {
+function leastWorkableWindow({ workload: { threads }, rules }: Setup, rediscovery: Rediscovery): number {
   const { assumptions, profile } = rules;
   const leastLength = quantile(threads, 0.75, ({ start, end }) => end - start) ?? 0;
   const prefixTokens =
-    quantile(threads, 0.75, ({ start, end, prefixTokens: own }) => (end - start >= leastLength ? own : undefined)) ?? 0;
+    quantile(threads, 0.75, (one) => (one.end - one.start >= leastLength ? one.prefixTokens : undefined)) ?? 0;
   const landingTokens =
     assumptions.landingTokens ?? prefixTokens + assumptions.summaryTokens + (assumptions.tail?.tokens ?? 0);
-  const trigger = landingTokens + rediscovery.tokens;
-  const { triggerCap: cap } = profile;
-  const window = Math.max(trigger + profile.reserveTokens, cap ? trigger / cap.share + cap.outputTokens : 0);
-  return Math.ceil(window / STEP_TOKENS + 1) * STEP_TOKENS;
+  return Math.ceil(windowForTrigger(profile, landingTokens + rediscovery.tokens) / STEP_TOKENS + 1) * STEP_TOKENS;
 }
 
-/** The one way from work and a config to dollars. */
-export function evaluate(original: CalibratedWork, config: Config = {}, options: EvaluateOptions = {}): CostBySession {
-  const work = configure(original, config);
-  const { rules, workload } = work;
-  const own =
-    config.window === 'none'
-      ? Infinity
-      : resolveWindow(config.window ?? 'auto', rules.profile, mainLimit(work), work.model ?? '');
-  const { windows = [own], levels = work.calibration.range, asOne, counterUsd } = options;
+/** What work costs under a config, with each of some windows in the place of the config's. */
+export function evaluate(work: Work, config: Config = {}, options: EvaluateOptions = {}): CostBySession {
+  const setup = configure(work, config);
+  const { rules, workload } = setup;
+  const { levels = work.calibration.range, asOne, counterUsd } = options;
+  const model = canonicalModel(config.model ?? work.mainModel);
+  const { window = Infinity, trigger, profile } = rules;
+  const windows = options.windows ?? [
+    trigger === undefined
+      ? resolveWindow(window, profile, limitUnder(work, setup), model)
+      : windowForTrigger(profile, trigger),
+  ];
   const rowOf = ({ session }: { session: number }): number => (asOne ? 0 : session);
   const sessions = [...new Set([...workload.threads.map(rowOf), ...workload.fixedCalls.map(rowOf)])];
-  const fixedCalls = group(workload.fixedCalls, rowOf);
   const costAt = (level: Level, at: readonly number[]): { usd: Float64Array; replay: WindowReplay } => {
     const replay = new WindowReplay(workload, withRediscovery(rules, levels[level]), at, counterUsd);
     const threads = group(replay.workload.threads, rowOf);
+    const fixedCalls = group(replay.workload.fixedCalls, rowOf);
     const usd = new Float64Array(sessions.length * at.length);
     for (const [row, session] of sessions.entries())
       replay.add(threads.get(session) ?? [], fixedCalls.get(session) ?? [], usd, row * at.length);
@@ -71,8 +72,8 @@ export function evaluate(original: CalibratedWork, config: Config = {}, options:
     levels[level] === levels.likely ? likely.usd : costAt(level, at()).usd;
   // Thrashing is slow to replay, and the cost of the smallest window that escapes it already rules those out.
   const workable = (): number[] => {
-    const least = leastWorkableWindow(work, levels.high);
-    return windows.map((window) => Math.max(window, least));
+    const least = leastWorkableWindow(setup, levels.high);
+    return windows.map((one) => Math.max(one, least));
   };
   return {
     windows,
@@ -82,8 +83,9 @@ export function evaluate(original: CalibratedWork, config: Config = {}, options:
   };
 }
 
-/** The windows that leave every one of some works room to get on. The largest always counts. */
-export function workableAmong(windows: readonly number[], works: readonly CalibratedWork[]): number[] {
-  const least = max(works, (work) => leastWorkableWindow(work, work.calibration.range.likely)) ?? 0;
+/** The windows that leave everyone room to work between compactions. The largest always counts. */
+export function workableAmong(windows: readonly number[], people: readonly { work: Work; config: Config }[]): number[] {
+  const least =
+    max(people, ({ work, config }) => leastWorkableWindow(configure(work, config), work.calibration.range.likely)) ?? 0;
   return windows.filter((window, i) => window >= least || i === windows.length - 1);
 }

@@ -1,5 +1,5 @@
-import type { Assumptions, Thresholds } from './policy.js';
-import type { ReplayRules } from './rules.js';
+import type { Assumptions, Policy, Thresholds } from '../policy.js';
+import type { ReplayRules } from '../rules.js';
 
 /** The thresholds of all policies for one model, and the lowest of each kind. */
 export interface Watch {
@@ -15,18 +15,23 @@ export function firingPoint(trigger: number, { firesEarly: { share, fromTokens }
   return Math.min(trigger, trigger * (1 - share) + share * fromTokens);
 }
 
-export function watchFor({ policies, profile, assumptions }: ReplayRules, limitTokens: number, model: string): Watch {
+export function watchFor(
+  policies: readonly Policy[],
+  { profile, assumptions }: ReplayRules,
+  limitTokens: number,
+  model: string,
+): Watch {
   const each = Array.from(policies, (policy): Thresholds => {
     const { tokens, turnEndTokens, idle, recorded, pauseSeconds } =
       policy.thresholds?.(limitTokens, profile, model) ?? {};
     return { tokens: tokens && firingPoint(tokens, assumptions), turnEndTokens, idle, recorded, pauseSeconds };
   });
-  const lowest = (pick: (own: Thresholds) => number | undefined): number =>
-    each.reduce((least, own) => Math.min(least, pick(own) ?? Infinity), Infinity);
+  const lowest = (pick: (one: Thresholds) => number | undefined): number =>
+    each.reduce((least, one) => Math.min(least, pick(one) ?? Infinity), Infinity);
   return {
     each,
-    tokens: lowest((own) => own.tokens),
-    turnEndTokens: lowest((own) => own.turnEndTokens),
-    pauseSeconds: lowest((own) => own.idle?.seconds ?? own.pauseSeconds),
+    tokens: lowest((one) => one.tokens),
+    turnEndTokens: lowest((one) => one.turnEndTokens),
+    pauseSeconds: lowest((one) => one.idle?.seconds ?? one.pauseSeconds),
   };
 }

@@ -1,22 +1,20 @@
 import { least } from 'd3-array';
 import { withStandIns } from '../../pricing/derived-prices.js';
+import { canonicalModel } from '../../pricing/model-id.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../audit/history.js';
 import { recordedAndReplayed, type Timeline } from '../audit/timeline.js';
 import type { Calibration } from '../calibrate/calibrate.js';
 import { fixedRange } from '../calibrate/rediscovery.js';
-import { busiestModel, type CalibratedWork, calibrateWork, mainLimit, type ReplayChoices } from '../calibrate/work.js';
-import type { Config } from '../config.js';
-import type { Ttl } from '../replay/cache.js';
+import { calibrateWork, type ReplayChoices, type Work } from '../calibrate/work.js';
+import type { Config } from '../config/config.js';
+import { billFor, configure, limitUnder } from '../config/configure.js';
 import { checkWindow, resolveWindow, type WindowSetting } from '../replay/profile.js';
-import { replay } from '../replay/replay.js';
-import { withWindow } from '../replay/rules.js';
 import type { Bill } from '../replay/tally.js';
 import type { Trace } from '../trace/trace.js';
-import { percentSaved } from './choice/curve.js';
-import { windowGrid } from './choice/windows.js';
-import { configure } from './configure.js';
+import { percentSaved } from './curve.js';
 import { evaluate } from './evaluate.js';
-import { isExtrapolated, largestContext } from './evidence.js';
+import { isExtrapolated, largestContext } from './reach.js';
+import { windowGrid } from './windows.js';
 
 export interface WindowRow extends Bill {
   window: number;
@@ -29,8 +27,8 @@ export interface WindowRow extends Bill {
 export interface SweepInputs extends ReplayChoices {
   /** By default, about a dozen across the client's range. */
   windows?: readonly WindowSetting[];
-  /** The main thread's, in place of the recorded one. */
-  ttl?: Ttl;
+  /** The rest of the config, which is the same at every window. */
+  config?: Config;
 }
 
 export interface WindowSweep {
@@ -53,30 +51,28 @@ export function roundWindows(windows: readonly number[]): number[] {
   return windows.filter((window, i) => ROUND_WINDOWS.includes(window) || i === windows.length - 1);
 }
 
-/** `auto` is each session's own default, so it is no one size. */
-function billsAt(work: CalibratedWork, config: Config, settings: readonly WindowSetting[]): Bill[] {
-  const windows = [...new Set(settings.filter((window) => window !== 'auto'))].sort((a, b) => a - b);
-  const levels = fixedRange(work.rules.assumptions.rediscovery);
+/** `auto` is each session's default, so it is no one size. */
+function billsAt(work: Work, config: Config, settings: readonly WindowSetting[]): Bill[] {
+  const windows = settings.filter((window) => window !== 'auto');
+  const levels = fixedRange(work.calibration.range.likely);
   const bills = windows.length > 0 ? evaluate(work, config, { windows, levels, asOne: true }).bills : [];
-  const { workload, rules } = configure(work, config);
   return settings.map((window) =>
-    window === 'auto' ? replay(workload, withWindow(rules, window)) : bills[windows.indexOf(window)],
+    window === 'auto' ? billFor(work, { ...config, window }) : bills[windows.indexOf(window)],
   );
 }
 
 export function sweepOf(trace: Trace, inputs: SweepInputs): WindowSweep {
-  const { profile, prices, model, ttl } = inputs;
+  const { profile, prices, model, config = {} } = inputs;
   requireReplayable(trace);
   for (const window of inputs.windows ?? []) checkWindow(window, profile);
   const work = calibrateWork(trace, inputs);
-  const limitTokens = mainLimit(work);
+  const { workload, rules } = configure(work, config);
+  const limitTokens = limitUnder(work, { workload, rules });
   const settings = inputs.windows ?? roundWindows(windowGrid(profile, limitTokens));
-  const bills = billsAt(work, { ttl }, settings);
-  const mainModel = work.model ?? busiestModel(trace);
+  const bills = billsAt(work, config, settings);
+  const mainModel = canonicalModel(work.mainModel);
   const pricedLike = prices.standInFor?.(mainModel);
-  const compared = pricedLike
-    ? billsAt({ ...work, rules: { ...work.rules, prices: withStandIns(prices) } }, { ttl }, settings)
-    : bills;
+  const compared = pricedLike ? billsAt(work, { ...config, prices: withStandIns(prices) }, settings) : bills;
   const cheapest = least(compared, ({ usd, thrashes }) => (thrashes > 0 ? Infinity : usd)) ?? compared[0];
   const largestTokens = largestContext(trace, model);
   const rows = settings.map((setting, i) => {
@@ -84,7 +80,6 @@ export function sweepOf(trace: Trace, inputs: SweepInputs): WindowSweep {
     const changePercent = cheapest.usd > 0 ? -percentSaved(cheapest.usd, compared[i].usd) || 0 : undefined;
     return { window, ...bills[i], changePercent, extrapolated: isExtrapolated(window, profile, largestTokens) };
   });
-  const { workload, rules } = configure(work, { ttl });
   return {
     profile: profile.name,
     windows: rows,

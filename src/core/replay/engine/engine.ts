@@ -1,5 +1,5 @@
-import { ratesAt } from '../../pricing/model-price.js';
-import type { Rates } from '../../pricing/tokens.js';
+import { ratesAt } from '../../../pricing/model-price.js';
+import type { Rates } from '../../../pricing/tokens.js';
 import {
   CONTEXT_ONLY,
   compactionAt,
@@ -13,16 +13,17 @@ import {
   WRITE_BITS,
   WRITES_5M,
   workThread,
-} from '../workload/workload.js';
+} from '../../workload/workload.js';
+import { aliveShare, type CacheRule, lifetimeSeconds, recordedRule, steadySeconds, survivingShare } from '../cache.js';
+import { type Assumptions, type Context, checkEdit, type Edit, type Policy } from '../policy.js';
+import type { Profile } from '../profile.js';
+import type { ReplayRules } from '../rules.js';
+import { allPolicies } from '../rules.js';
+import { recordedEdit } from '../summary.js';
+import { CACHE_READ, CAUSE, COUNTER, INPUT, type Ledger, type Tally, WRITE_CLASS } from '../tally.js';
 import { Biller, LONG_CONTEXT_TOKENS } from './biller.js';
-import { aliveShare, type CacheRule, lifetimeSeconds, recordedRule, steadySeconds, survivingShare } from './cache.js';
 import { Coast, mostEstimated } from './coast.js';
-import { type Assumptions, type Context, checkEdit, type Edit, type Policy } from './policy.js';
-import type { Profile } from './profile.js';
 import { BLOCK_TOKENS, PromptSplit } from './prompt-split.js';
-import type { ReplayRules } from './rules.js';
-import { recordedEdit } from './summary.js';
-import { CACHE_READ, CAUSE, COUNTER, INPUT, type Ledger, type Tally, WRITE_CLASS } from './tally.js';
 import { startOf, THRASH_CALLS_APART, type ThreadState } from './thread-state.js';
 import { type Watch, watchFor } from './watch.js';
 
@@ -56,13 +57,15 @@ export class Engine implements Context {
     this.assumptions = Object.assign({}, rules.assumptions, {
       rediscovery: Object.assign({}, rules.assumptions.rediscovery),
     });
-    this.policies = rules.policies;
+    this.policies = allPolicies(rules);
     this.profile = Object.assign({}, rules.profile);
     this.cache = { main: rules.cache?.main, subagent: rules.cache?.subagent };
     this.missRate = rules.cache?.missRate ?? 0;
     this.ledger = ledger;
     this.biller = new Biller(ledger, this.assumptions);
-    this.watches = Array.from(ledger.models, ({ limitTokens, billing }) => watchFor(rules, limitTokens, billing.model));
+    this.watches = Array.from(ledger.models, ({ limitTokens, billing }) =>
+      watchFor(this.policies, rules, limitTokens, billing.model),
+    );
     this.reattachedTokens = rules.policies.reduce((total, policy) => total + (policy.reattachedTokens ?? 0), 0);
   }
 
@@ -212,7 +215,7 @@ export class Engine implements Context {
     this.grow();
     const isFirst = step === state.thread.start;
     if (isFirst) this.findSharedCache();
-    else this.findOwnCache(gapSeconds[step]);
+    else this.findThreadCache(gapSeconds[step]);
     const edited = !isFirst && this.askPolicies(gapSeconds[step], flags[step]);
     this.billCall(edited);
     if (pending.calls + pending.tokens > 0) this.billRediscovery();
@@ -244,7 +247,7 @@ export class Engine implements Context {
   }
 
   /** Sets the chance that the cached prefix is alive after a gap, and what is read if it is not. */
-  private findOwnCache(gapSeconds: number): void {
+  private findThreadCache(gapSeconds: number): void {
     const { prompt } = this;
     const { step } = this.state;
     const { flags } = this.workload.steps;

@@ -1,4 +1,4 @@
-import type { WorkThread } from '../workload/workload.js';
+import type { WorkThread } from '../../workload/workload.js';
 
 /** Compactions this many calls apart or fewer count toward thrashing. */
 export const THRASH_CALLS_APART = 2;

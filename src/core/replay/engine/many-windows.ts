@@ -1,9 +1,10 @@
-import type { FixedCall, Workload, WorkThread } from '../workload/workload.js';
+import { sort } from 'd3-array';
+import type { FixedCall, Workload, WorkThread } from '../../workload/workload.js';
+import { triggerOf } from '../profile.js';
+import { prepare, tallyFixedCalls } from '../replay.js';
+import { type ReplayRules, withWindow } from '../rules.js';
+import { addTally, type Bill, type CounterPrices, type Ledger, type Tally } from '../tally.js';
 import { Engine } from './engine.js';
-import { triggerOf } from './profile.js';
-import { prepare, tallyFixedCalls } from './replay.js';
-import { type ReplayRules, withWindow } from './rules.js';
-import { addTally, type Bill, type CounterPrices, type Ledger, type Tally } from './tally.js';
 import { firingPoint } from './watch.js';
 
 /** Empties a tally into another, and gives its dollars. */
@@ -28,61 +29,67 @@ export class WindowReplay {
   private readonly rules: ReplayRules;
   private readonly ledger: Ledger;
   private readonly usdPerPlace: Float64Array;
+  /** Ascending, each with its place in the order that they were given in. */
   private readonly windows: readonly number[];
+  private readonly places: readonly number[];
   private readonly pauses: number[];
   private readonly engines: Engine[] = [];
   /** By window: what it alone has, and what it has in common with every larger one. First for the threads in hand, then for all. */
-  private readonly own: Tally[];
+  private readonly alone: Tally[];
   private readonly shared: Tally[];
-  private readonly allOwn: Tally[];
+  private readonly allAlone: Tally[];
   private readonly allShared: Tally[];
 
-  /** `windows` ascend. */
   constructor(original: Workload, rules: ReplayRules, windows: readonly number[], counterUsd?: CounterPrices) {
     const { workload, ledger } = prepare(original, rules);
     this.workload = workload;
     this.rules = rules;
     this.ledger = ledger;
     this.usdPerPlace = ledger.usdPerPlace(counterUsd);
-    this.windows = windows;
-    this.pauses = windows.map((window, i) =>
+    this.places = sort(windows.keys(), (place) => windows[place]);
+    this.windows = this.places.map((place) => windows[place]);
+    this.pauses = this.windows.map((window, i) =>
       i < windows.length - 1
         ? Math.floor(firingPoint(triggerOf(rules.profile, window, Infinity), rules.assumptions))
         : Infinity,
     );
-    [this.own, this.shared, this.allOwn, this.allShared] = [0, 1, 2, 3].map(() => ledger.newTallies(windows.length));
+    [this.alone, this.shared, this.allAlone, this.allShared] = [0, 1, 2, 3].map(() =>
+      ledger.newTallies(windows.length),
+    );
   }
 
   /** Replays some of the work, and writes its dollars at each window into `usd` from `offset` on. */
   add(threads: readonly WorkThread[], fixedCalls: readonly FixedCall[], usd: Float64Array, offset: number): void {
-    const { own, shared, allOwn, allShared, usdPerPlace } = this;
+    const { alone, shared, allAlone, allShared, usdPerPlace, places } = this;
     let branches = 0;
     for (const thread of threads) branches = Math.max(branches, this.replay(thread));
     tallyFixedCalls(fixedCalls, this.ledger, shared[0]);
     let common = 0;
-    for (let i = 0; i <= branches; i++) {
-      common += drain(shared[i], allShared[i], usdPerPlace);
-      usd[offset + i] = common + (i < branches ? drain(own[i], allOwn[i], usdPerPlace) : 0);
+    for (let i = 0; i < places.length; i++) {
+      if (i <= branches) common += drain(shared[i], allShared[i], usdPerPlace);
+      usd[offset + places[i]] = common + (i < branches ? drain(alone[i], allAlone[i], usdPerPlace) : 0);
     }
-    usd.fill(common, offset + branches + 1, offset + own.length);
   }
 
   /** Each window's bill for all that was added. */
   bills(): Bill[] {
     const common = this.ledger.newTally();
-    return this.allOwn.map((own, i) => this.ledger.bill(addTally(own.slice(), addTally(common, this.allShared[i]))));
+    const bills: Bill[] = [];
+    for (const [i, place] of this.places.entries())
+      bills[place] = this.ledger.bill(addTally(this.allAlone[i].slice(), addTally(common, this.allShared[i])));
+    return bills;
   }
 
   /** Returns how many windows branched off. */
   private replay(thread: WorkThread): number {
-    const { pauses, own, shared } = this;
+    const { pauses, alone, shared } = this;
     const trunk = this.engineAt(pauses.length - 1);
     trunk.begin(thread);
     let i = 0;
     for (; !trunk.advance(shared[i], pauses[i]); i++) {
       const branch = this.engineAt(i);
       branch.follow(trunk);
-      branch.advance(own[i], Infinity);
+      branch.advance(alone[i], Infinity);
     }
     return i;
   }

@@ -1,12 +1,14 @@
 import { bisectLeft, cumsum, greatest, range, sort, sum } from 'd3-array';
-import { ratesAt } from '../../../pricing/model-price.js';
-import { noTokens, TOKEN_CLASSES, usdOf } from '../../../pricing/tokens.js';
-import type { CalibratedWork } from '../../calibrate/work.js';
-import { NO_CACHE, recordedRule } from '../../replay/cache.js';
-import { priceCompaction } from '../../replay/one-compaction.js';
-import { MAX_WINDOW, maxWindow, type Profile, TYPICAL_WORK } from '../../replay/profile.js';
-import { type CounterPrices, WRITE_CLASS } from '../../replay/tally.js';
-import type { WorkThread } from '../../workload/workload.js';
+import { ratesAt } from '../../pricing/model-price.js';
+import { noTokens, TOKEN_CLASSES, usdOf } from '../../pricing/tokens.js';
+import type { Work } from '../calibrate/work.js';
+import type { Config } from '../config/config.js';
+import { configure } from '../config/configure.js';
+import { NO_CACHE, recordedRule } from '../replay/cache.js';
+import { priceCompaction } from '../replay/one-compaction.js';
+import { MAX_WINDOW, maxWindow, type Profile, TYPICAL_WORK, windowForTrigger } from '../replay/profile.js';
+import { type CounterPrices, WRITE_CLASS } from '../replay/tally.js';
+import type { WorkThread } from '../workload/workload.js';
 
 export const STEP_TOKENS = 10_000;
 /** Sessions end before a late compaction pays back, which puts the best window this much above that of an endless one. */
@@ -26,7 +28,7 @@ function atShareOfCalls(threads: readonly WorkThread[], share: number): WorkThre
 }
 
 /** A fixed context grows as instructions and skills are added, and the advice is for the work to come. */
-function recentPrefix(threads: readonly WorkThread[], startDays: CalibratedWork['startDays']): number {
+function recentPrefix(threads: readonly WorkThread[], startDays: Work['startDays']): number {
   const dayOfThread = ({ session }: WorkThread): number => startDays?.get(session) ?? 0;
   const since = dayOfThread(
     atShareOfCalls(
@@ -64,7 +66,7 @@ const COARSE_WINDOWS = [
   30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 160, 180, 200, 220, 250, 300, 360, 400, 500, 700,
 ].map((thousands) => thousands * 1000);
 
-export function isLarge({ workload }: Pick<CalibratedWork, 'workload'>): boolean {
+export function isLarge({ workload }: Pick<Work, 'workload'>): boolean {
   return sum(workload.threads, ({ start, end }) => end - start) >= LARGE_CALLS;
 }
 
@@ -74,13 +76,14 @@ export function coarse(grid: readonly number[], typical: readonly number[]): num
   return grid.filter((window, i) => COARSE_WINDOWS.includes(window) || near.includes(i) || i === grid.length - 1);
 }
 
-/** The best window for work that grows at the typical rate, from this work's own landing and price of a compaction. */
-export function typicalWindow({ workload, rules, startDays }: CalibratedWork, counterUsd: CounterPrices = {}): number {
+/** The best window for work that grows at the typical rate, from this work's landing and price of a compaction. */
+export function typicalWindow(work: Work, config: Config = {}, counterUsd: CounterPrices = {}): number {
+  const { workload, rules } = configure(work, config);
   const { steps, models, threads } = workload;
   const main = threads.filter(({ subagent }) => !subagent);
   const sample = main.length > 0 ? main : threads;
   const longest = greatest(sample, ({ start, end }) => end - start) ?? sample[0];
-  const prefixTokens = recentPrefix(sample, startDays);
+  const prefixTokens = recentPrefix(sample, work.startDays);
   const billing = models[steps.model[longest.end - 1]];
   const cache = rules.cache?.main ?? recordedRule(steps.flags[longest.end - 1]);
   const { growth } = TYPICAL_WORK.main;
@@ -100,7 +103,5 @@ export function typicalWindow({ workload, rules, startDays }: CalibratedWork, co
   const carryUsd = price ? usdOf(carried, ratesAt(price, landingTokens)) : 0;
   const compactionUsd = compacted.usd - compacted.byCause.reads + extrasUsd - kept.byCause.newTokens;
   const room = FINITE_SESSIONS_FACTOR * Math.sqrt((2 * growth * compactionUsd) / carryUsd);
-  const { reserveTokens, triggerCap: cap } = rules.profile;
-  const trigger = landingTokens + (room >= 0 ? room : Infinity);
-  return Math.min(MAX_WINDOW, Math.max(trigger + reserveTokens, cap ? trigger / cap.share + cap.outputTokens : 0));
+  return Math.min(MAX_WINDOW, windowForTrigger(rules.profile, landingTokens + (room >= 0 ? room : Infinity)));
 }

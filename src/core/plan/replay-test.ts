@@ -1,18 +1,15 @@
 import { firstOverrun, fits, periodsOf, sightingsOf } from '../calibrate/triggers.js';
 import { calibrateWork, withEstimatedOutput } from '../calibrate/work.js';
-import { asRecorded } from '../replay/policies/as-recorded.js';
+import { billFor, idleAsRecorded } from '../config/configure.js';
+import { percentSaved } from '../costs/curve.js';
 import { maxWindow, resolveWindow, triggerOf, type WindowSetting } from '../replay/profile.js';
-import { replay } from '../replay/replay.js';
-import { withWindow } from '../replay/rules.js';
 import { limitOf } from '../replay/tally.js';
 import { sessionOffsets } from '../trace/clock.js';
 import { isConversation, type Thread } from '../trace/trace.js';
 import { compactionFinder, type Workload, type WorkThread, withThreads } from '../workload/workload.js';
-import type { RecordedWork } from './baseline.js';
-import { percentSaved } from './choice/curve.js';
-import { asItWasSet } from './configure.js';
+import type { Person } from './person.js';
 
-export interface OwnWindowTest {
+export interface ReplayTest {
   window: WindowSetting;
   sessions: number;
   /** How far the simulation is from what those sessions cost. */
@@ -23,7 +20,7 @@ export interface OwnWindowTest {
  * The test of a replay that a history allows: its automatic compactions are taken out and simulated again at
  * the window that they point to, in every session that can have run under that window.
  */
-export function testOwnWindow({ trace, recorded, choices }: RecordedWork): OwnWindowTest | undefined {
+export function testReplay({ trace, recorded, choices }: Person): ReplayTest | undefined {
   const { profile, prices } = choices;
   const sightings = sightingsOf(trace, sessionOffsets(trace));
   const last = sightings.at(-1);
@@ -63,18 +60,14 @@ export function testOwnWindow({ trace, recorded, choices }: RecordedWork): OwnWi
   if (!recorded.threads.some(isSimulated)) return undefined;
   const work = calibrateWork(trace, { profile, prices, rediscovery: choices.rediscovery }, recorded);
   const inTest = (workload: Workload): Workload => withThreads(workload, ({ session }) => !others.has(session));
-  const { rules } = asItWasSet(work, trace);
-  const simulated = inTest(work.workload);
-  const paid = inTest(withEstimatedOutput(recorded, trace));
-  const afterLastCalls = recorded.recordedOnly.filter(({ session }) => !others.has(session));
-  const paidUsd = replay(
-    { ...paid, recordedOnly: afterLastCalls },
-    { ...work.rules, policies: [asRecorded('estimate')] },
-  ).usd;
+  const simulated = { ...work, workload: inTest(work.workload) };
+  const recordedOnly = recorded.recordedOnly.filter(({ session }) => !others.has(session));
+  const paid = { ...work, workload: { ...inTest(withEstimatedOutput(recorded, trace)), recordedOnly } };
+  const paidUsd = billFor(paid, { window: 'recorded' }).usd;
   if (paidUsd === 0) return undefined;
   return {
     window,
-    sessions: new Set(simulated.threads.map(({ session }) => session)).size,
-    errorPercent: -percentSaved(paidUsd, replay(simulated, withWindow(rules, window)).usd) || 0,
+    sessions: new Set(simulated.workload.threads.map(({ session }) => session)).size,
+    errorPercent: -percentSaved(paidUsd, billFor(simulated, { ...idleAsRecorded(trace), window }).usd) || 0,
   };
 }
