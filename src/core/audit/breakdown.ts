@@ -7,7 +7,6 @@ import {
   billingAt,
   billingKey,
   contextAt,
-  isBilled,
   isConversation,
   MISS_REASONS,
   PART,
@@ -15,11 +14,10 @@ import {
   type Thread,
   type ThreadKind,
   type Trace,
-  tokensAt,
 } from '../trace/trace.js';
 import type { Workload } from '../workload/workload.js';
 import { freshUsd, lossAt } from './losses.js';
-import type { RateFinder } from './spend.js';
+import { priceCalls, type RateFinder } from './spend.js';
 
 export interface Spend {
   calls: number;
@@ -50,7 +48,7 @@ export interface Breakdown {
   byDay: Map<number, Spend & { sessions: Map<number, number> }>;
   /** Misses inside the TTL, by the reason that the client gave. */
   byMissReason: Map<string, { calls: number; usd: number }>;
-  /** Main threads' reads, of what they began with and of the rest, and their losses. */
+  /** Main threads only: reading the fixed context, reading the conversation, and each kind of cache loss. */
   inMain: Record<'prefixUsd' | 'conversationUsd' | 'expiry' | 'rewrites' | 'otherMisses', number>;
 }
 
@@ -60,7 +58,7 @@ export function dearestFirst<Row extends { usd: number }>(rows: Iterable<Row>): 
   return [...rows].sort((a, b) => b.usd - a.usd);
 }
 
-class Breaker {
+class BreakdownBuilder {
   readonly result: Breakdown = {
     total: noSpend(),
     webSearchUsd: 0,
@@ -101,12 +99,7 @@ class Breaker {
     session.person ??= thread.person;
     session.compactions += thread.compactions.filter(({ unbilled }) => !unbilled).length;
     const { dayOf } = calendarOf(trace, thread);
-    for (let row = thread.start; row < thread.end; row++) {
-      if (!isBilled(calls, row)) continue;
-      const tokens = tokensAt(calls, row);
-      const rates = ratesOf(row);
-      const searchUsd = calls.webSearches[row] * usdPerSearch;
-      const usd = (rates ? usdOf(tokens, rates) : 0) + searchUsd;
+    priceCalls(trace, thread, ratesOf, usdPerSearch, ({ row, tokens, rates, searchUsd, usd }) => {
       const model = entryOf(this.models, billingKey(calls, row), () =>
         entryOf(result.byModel, billingName(billingAt(trace, row)), noSpend),
       );
@@ -129,7 +122,7 @@ class Breaker {
         session.peakTokens = Math.max(session.peakTokens, contextAt(calls, row));
         if (rates) this.addCauses(thread, row, tokens, rates, prefixTokens);
       }
-    }
+    });
   }
 
   private addCauses(thread: Thread, row: number, tokens: Tokens, rates: Rates, prefixTokens: number): void {
@@ -158,10 +151,10 @@ class Breaker {
   }
 }
 
-/** Every recorded dollar, once in each breakdown. */
+/** Splits the recorded cost in several ways. Each way adds up to the same total. */
 export function breakDown(trace: Trace, workload: Workload, ratesOf: RateFinder, usdPerSearch: number): Breakdown {
   const prefixes = new Map(workload.threads.map(({ recorded, prefixTokens }) => [recorded, prefixTokens]));
-  const breaker = new Breaker(trace, workload);
-  for (const thread of trace.threads) breaker.addThread(thread, prefixes.get(thread) ?? 0, ratesOf, usdPerSearch);
-  return breaker.result;
+  const builder = new BreakdownBuilder(trace, workload);
+  for (const thread of trace.threads) builder.addThread(thread, prefixes.get(thread) ?? 0, ratesOf, usdPerSearch);
+  return builder.result;
 }

@@ -1,14 +1,14 @@
 import { noTokens, usdOf } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
 import { dateOf } from '../trace/clock.js';
-import { isBilled, isConversation, PART_OF, sessionNameOf, type Trace, tokensAt } from '../trace/trace.js';
+import { isBilled, isConversation, PART_OF, sessionNameOf, type Trace } from '../trace/trace.js';
 import { dearestFirst } from './breakdown.js';
 import { followPieces, OTHER, type Piece } from './sources.js';
-import type { RateFinder } from './spend.js';
+import { priceCalls, type RateFinder } from './spend.js';
 
 export interface SourceSpend {
   source: string;
-  /** As they came in, once each. */
+  /** Each token is counted once, when it entered the context. */
   tokens: number;
   usd: number;
 }
@@ -45,18 +45,17 @@ export function breakDownBySource(trace: Trace, ratesOf: RateFinder, usdPerSearc
       spend.usd += usd;
       if (!isSourced) unsourcedUsd += usd;
     };
-    for (let row = thread.start; row < thread.end; row++) {
-      if (!isBilled(calls, row)) continue;
-      const output = calls.output[row];
-      const tokens = isConversation(thread) ? { ...noTokens(), output } : tokensAt(calls, row);
-      const rates = ratesOf(row);
+    priceCalls(trace, thread, ratesOf, usdPerSearch, ({ row, tokens, rates, searchUsd }) => {
+      const { output } = tokens;
+      // A conversation's input is shared out among its sources below.
+      const billed = isConversation(thread) ? { ...noTokens(), output } : tokens;
       add(
         isConversation(thread) ? 'output' : thread.kind === 'summary' ? 'summaries' : OTHER,
         thread.kind === 'summary' ? 0 : output,
-        rates ? usdOf(tokens, rates) : 0,
+        rates ? usdOf(billed, rates) : 0,
       );
-      if (calls.webSearches[row] > 0) add(PART_OF.tool('WebSearch'), 0, calls.webSearches[row] * usdPerSearch);
-    }
+      if (calls.webSearches[row] > 0) add(PART_OF.tool('WebSearch'), 0, searchUsd);
+    });
     if (!isConversation(thread)) continue;
     followPieces(trace, thread, ratesOf, ({ row, ...piece }) => {
       const { source, tokens, usd } = piece;

@@ -39,7 +39,7 @@ export interface CompactionRow {
   paidBack?: boolean;
 }
 
-interface Place {
+interface ThreadInputs {
   trace: Trace;
   workload: Workload;
   rules: Omit<ReplayRules, 'policies'>;
@@ -50,13 +50,15 @@ interface Place {
   rereadsIn: ReturnType<typeof rereadFinder>;
 }
 
+const callBefore = (thread: Thread, { position }: Compaction): number => thread.start + Math.max(0, position - 1);
+
 /** The summary request's dollars as logged, and those that have to be estimated. */
 function summaryOf(
-  place: Place,
+  inputs: ThreadInputs,
   compaction: Compaction,
   rates: Rates | undefined,
 ): { loggedUsd: number; estimatedUsd: number; warm: boolean } {
-  const { trace, workload, rules, thread } = place;
+  const { trace, workload, rules, thread } = inputs;
   const { calls } = trace;
   const next = thread.start + compaction.position;
   const event = next < thread.end ? compactionAt(workload, next) : undefined;
@@ -70,7 +72,7 @@ function summaryOf(
     );
     return { loggedUsd, estimatedUsd, warm: logged.cacheRead > promptTokens(logged) / 2 };
   }
-  const last = Math.max(thread.start, next - 1);
+  const last = callBefore(thread, compaction);
   const warm = !event || event.idleSeconds !== undefined || (workload.steps.flags[next] & (EXPIRED | MISSED)) === 0;
   if (!rates) return { loggedUsd: 0, estimatedUsd: 0, warm };
   const contextTokens = compaction.position > 0 ? contextAt(calls, last) : (compaction.preTokens ?? 0);
@@ -83,18 +85,18 @@ function summaryOf(
       writes: workload.steps.flags[last] & WRITE_BITS,
       warm,
     },
-    { ...rules, prices: place.pricesOn(calls.time[last]), assumptions: { ...rules.assumptions, summaryOutput } },
+    { ...rules, prices: inputs.pricesOn(calls.time[last]), assumptions: { ...rules.assumptions, summaryOutput } },
   );
   return { loggedUsd: 0, estimatedUsd: compacted.byCause.summaries, warm };
 }
 
-function rowFor(place: Place, compaction: Compaction, cycleEnd: number): CompactionRow {
-  const { trace, workload, ratesOf, thread } = place;
+function rowFor(inputs: ThreadInputs, compaction: Compaction, cycleEnd: number): CompactionRow {
+  const { trace, workload, ratesOf, thread } = inputs;
   const { calls } = trace;
   const next = thread.start + compaction.position;
-  const last = Math.max(thread.start, next - 1);
+  const last = callBefore(thread, compaction);
   const rates = thread.end > thread.start ? ratesOf(compaction.summaryCall ?? last) : undefined;
-  const { loggedUsd, estimatedUsd, warm } = summaryOf(place, compaction, rates);
+  const { loggedUsd, estimatedUsd, warm } = summaryOf(inputs, compaction, rates);
   const row: CompactionRow = {
     session: sessionNameOf(thread),
     epochSeconds: compaction.time,
@@ -113,7 +115,7 @@ function rowFor(place: Place, compaction: Compaction, cycleEnd: number): Compact
   };
   if (next >= thread.end) return row;
 
-  const rereads = place.rereadsIn(next, Math.min(next + STRETCH_CALLS, cycleEnd));
+  const rereads = inputs.rereadsIn(next, Math.min(next + STRETCH_CALLS, cycleEnd));
   row.afterTokens = contextAt(calls, next);
   row.filesReadAgain = thread.reads.length > 0 ? rereads.files : undefined;
   const laterRates = ratesOf(next);
@@ -128,21 +130,21 @@ function rowFor(place: Place, compaction: Compaction, cycleEnd: number): Compact
   return row;
 }
 
-/** Each compaction in a history, oldest first. */
-export function compactionRows(history: Omit<Place, 'thread' | 'rereadsIn'>): CompactionRow[] {
+/** Prices each compaction in a history, oldest first. `modelIndex` is that of the model that wrote the summary. */
+export function priceCompactions(
+  history: Omit<ThreadInputs, 'thread' | 'rereadsIn'>,
+): { row: CompactionRow; modelIndex: number }[] {
   const { trace, workload } = history;
-  const rows = trace.threads
+  const priced = trace.threads
     .filter(({ compactions }) => compactions.length > 0)
     .flatMap((thread) => {
-      const place = {
-        ...history,
-        thread,
-        rereadsIn: rereadFinder(workload.steps, trace.calls.tools, thread),
-      };
+      const inputs = { ...history, thread, rereadsIn: rereadFinder(workload.steps, trace.calls.tools, thread) };
       return thread.compactions.flatMap((compaction, i) => {
+        if (compaction.unbilled) return [];
         const cycleEnd = thread.start + (thread.compactions[i + 1]?.position ?? thread.end - thread.start);
-        return compaction.unbilled ? [] : [rowFor(place, compaction, cycleEnd)];
+        const modelIndex = trace.calls.model[compaction.summaryCall ?? callBefore(thread, compaction)];
+        return [{ row: rowFor(inputs, compaction, cycleEnd), modelIndex }];
       });
     });
-  return rows.sort((a, b) => a.epochSeconds - b.epochSeconds);
+  return priced.sort((a, b) => a.row.epochSeconds - b.row.epochSeconds);
 }

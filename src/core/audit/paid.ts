@@ -1,12 +1,12 @@
-import { sum } from 'd3-array';
 import { pricesAt } from '../../pricing/derived-prices.js';
 import { noTokens, usdOf } from '../../pricing/tokens.js';
+import { addTo } from '../../support/collections.js';
 import { calibrate } from '../calibrate/calibrate.js';
 import type { ReplayRules } from '../replay/rules.js';
-import { isBilled, type Trace, tokensAt } from '../trace/trace.js';
+import type { Trace } from '../trace/trace.js';
 import { type Workload, withThreads } from '../workload/workload.js';
-import { type CompactionRow, compactionRows } from './compactions.js';
-import { rateFinder } from './spend.js';
+import { type CompactionRow, priceCompactions } from './compactions.js';
+import { priceCalls, rateFinder } from './spend.js';
 
 export interface Unlogged {
   usd: number;
@@ -19,6 +19,8 @@ export interface Payment {
   recordedUsd: number;
   /** What was billed and not logged. */
   estimated: Unlogged;
+  /** By model id, estimates included, so it adds up to `recordedUsd + estimated.usd`. */
+  usdByModel: Map<string, number>;
   compactions: CompactionRow[];
 }
 
@@ -29,38 +31,44 @@ export function paidFor(
   { profile, prices }: Pick<ReplayRules, 'profile' | 'prices'>,
   today = false,
 ): Payment {
-  const { calls } = trace;
+  const { calls, models, threads } = trace;
   const ratesOf = rateFinder(trace, prices, today);
-  let [recordedUsd, outputUsd, outputTokens] = [0, 0, 0];
-  for (const { start, end, kind } of trace.threads) {
-    for (let row = start; row < end; row++) {
-      if (!isBilled(calls, row)) continue;
-      const rates = ratesOf(row);
+  const usdByModel = new Map<string, number>();
+  let [recordedUsd, summaryUsd, outputUsd, outputTokens] = [0, 0, 0, 0];
+  for (const thread of threads) {
+    priceCalls(trace, thread, ratesOf, prices.webSearchUsd, ({ row, rates, usd }) => {
       // A summary's missing output is estimated with its compaction, from the length of its text.
-      const output = kind === 'summary' ? 0 : calls.unloggedOutput[row];
+      const output = thread.kind === 'summary' ? 0 : calls.unloggedOutput[row];
+      const unloggedUsd = rates && output > 0 ? usdOf({ ...noTokens(), output }, rates) : 0;
+      recordedUsd += usd;
       outputTokens += output;
-      recordedUsd += calls.webSearches[row] * prices.webSearchUsd + (rates ? usdOf(tokensAt(calls, row), rates) : 0);
-      if (rates && output > 0) outputUsd += usdOf({ ...noTokens(), output }, rates);
-    }
+      outputUsd += unloggedUsd;
+      addTo(usdByModel, models[calls.model[row]], usd + unloggedUsd);
+    });
   }
-  const compacts = trace.threads.some((thread) => thread.compactions.length > 0);
-  const own = new Set(trace.threads);
-  const compactions = compacts
-    ? compactionRows({
+  const compactions = threads.some((thread) => thread.compactions.length > 0)
+    ? priceCompactions({
         trace,
         workload,
-        rules: {
-          profile,
-          prices,
-          assumptions: calibrate(
-            withThreads(workload, ({ recorded }) => recorded !== undefined && own.has(recorded)),
-            profile,
-          ).assumptions,
-        },
+        rules: { profile, prices, assumptions: calibrate(workOf(trace, workload), profile).assumptions },
         pricesOn: (seconds) => pricesAt(prices, today ? undefined : seconds || undefined),
         ratesOf,
       })
     : [];
-  const summaryUsd = sum(compactions, (row) => row.estimatedUsd);
-  return { recordedUsd, estimated: { usd: summaryUsd + outputUsd, summaryUsd, outputUsd, outputTokens }, compactions };
+  for (const { row, modelIndex } of compactions) {
+    summaryUsd += row.estimatedUsd;
+    if (row.estimatedUsd > 0) addTo(usdByModel, models[modelIndex], row.estimatedUsd);
+  }
+  return {
+    recordedUsd,
+    estimated: { usd: summaryUsd + outputUsd, summaryUsd, outputUsd, outputTokens },
+    usdByModel,
+    compactions: compactions.map(({ row }) => row),
+  };
+}
+
+/** The workload may hold other clients' threads too. */
+function workOf(trace: Trace, workload: Workload): Workload {
+  const threads = new Set(trace.threads);
+  return withThreads(workload, ({ recorded }) => recorded !== undefined && threads.has(recorded));
 }

@@ -1,13 +1,22 @@
 import { billingName, type Prices } from '../../pricing/billing.js';
 import { type ModelPrice, ratesAt } from '../../pricing/model-price.js';
-import type { Rates } from '../../pricing/tokens.js';
+import { type Rates, type Tokens, usdOf } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
 import { DAY_SECONDS, utcDayOf } from '../../support/time.js';
-import { BILLING_KEYS, billingAt, billingKey, contextAt, isBilled, type Trace } from '../trace/trace.js';
+import {
+  BILLING_KEYS,
+  billingAt,
+  billingKey,
+  contextAt,
+  isBilled,
+  type Thread,
+  type Trace,
+  tokensAt,
+} from '../trace/trace.js';
 
 export type RateFinder = (row: number) => Rates | undefined;
 
-/** Gives a call's rates on its own day, or today's for all. Each model and day is looked up once. */
+/** Gives the rates on the day of a call, or today's rates for every call. Each model and day is looked up once. */
 export function rateFinder(trace: Trace, prices: Prices, today = false): RateFinder {
   const { calls } = trace;
   const known = new Map<number, ModelPrice | undefined>();
@@ -23,6 +32,33 @@ export function rateFinder(trace: Trace, prices: Prices, today = false): RateFin
     }
     return price && ratesAt(price, contextAt(calls, row));
   };
+}
+
+export interface PricedCall {
+  row: number;
+  tokens: Tokens;
+  /** Missing for a model with no price. */
+  rates: Rates | undefined;
+  searchUsd: number;
+  /** The tokens and the web searches together. */
+  usd: number;
+}
+
+/** Visits each billed call of a thread with its recorded cost. Every total of recorded cost comes from this loop. */
+export function priceCalls(
+  { calls }: Trace,
+  { start, end }: Thread,
+  ratesOf: RateFinder,
+  usdPerSearch: number,
+  visit: (call: PricedCall) => void,
+): void {
+  for (let row = start; row < end; row++) {
+    if (!isBilled(calls, row)) continue;
+    const tokens = tokensAt(calls, row);
+    const rates = ratesOf(row);
+    const searchUsd = calls.webSearches[row] * usdPerSearch;
+    visit({ row, tokens, rates, searchUsd, usd: (rates ? usdOf(tokens, rates) : 0) + searchUsd });
+  }
 }
 
 export interface UnpricedModel {
