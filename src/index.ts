@@ -9,11 +9,11 @@ import type { RunOptions } from './scenario/options.js';
 import type { ScenarioResult } from './scenario/result.js';
 
 export { demoTrace } from './clients/claude-code/demo.js';
+export { type CallRow, traceFromRows } from './clients/from-rows.js';
 export { summarise } from './core/replay/policies/summarise.js';
 export type { Context, Edit, Policy, Thresholds } from './core/replay/policy.js';
 export { summaryEdit } from './core/replay/summary.js';
 export type { Bill } from './core/replay/tally.js';
-export { type CallRow, traceFromRows } from './core/trace/from-rows.js';
 export {
   type ReplayOptions,
   replayHistory as replay,

@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
+import type { Status } from '../core/outlook/outlook.js';
 import { LONG_CONTEXT_TOKENS } from '../core/replay/engine/biller.js';
-import type { Status } from '../core/replay/outlook.js';
 import { formatSeconds, formatTokens, formatUsd, plural } from '../support/format.js';
 
 /** From here on the time left is shown in red. */

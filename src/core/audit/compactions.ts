@@ -1,7 +1,7 @@
 import type { Prices } from '../../pricing/billing.js';
 import { noTokens, promptTokens, type Rates, usdOf } from '../../pricing/tokens.js';
 import { rereadFinder } from '../calibrate/rereads.js';
-import { paybackCalls, priceCompaction } from '../replay/one-compaction.js';
+import { paybackCalls, priceCompaction } from '../outlook/one-compaction.js';
 import type { ReplayRules } from '../replay/rules.js';
 import { dateOf } from '../trace/clock.js';
 import { firedWhenIdle } from '../trace/idle.js';

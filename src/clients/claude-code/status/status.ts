@@ -1,5 +1,5 @@
 import { profileUnder } from '../../../core/config/config.js';
-import { outlookOf, type Status } from '../../../core/replay/outlook.js';
+import { outlookOf, type Status } from '../../../core/outlook/outlook.js';
 import { triggerOf } from '../../../core/replay/profile.js';
 import { PriceList } from '../../../pricing/price-list.js';
 import { finderOver, type SettingsLayer } from '../../../settings/layers.js';

@@ -1,12 +1,12 @@
 import { group } from 'd3-array';
-import { TOKEN_CLASSES, type Tokens } from '../../pricing/tokens.js';
-import { recordOf } from '../../support/collections.js';
-import { InputError, requireWithin } from '../../support/errors.js';
-import { TraceBuilder } from './builder.js';
-import { newCall } from './draft.js';
-import { assemble } from './merge/assemble.js';
-import { addTableSession, type TableCall } from './table-session.js';
-import { LAST_SECOND, MAX_TOKENS_PER_CALL, type Trace } from './trace.js';
+import { TraceBuilder } from '../core/trace/builder.js';
+import { newCall } from '../core/trace/draft.js';
+import { assemble } from '../core/trace/merge/assemble.js';
+import { addTableSession, type TableCall } from '../core/trace/table-session.js';
+import { LAST_SECOND, MAX_TOKENS_PER_CALL, type Trace } from '../core/trace/trace.js';
+import { TOKEN_CLASSES, type Tokens } from '../pricing/tokens.js';
+import { recordOf } from '../support/collections.js';
+import { InputError, requireWithin } from '../support/errors.js';
 
 /** One API call. `input` leaves out the cached tokens. */
 export interface CallRow extends Partial<Tokens> {

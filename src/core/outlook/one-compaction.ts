@@ -1,8 +1,8 @@
 import { noTokens, type Rates, usdOf } from '../../pricing/tokens.js';
+import { contextsOf, replay } from '../replay/replay.js';
+import type { ReplayRules } from '../replay/rules.js';
+import type { Bill } from '../replay/tally.js';
 import { CONTEXT_ONLY, EXPIRED, emptySteps, emptyWorkload, type WorkModel, workThread } from '../workload/workload.js';
-import { contextsOf, replay } from './replay.js';
-import type { ReplayRules } from './rules.js';
-import type { Bill } from './tally.js';
 
 /** A context as it stands, with no history behind it. */
 export interface Moment {

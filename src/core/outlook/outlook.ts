@@ -1,9 +1,9 @@
 import { type ModelPrice, ratesAt } from '../../pricing/model-price.js';
 import { calibrate } from '../calibrate/calibrate.js';
+import { TTL_SECONDS, type Ttl, ttlCache } from '../replay/cache.js';
+import { type Profile, TYPICAL_WORK } from '../replay/profile.js';
 import { emptyWorkload } from '../workload/workload.js';
-import { TTL_SECONDS, type Ttl, ttlCache } from './cache.js';
 import { paybackCalls, priceCompaction } from './one-compaction.js';
-import { type Profile, TYPICAL_WORK } from './profile.js';
 
 /** A live session, as far as the client has told us. */
 export interface LiveSession {
