@@ -9,74 +9,77 @@ import { InputError } from '../support/errors.js';
 import { formatPercent, formatUsd, plural } from '../support/format.js';
 import type { Comparison } from './result.js';
 
-export type Budget = NonNullable<ScenarioKeys['budget']>;
+type Budget = NonNullable<ScenarioKeys['budget']>;
 const LIMITS = ['usd', 'usdPerSession', 'increase', 'overspend', 'compactionsPerSession'] as const;
+type Ceiling = Exclude<(typeof LIMITS)[number], 'increase'>;
+type BudgetedFigures = Record<Ceiling, number> & { problem?: string };
 
-/** Each limit at the lower of a scenario's and that which a baseline recorded among its inputs. */
-export function stricterOf(own: Budget, inputs: Record<string, string>): Budget {
-  const limits = recordOf(LIMITS, (name) => min([own[name], Number(inputs[`budget.${name}`])], (limit) => limit));
-  return { ...limits, unpriced: inputs['budget.unpriced'] === 'fail' ? 'fail' : own.unpriced };
+/** What a change is allowed to cost. */
+export interface Allowance {
+  budget?: Budget;
+  /** What a failure calls the earlier side. */
+  label?: 'base' | 'baseline';
+  /** Figures from before the change. One that was already over its limit fails only if it gets worse. */
+  tolerated?: Partial<BudgetedFigures>;
+  /** Dollars are multiplied by this before they are held against a ceiling. */
+  ceilingScale?: number;
 }
 
-/** The figures that a budget limits. */
-export type Standing = Record<Exclude<(typeof LIMITS)[number], 'increase'>, number> & { problem?: string };
+/** Takes each limit from the scenario's budget or from a baseline's inputs, whichever is lower. */
+export function stricterOf(budget: Budget | undefined, inputs: Record<string, string>): Budget {
+  const limits = recordOf(LIMITS, (name) => min([budget?.[name], Number(inputs[`budget.${name}`])], (limit) => limit));
+  return { ...limits, unpriced: inputs['budget.unpriced'] === 'fail' ? 'fail' : budget?.unpriced };
+}
 
-export function standingOf(variant: Variant, measurement: Measurement, { overspend }: Budget): Standing {
+export function budgetedFigures(
+  variant: Variant,
+  cost: Measurement,
+  { overspend }: Budget = {},
+  scale = 1,
+): BudgetedFigures {
   return {
-    usd: measurement.usd,
-    usdPerSession: measurement.dearestSessionUsd,
-    compactionsPerSession: measurement.mostCompactionsInASession,
-    overspend: overspend === undefined ? 0 : measurement.usd / measure(variant, variant.bestSize()).measurement.usd - 1,
-    problem: variant.keys.policy === 'recorded' ? undefined : measurement.problem,
+    usd: cost.usd * scale,
+    usdPerSession: cost.dearestSessionUsd * scale,
+    compactionsPerSession: cost.mostCompactionsInASession,
+    overspend: overspend === undefined ? 0 : cost.usd / measure(variant, variant.bestSize()).measurement.usd - 1,
+    problem: variant.keys.policy === 'recorded' ? undefined : cost.problem,
   };
 }
 
-/** With `before`, a limit that was already passed fails only a change that makes it worse. */
 export function failuresOf(
-  budget: Budget,
-  now: Standing,
-  comparison?: Pick<Comparison, 'increasePercent' | 'unpriced'>,
-  before?: Standing,
+  variant: Variant,
+  cost: Measurement,
+  { budget = {}, label, tolerated = {}, ceilingScale }: Allowance,
+  change?: Pick<Comparison, 'increasePercent' | 'unpriced'>,
 ): string[] {
-  const percent = (share: number): string => formatPercent(share * 100);
-  const over = (name: Exclude<keyof Standing, 'problem'>, say: (value: number, limit: number) => string): string[] => {
-    const limit = budget[name];
-    return limit !== undefined && now[name] > Math.max(limit, before?.[name] ?? limit) + 1e-9
-      ? [say(now[name], limit)]
-      : [];
+  const now = {
+    ...budgetedFigures(variant, cost, budget, ceilingScale),
+    increase: (change?.increasePercent ?? 0) / 100,
   };
-  const grown = (comparison?.increasePercent ?? 0) / 100;
-  const { increase = Infinity } = budget;
-  return [
-    ...over('usd', (usd, limit) => `It costs ${formatUsd(usd)}, over the ceiling of ${formatUsd(limit)}.`),
-    ...over(
-      'usdPerSession',
-      (usd, limit) => `A session costs ${formatUsd(usd)}, over the ceiling of ${formatUsd(limit)}.`,
-    ),
-    ...(grown > increase + 1e-9
-      ? [
-          `It costs ${percent(grown)} more than the ${before ? 'base' : 'baseline'}, and ${percent(increase)} is allowed.`,
-        ]
-      : []),
-    ...over(
-      'overspend',
-      (share, limit) => `It costs ${percent(share)} more than the best window, and ${percent(limit)} is allowed.`,
-    ),
-    ...over(
-      'compactionsPerSession',
-      (count, limit) => `A session has ${plural(count, 'compaction')}, and the most allowed is ${limit}.`,
-    ),
-    ...(now.problem && now.problem !== before?.problem
-      ? [`It ${now.problem}, so the work could not be done at this cost.`]
-      : []),
-    ...(budget.unpriced === 'fail' && comparison?.unpriced.length
-      ? ['It makes a change that cannot be priced, and the budget allows none.']
-      : []),
-  ];
+  const percent = (share: number): string => formatPercent(share * 100);
+  const messages: Record<(typeof LIMITS)[number], (value: number, limit: number) => string> = {
+    usd: (usd, limit) => `It costs ${formatUsd(usd)}, over the ceiling of ${formatUsd(limit)}.`,
+    usdPerSession: (usd, limit) => `A session costs ${formatUsd(usd)}, over the ceiling of ${formatUsd(limit)}.`,
+    increase: (share, limit) => `It costs ${percent(share)} more than the ${label}, and ${percent(limit)} is allowed.`,
+    overspend: (share, limit) =>
+      `It costs ${percent(share)} more than the best window, and ${percent(limit)} is allowed.`,
+    compactionsPerSession: (count, limit) =>
+      `A session has ${plural(count, 'compaction')}, and the most allowed is ${limit}.`,
+  };
+  const failures = LIMITS.flatMap((name) => {
+    const limit = budget[name] ?? Infinity;
+    const earlier = name === 'increase' ? undefined : tolerated[name];
+    return now[name] > Math.max(limit, earlier ?? limit) + 1e-9 ? messages[name](now[name], limit) : [];
+  });
+  if (now.problem && now.problem !== tolerated.problem)
+    failures.push(`It ${now.problem}, so the work could not be done at this cost.`);
+  if (budget.unpriced === 'fail' && change?.unpriced.length)
+    failures.push('It makes a change that cannot be priced, and the budget allows none.');
+  return failures;
 }
 
-/** Whatever would make the cost look lower than it is stops the check. */
-export function requireSound(label: string, variant: Variant, { unpriced }: Measurement): void {
+/** Stops the check if there is no budget, or if anything would make the cost look lower than it is. */
+export function requireCheckable(label: string, variant: Variant, { unpriced }: Measurement): void {
   const { otherClients = [], history } = variant.work.recorded ?? {};
   const faults = [
     Object.keys(variant.keys.budget ?? {}).length === 0 &&

@@ -7,13 +7,14 @@ import type { Variant } from '../scenario/variant.js';
 import { pathFrom } from '../settings/globs.js';
 import { DISK } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
-import { formatNumber, formatWindow } from '../support/format.js';
+import { formatNumber, formatWindow, listSome } from '../support/format.js';
+import type { Before } from './compare.js';
 import { withoutFolder } from './result.js';
 
 const HALVINGS = 10;
 
 /** Whether a variant would be within its budget, as it is or with some changes. */
-export type Judge = (variant: Variant, changes?: Config) => boolean;
+export type BudgetTest = (variant: Variant, changes?: Config) => boolean;
 
 const CUTS = [
   { size: 'instructionBytes', of: 'the instructions that always load' },
@@ -41,7 +42,11 @@ async function placeOfWindow({ scenario }: VariantBuilder, variant: Variant, win
   }
 }
 
-async function windowRemedy(builder: VariantBuilder, variant: Variant, passes: Judge): Promise<string | undefined> {
+async function windowRemedy(
+  builder: VariantBuilder,
+  variant: Variant,
+  passes: BudgetTest,
+): Promise<string | undefined> {
   if (variant.window === undefined) return undefined;
   const best = variant.bestSize();
   const window = 'window' in best ? best.window : best.trigger;
@@ -50,17 +55,17 @@ async function windowRemedy(builder: VariantBuilder, variant: Variant, passes: J
     : undefined;
 }
 
-/** The smallest cut that is enough, out of what has been added to a part of the fixed context. */
+/** Finds the smallest cut to newly added instructions or skills that is enough to pass. */
 async function cutRemedy(
   builder: VariantBuilder,
   variant: Variant,
-  passes: Judge,
+  passes: BudgetTest,
   earlier: AgentSetup,
 ): Promise<string | undefined> {
   for (const { size, of } of CUTS) {
     const bytes = variant.agent[size] ?? 0;
-    const passesAt = async (own: number): Promise<boolean> =>
-      passes(await builder.build({ ...variant, agent: { ...variant.agent, [size]: own } }));
+    const passesAt = async (cutTo: number): Promise<boolean> =>
+      passes(await builder.build({ ...variant, agent: { ...variant.agent, [size]: cutTo } }));
     let [fits, fails] = [earlier[size] ?? 0, bytes];
     if (fails <= fits || !(await passesAt(fits))) continue;
     for (let i = 0; i < HALVINGS; i++) {
@@ -68,22 +73,22 @@ async function cutRemedy(
       if (await passesAt(middle)) fits = middle;
       else fails = middle;
     }
-    // As a size and not an amount, since a client may load only the start of a long file.
+    // Give the size to cut to, not the amount to cut, since a client may load only the start of a long file.
     return `cut ${of} from ${kilobytes(bytes)} to ${kilobytes(fits)}`;
   }
   return undefined;
 }
 
-/** The ways back within a budget that keep the rest of a change, each tried on the same work. */
+/** Suggests how to get back within the budget, keeping the rest of the change if it can. */
 export async function remedyFor(
   builder: VariantBuilder,
   variant: Variant,
-  passes: Judge,
-  earlier: AgentSetup,
+  passes: BudgetTest,
+  before: Before,
 ): Promise<string | undefined> {
-  const ways = [
-    await cutRemedy(builder, variant, passes, earlier),
-    await windowRemedy(builder, variant, passes),
-  ].filter(Boolean);
-  return ways.length > 0 ? `${ways.join('; or ').replace(/^./, (first) => first.toUpperCase())}.` : undefined;
+  const cut = await cutRemedy(builder, variant, passes, before.agent);
+  const ways = [cut, await windowRemedy(builder, variant, passes)].filter(Boolean).join('; or ');
+  if (ways) return `${ways[0].toUpperCase()}${ways.slice(1)}.`;
+  const names = await before.toTakeBack(passes);
+  return names.length > 0 ? `Take back the change to ${listSome(names)}.` : undefined;
 }

@@ -3,7 +3,7 @@ import type { Measurement, VariantResult } from '../scenario/result.js';
 import type { InputChange } from './inputs.js';
 
 export interface Comparison {
-  /** What the same work costs as the baseline or the base has the agent set up, at this release's prices. */
+  /** What the work costs under the setup from before the change, at this release's prices. */
   usd: number;
   increasePercent: number;
   /** Missing for synthetic work, and for traces of under a week. */
@@ -14,9 +14,9 @@ export interface Comparison {
   changedInputs: InputChange[];
   /** Changes that can move the bill, and that no replay can price. */
   unpriced: string[];
-  /** The increase by the file that caused it, each on top of those before. */
+  /** What each changed file adds, on top of the files before it. */
   byFile: { path: string; usd: number }[];
-  /** The least that brings it back within the budget. */
+  /** The smallest change that brings the variant back within its budget. */
   remedy?: string;
 }
 
@@ -47,14 +47,10 @@ export interface CheckResult {
 /** A baseline stores dollars to six places. */
 export const ROUNDING_USD = 1e-6;
 
-export function increaseOf(
-  before: Pick<Measurement, 'usd' | 'byCause'>,
-  after: Pick<Measurement, 'usd' | 'byCause'>,
-): Pick<Comparison, 'usd' | 'increasePercent' | 'changeByCause'> {
-  const changes = Object.entries(after.byCause).map(([cause, usd]) => [
-    cause,
-    usd - Reflect.get(before.byCause, cause),
-  ]);
+export type Cost = Pick<Measurement, 'usd' | 'byCause'>;
+
+export function increaseOf(before: Cost, after: Cost): Pick<Comparison, 'usd' | 'increasePercent' | 'changeByCause'> {
+  const changes = Object.entries(after.byCause).map(([name, usd]) => [name, usd - Reflect.get(before.byCause, name)]);
   return {
     usd: before.usd,
     increasePercent: after.usd === before.usd ? 0 : 100 * (after.usd / Math.max(before.usd, ROUNDING_USD) - 1),
@@ -62,12 +58,7 @@ export function increaseOf(
   };
 }
 
-/** An increase in dollars a month, on the month as it was before the change. */
-export function perMonth({ usdPerMonth }: Measurement, increasePercent: number): number | undefined {
-  return usdPerMonth === undefined ? undefined : (usdPerMonth * increasePercent) / 100;
-}
-
-/** A sentence with its paths made relative to a folder, since a report is read on other machines. */
+/** Makes the paths in a sentence relative to a folder, since a report is read on other machines. */
 export function withoutFolder(text: string, folder: string): string {
   return text.replaceAll(folder + sep, '');
 }

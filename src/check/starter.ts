@@ -6,9 +6,9 @@ import type { Recommendation } from '../core/plan/recommendation.js';
 import { SCENARIO_VERSION } from '../scenario/language/schema.js';
 import { repositoryAt } from '../scenario/repository.js';
 import type { LoadedFile } from '../settings/in-force.js';
-import { checkoutAround } from './git.js';
+import { checkoutAround } from './git/commands.js';
 
-/** What a cache falls back to on the API, once the repository no longer sets it. */
+/** The cache lifetime on the API when no setting gives one. */
 const API_TTL = '5m';
 
 /** A first scenario, for the repository in `project`, to be saved in `folder` beside its trace. */
@@ -34,7 +34,7 @@ export async function starterScenario(
     section('Recorded work, with no text in it. Add to it with compactsim export.', {
       workload: { traces: [traceFile] },
     }),
-    // Were the repository's own value repeated here, deleting it there would change nothing.
+    // Don't repeat the repository's values here, or deleting one from its settings would change nothing.
     section('What applies where the repository sets nothing.', {
       profile: advice.profile,
       model: (origins.model && usualModel) || advice.model,

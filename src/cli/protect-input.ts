@@ -44,7 +44,7 @@ export async function refuseToOverwrite(path: string, report: string): Promise<v
   const opening = openingOf(report);
   for await (const head of chunksOf({ path, bytes: stats.size, named: true })) {
     if (head.toString('utf8', 0, Buffer.byteLength(opening)) === opening) return;
-    const { BASELINE_FORMAT } = await import('../check/baseline.js');
+    const { BASELINE_FORMAT } = await import('../check/baseline/file.js');
     if (head.subarray(0, 100).includes(`"${BASELINE_FORMAT}"`)) throw new OverwriteError(path);
     break;
   }

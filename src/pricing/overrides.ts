@@ -56,11 +56,11 @@ export function applyOverride(model: string, override: ModelOverride, listed?: M
   const above =
     stated?.map((tier) => ({ aboveTokens: tier.above, rates: overrideRates(tier, rates) })) ??
     // Published tiers keep their proportion to the first.
-    (listed?.tiers.slice(1) ?? []).map(({ aboveTokens, rates: own }) => ({
+    (listed?.tiers.slice(1) ?? []).map(({ aboveTokens, rates: tierRates }) => ({
       aboveTokens,
       rates: recordOf(
         TOKEN_CLASSES,
-        (name) => rates[name] * (first.rates[name] > 0 ? own[name] / first.rates[name] : 1),
+        (name) => rates[name] * (first.rates[name] > 0 ? tierRates[name] / first.rates[name] : 1),
       ),
     }));
   return {

@@ -104,7 +104,7 @@ export function checkReport(result: CheckResult): Report {
   const variants = result.scenarios.flatMap((scenario) => scenario.variants);
   const failed = variants.filter(({ passed }) => !passed).length;
   const base = result.base?.replace(/^([\da-f]{10})[\da-f]{30,}$/, '$1');
-  const hasFailure = ({ variants: own }: CheckedScenario): number => Number(own.some(({ passed }) => !passed));
+  const hasFailure = (scenario: CheckedScenario): number => Number(scenario.variants.some(({ passed }) => !passed));
   const verdict =
     failed > 0
       ? `Over budget: ${failed} of ${plural(variants.length, 'variant')}`
@@ -118,7 +118,7 @@ export function checkReport(result: CheckResult): Report {
     data: result,
     csv: {
       columns: COLUMNS,
-      rows: result.scenarios.flatMap(({ name, variants: own }) => own.map((variant) => rowOf(name, variant))),
+      rows: result.scenarios.flatMap((scenario) => scenario.variants.map((variant) => rowOf(scenario.name, variant))),
     },
     blocks: [
       {

@@ -17,9 +17,9 @@ import type { WorkCache } from './work.js';
 
 /** How the agent is set up in a variant, as plain data that a baseline can keep and apply to other work. */
 export interface AgentSetup {
-  /** The scenario's keys for it, as they were written. */
+  /** The scenario keys that describe the agent, as they were written. */
   keys: JsonObject;
-  /** What its settings add that no key can say. */
+  /** The parts of the client's settings that have no scenario key. */
   config: Config;
   instructionBytes?: number;
   skillBytes?: number;
@@ -87,8 +87,8 @@ export async function readVariant(
   let config: Config = {};
   if (fromFiles.inForce) {
     const { origins, config: set } = fromFiles.inForce;
-    const layerOf = (own: JsonObject): Layer => ({
-      values: own,
+    const layerOf = (settings: JsonObject): Layer => ({
+      values: settings,
       placeOf: () => Object.values(origins)[0] ?? 'the settings',
     });
     const usual = trace || keys.prices ? {} : { model: fromFiles.inForce.model };
@@ -116,10 +116,14 @@ export async function readVariant(
   return { keys: values.keys, placeOf: values.placeOf, agent, fromFiles };
 }
 
-/** A variant with its agent set up another way, and its work and assumptions as they are. */
-export function withAgent({ base }: Scenario, layers: Layer[], own: ReadVariant, agent: AgentSetup): ReadVariant {
+/** Gives a variant another agent setup, and keeps its work and assumptions. */
+export function withAgent({ base }: Scenario, layers: Layer[], variant: ReadVariant, agent: AgentSetup): ReadVariant {
   const layerOf = (values: JsonObject): Layer => ({ values, placeOf: () => 'the baseline' });
   const { keys } = agent;
   const cleared = layerOf({ policy: null });
-  return { ...own, keys: { ...read([base, ...layers, cleared, layerOf(keys)]).keys, prices: own.keys.prices }, agent };
+  return {
+    ...variant,
+    keys: { ...read([base, ...layers, cleared, layerOf(keys)]).keys, prices: variant.keys.prices },
+    agent,
+  };
 }

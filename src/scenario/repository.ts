@@ -9,14 +9,14 @@ import { InputError } from '../support/errors.js';
 import type { JsonObject } from '../support/json.js';
 import type { ScenarioKeys } from './language/schema.js';
 
-/** Files that may include some of one person's own, which no one else's checkout has. */
+/** A checkout's files. A private one, such as a file that git ignores, is in nobody else's checkout. */
 export interface Checkout extends Files {
   isPrivate?(path: string): boolean;
 }
 
 /** Where a scenario's settings, instruction files and traces come from. */
 export interface ScenarioFiles {
-  /** What its paths are relative to. */
+  /** The folder that the scenario's paths are relative to. */
   folder: string;
   files: Checkout;
   /** A named file that is missing counts as empty, as it must when a change adds or deletes it. */
@@ -27,7 +27,7 @@ export interface ScenarioFiles {
   tracePaths?(patterns: string[]): string[];
 }
 
-/** What a scenario's `repository`, `settings` and `context.files` come to. */
+/** What was read from a scenario's `repository`, `settings` and `context.files`. */
 export interface FromFiles {
   inForce?: InForce;
   instructions?: LoadedFile[];
@@ -45,13 +45,13 @@ function contextFiles(patterns: readonly string[], from: ScenarioFiles): LoadedF
   return [...new Set(paths)].map((path) => ({ path, bytes: sentBytes(from.files.read(path) ?? '') }));
 }
 
-/** A repository on its own, as everyone has it. A link that leads out of it leads nowhere, and is added to `strays`. */
-export function repositoryAt(root: string, files: Checkout, strays = new Set<string>()): Surroundings {
+/** A repository as everyone has it. A link that leads out of it is not followed, and is added to `outsideLinks`. */
+export function repositoryAt(root: string, files: Checkout, outsideLinks = new Set<string>()): Surroundings {
   const top = files.real(root);
   const hasPrivateFiles = files.isPrivate?.(root) === false;
   const leadsOut = (path: string): boolean => {
     if (isWithin(top, files.real(path))) return false;
-    if (isWithin(root, path) && isWithin(top, files.real(dirname(path)))) strays.add(path);
+    if (isWithin(root, path) && isWithin(top, files.real(dirname(path)))) outsideLinks.add(path);
     return true;
   };
   const isShared = (path: string): boolean => !leadsOut(path) && !(hasPrivateFiles && files.isPrivate?.(path));
@@ -64,7 +64,7 @@ export function repositoryAt(root: string, files: Checkout, strays = new Set<str
   return { cwd: root, root, home: undefined, env: {}, files: confined };
 }
 
-/** Never the user's settings, nor the environment. `model` is the one in use where the files name none. */
+/** Never reads the user's settings or the environment. `model` applies where the files name no model. */
 export async function readFiles(
   keys: ScenarioKeys,
   profile: string,
@@ -74,7 +74,7 @@ export async function readFiles(
   const listed = context?.files && contextFiles(context.files, from);
   if (repository === undefined && file === undefined) return () => ({ instructions: listed, unpriced: {} });
   const owner = clientWith(profile);
-  // A settings file beside an agent of one's own is in the format of the first client.
+  // A custom agent has no settings format, so its `settings` file is read as the first client's.
   const settings = await (owner.settings ?? (file === undefined ? undefined : CLIENTS[0].settings))?.();
   if (!settings)
     throw new InputError(
@@ -85,33 +85,34 @@ export async function readFiles(
   const missing = [path, root].find((one) => one !== undefined && !from.files.exists(one));
   if (missing !== undefined && !from.isLenient)
     throw new InputError(`Cannot read ${missing}: it does not exist. Check the path.`);
-  const strays = new Set<string>();
+  const outsideLinks = new Set<string>();
   const where =
     root === undefined
       ? { cwd: undefined, home: undefined, env: {}, files: from.files }
-      : repositoryAt(root, from.files, strays);
+      : repositoryAt(root, from.files, outsideLinks);
   const isSame = (a: LoadedFile, b: LoadedFile): boolean => from.files.real(a.path) === from.files.real(b.path);
   const loaded = root === undefined ? undefined : settings.instructionFiles(where);
   const instructions = loaded
     ? [...loaded, ...(listed ?? []).filter((one) => !loaded.some((other) => isSame(one, other)))]
     : listed;
   const paths = path === undefined ? undefined : [path];
-  const own = {
+  const found = {
     instructions,
     skills: root === undefined ? undefined : settings.skills(where),
     unpriced: settings.unpriced(where, paths),
   };
-  for (const link of strays)
-    own.unpriced[`link ${relative(root ?? '', link).replaceAll(sep, '/')}, which leads out of the repository`] = 'set';
+  for (const link of outsideLinks)
+    found.unpriced[`link ${relative(root ?? '', link).replaceAll(sep, '/')}, which leads out of the repository`] =
+      'set';
   return (model) => {
     const inForce = settings.resolve(where, model, paths);
     // The scenario named this file, so a value in it that does nothing is a mistake.
     if (path !== undefined && inForce.ignored.length > 0) throw new InputError(`${inForce.ignored[0]}.`);
-    return { ...own, inForce };
+    return { ...found, inForce };
   };
 }
 
-/** The parts of a config that scenario keys can say, as those keys, and the rest. */
+/** Splits a config into scenario keys and the parts that have no key. */
 export function asKeys({ config, origins, limitTokens }: InForce): { keys: JsonObject; rest: Config } {
   const { model, window, ttl, subagentTtl, subagentModel, ...rest } = config;
   const cache = { ...(ttl && { ttl }), ...(subagentTtl && { subagentTtl }) };

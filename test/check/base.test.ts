@@ -64,19 +64,19 @@ describe('the cause and the remedy', () => {
   const growing = `version: 1\nmodel: ${OPUS}\nworkload: { calls: 400 }\nrepository: .\nbudget: { increase: 5% }`;
 
   it('names a window that passes, and where it is set', async () => {
-    const own = repository({ 'compactsim.yaml': growing, [SETTINGS]: '{ "autoCompactWindow": 200000 }' }).commit();
-    const remedy = await remedyOf(own.edit({ [SETTINGS]: '{ "autoCompactWindow": 900000 }' }).againstBase());
+    const repo = repository({ 'compactsim.yaml': growing, [SETTINGS]: '{ "autoCompactWindow": 200000 }' }).commit();
+    const remedy = await remedyOf(repo.edit({ [SETTINGS]: '{ "autoCompactWindow": 900000 }' }).againstBase());
     const [, thousands] = /^Set the window to (\d+)k \(autoCompactWindow in .claude.settings.json\)/.exec(remedy);
-    expect(await exitOf(own.edit({ [SETTINGS]: `{ "autoCompactWindow": ${thousands}000 }` }).againstBase())).toBe(0);
-    expect(await remedyOf(own.edit({ [SETTINGS]: null }).againstBase())).toContain(
+    expect(await exitOf(repo.edit({ [SETTINGS]: `{ "autoCompactWindow": ${thousands}000 }` }).againstBase())).toBe(0);
+    expect(await remedyOf(repo.edit({ [SETTINGS]: null }).againstBase())).toContain(
       `(modelSettings.${OPUS}.autoCompactWindow = ${thousands}000 in .claude/settings.json)`,
     );
   });
 
   it('takes back only the file that it must', async () => {
-    const own = repository({ 'compactsim.yaml': growing }).commit();
-    own.edit({ [SETTINGS]: '{ "env": { "DISABLE_PROMPT_CACHING": "1" } }', 'CLAUDE.md': text(100) });
-    expect(await remedyOf(own.againstBase())).toBe('Take back the change to .claude/settings.json.');
+    const repo = repository({ 'compactsim.yaml': growing }).commit();
+    repo.edit({ [SETTINGS]: '{ "env": { "DISABLE_PROMPT_CACHING": "1" } }', 'CLAUDE.md': text(100) });
+    expect(await remedyOf(repo.againstBase())).toBe('Take back the change to .claude/settings.json.');
   });
 
   it('fails over a ceiling that the base exceeds only if that gets worse', async () => {
@@ -111,23 +111,23 @@ describe('a change that cannot be priced', () => {
   });
 
   it("includes Codex's other keys", async () => {
-    const own = repository({ 'compactsim.yaml': gate('profile: codex').replace(OPUS, 'gpt-5.5') }).commit();
-    own.edit({ '.codex/config.toml': 'model_reasoning_effort = "xhigh"\n[mcp_servers.docs]\ncommand = "serve"' });
-    expect((await variantOf(own.againstBase())).baseline.unpriced).toEqual([
+    const repo = repository({ 'compactsim.yaml': gate('profile: codex').replace(OPUS, 'gpt-5.5') }).commit();
+    repo.edit({ '.codex/config.toml': 'model_reasoning_effort = "xhigh"\n[mcp_servers.docs]\ncommand = "serve"' });
+    expect((await variantOf(repo.againstBase())).baseline.unpriced).toEqual([
       'model_reasoning_effort (added)',
       'MCP server docs (added)',
     ]);
   });
 
   it('includes a submodule of rules that has moved', async () => {
-    const own = start.with({ '.claude/rules/shared/a.md': text(100) });
+    const repo = start.with({ '.claude/rules/shared/a.md': text(100) });
     const pin = (digit) =>
-      own.git('update-index', '--add', '--cacheinfo', `160000,${digit.repeat(40)},.claude/rules/shared`);
+      repo.git('update-index', '--add', '--cacheinfo', `160000,${digit.repeat(40)},.claude/rules/shared`);
     pin('1');
-    own.git('commit', '--message', 'Add rules');
-    expect((await variantOf(own.againstBase())).baseline).toMatchObject({ increasePercent: 0, unpriced: [] });
+    repo.git('commit', '--message', 'Add rules');
+    expect((await variantOf(repo.againstBase())).baseline).toMatchObject({ increasePercent: 0, unpriced: [] });
     pin('2');
-    expect((await variantOf(own.againstBase())).baseline.unpriced).toEqual([
+    expect((await variantOf(repo.againstBase())).baseline.unpriced).toEqual([
       'submodule .claude/rules/shared (changed)',
     ]);
   });
@@ -154,27 +154,27 @@ describe('files as repositories have them', () => {
   it('takes a Windows checkout for no change', async () => {
     const windows = (content) => content.replaceAll('\n', '\r\n');
     const result = await start
-      .with({ 'CLAUDE.md': (own) => `\uFEFF${windows(own)}`, 'compactsim.yaml': windows })
+      .with({ 'CLAUDE.md': (repo) => `\uFEFF${windows(repo)}`, 'compactsim.yaml': windows })
       .againstBase();
     expect(result.gateChanges).toEqual([]);
     expect(result.scenarios[0].variants[0].baseline.increasePercent).toBe(0);
   });
 
   it("leaves out one person's ignored files, unless they are committed", async () => {
-    const own = start.with();
-    await own.againstBaseline(undefined, { update: true });
-    own.commit({ '.gitignore': '*.local.*' });
-    own.edit({ 'CLAUDE.local.md': text(11_000), '.claude/settings.local.json': '{ "fastMode": true }' });
-    expect([await increaseUsd(own.againstBase()), await increaseUsd(own.againstBaseline())]).toEqual([0, 0]);
-    own.git('add', '--force', 'CLAUDE.local.md');
-    expect(await byFile(own.againstBase())).toEqual({ 'CLAUDE.local.md': 1 });
+    const repo = start.with();
+    await repo.againstBaseline(undefined, { update: true });
+    repo.commit({ '.gitignore': '*.local.*' });
+    repo.edit({ 'CLAUDE.local.md': text(11_000), '.claude/settings.local.json': '{ "fastMode": true }' });
+    expect([await increaseUsd(repo.againstBase()), await increaseUsd(repo.againstBaseline())]).toEqual([0, 0]);
+    repo.git('add', '--force', 'CLAUDE.local.md');
+    expect(await byFile(repo.againstBase())).toEqual({ 'CLAUDE.local.md': 1 });
   });
 
   it('refuses to compare a named file that git ignores', async () => {
-    const own = start
+    const repo = start
       .with()
       .commit({ 'compactsim.yaml': gate('context: { files: [built.md] }'), '.gitignore': 'built.md' });
-    await expect(own.edit({ 'built.md': text(100) }).againstBase()).rejects.toThrow(/git ignores built\.md/);
+    await expect(repo.edit({ 'built.md': text(100) }).againstBase()).rejects.toThrow(/git ignores built\.md/);
   });
 
   it('gates the parts of a monorepo apart, from any folder', async () => {
@@ -193,38 +193,38 @@ describe('files as repositories have them', () => {
 
   it('charges a branch that is behind for its own change alone', async () => {
     const lines = (word, count) => Array.from({ length: count }, (_, i) => `${word} ${1000 + i}\n`).join('');
-    const own = start
+    const repo = start
       .with()
       .commit({ 'CLAUDE.md': lines('Keep', 220) + lines('Drop', 2200), '.claude/rules/old.md': text(11_000) });
-    own.git('branch', 'change');
-    own.commit({
+    repo.git('branch', 'change');
+    repo.commit({
       'CLAUDE.md': lines('Keep', 220),
       '.claude/rules': null,
       '.claude/CLAUDE.md': text(1100),
       'compactsim.yaml': gate('name: new'),
     });
-    own.git('switch', 'change');
-    expect(await own.againstBase()).toMatchObject({ passed: true, gateChanges: [] });
-    expect(await increaseUsd(own.againstBase())).toBe(0);
-    own.commit({ 'CLAUDE.md': (old) => lines('More', 1100) + old });
-    expect(await byFile(own.againstBase())).toEqual({ 'CLAUDE.md': 1 });
+    repo.git('switch', 'change');
+    expect(await repo.againstBase()).toMatchObject({ passed: true, gateChanges: [] });
+    expect(await increaseUsd(repo.againstBase())).toBe(0);
+    repo.commit({ 'CLAUDE.md': (old) => lines('More', 1100) + old });
+    expect(await byFile(repo.againstBase())).toEqual({ 'CLAUDE.md': 1 });
   });
 
   it('takes a price file, and a folder or glob of logs, from the base', async () => {
     for (const traces of ['logs', 'logs/*.jsonl']) {
-      const own = repository({
+      const repo = repository({
         'compactsim.yaml': `version: 1\nworkload: { traces: ["${traces}"] }\nbudget: { increase: 5% }`,
         'compactsim-prices.yaml': 'discount: 50%',
         'logs/a.jsonl': session('a', { calls: 10 }),
         'logs/README.md': 'Logs',
       }).commit();
-      const { usd } = await variantOf(own.againstBase());
-      own.edit({
+      const { usd } = await variantOf(repo.againstBase());
+      repo.edit({
         'compactsim-prices.yaml': 'discount: 99%',
         'logs/a.jsonl': null,
         'logs/b.jsonl': session('b', { calls: 1 }),
       });
-      const result = await own.againstBase([], { pricesFile: 'compactsim-prices.yaml' });
+      const result = await repo.againstBase([], { pricesFile: 'compactsim-prices.yaml' });
       expect(result.scenarios[0].variants[0].usd).toBeCloseTo(usd / 2, 9);
       expect(result.gateChanges.map(({ path, change }) => `${path} ${change}`).sort()).toEqual([
         'compactsim-prices.yaml changed',
@@ -252,9 +252,9 @@ describe('a change to the gate', () => {
     ['copied', { 'cost.yaml': gate() }, ['cost.yaml']],
     ['renamed beside another', { 'compactsim.yaml': null, 'cost.yaml': gate() }, ['other.yaml', 'cost.yaml']],
   ])('is refused when only the new name is given: %s', async (_, change, paths) => {
-    const own = start.with().commit({ 'other.yaml': gate() }).edit(change);
-    await expect(own.againstBase(paths)).rejects.toThrow(/main has its gate in compactsim\.yaml.*Name both/);
-    expect(await exitOf(own.againstBase(['compactsim.yaml', ...paths]))).toBe(0);
+    const repo = start.with().commit({ 'other.yaml': gate() }).edit(change);
+    await expect(repo.againstBase(paths)).rejects.toThrow(/main has its gate in compactsim\.yaml.*Name both/);
+    expect(await exitOf(repo.againstBase(['compactsim.yaml', ...paths]))).toBe(0);
   });
 
   it('is refused when it would leave a gate that cannot run', async () => {
@@ -264,8 +264,10 @@ describe('a change to the gate', () => {
   });
 
   it('says when the fault is in the base', async () => {
-    const own = start.with().commit({ 'compactsim.yaml': gate('modle: x') });
-    await expect(own.edit({ 'compactsim.yaml': gate() }).againstBase()).rejects.toThrow(/^In main: compactsim\.yaml:7/);
+    const repo = start.with().commit({ 'compactsim.yaml': gate('modle: x') });
+    await expect(repo.edit({ 'compactsim.yaml': gate() }).againstBase()).rejects.toThrow(
+      /^In main: compactsim\.yaml:7/,
+    );
   });
 });
 
@@ -314,46 +316,46 @@ describe('bad input exits 2', () => {
   });
 
   it('for a report that would overwrite the gate', () => {
-    const own = start.with();
-    expect(own.refusal('check --base main --format markdown --output compactsim.yaml')).toMatch(
+    const repo = start.with();
+    expect(repo.refusal('check --base main --format markdown --output compactsim.yaml')).toMatch(
       /never overwrites|another --output/,
     );
-    expect(readFileSync(own.path('compactsim.yaml'), 'utf8')).toBe(gate());
+    expect(readFileSync(repo.path('compactsim.yaml'), 'utf8')).toBe(gate());
   });
 });
 
 it("runs none of the repository's filters", async () => {
-  const own = start.with().commit({ '.gitattributes': '* filter=own diff=own merge=own' });
-  for (const key of ['filter.own.smudge', 'filter.own.clean', 'diff.own.textconv', 'merge.own.driver'])
-    own.git('config', key, 'touch made');
-  expect(await exitOf(own.edit({ 'CLAUDE.md': text(22_000), 'compactsim-b.yaml': gate() }).againstBase())).toBe(1);
-  expect(existsSync(own.path('made'))).toBe(false);
+  const repo = start.with().commit({ '.gitattributes': '* filter=own diff=own merge=own' });
+  for (const key of ['filter.repo.smudge', 'filter.repo.clean', 'diff.repo.textconv', 'merge.repo.driver'])
+    repo.git('config', key, 'touch made');
+  expect(await exitOf(repo.edit({ 'CLAUDE.md': text(22_000), 'compactsim-b.yaml': gate() }).againstBase())).toBe(1);
+  expect(existsSync(repo.path('made'))).toBe(false);
 });
 
 describe('on recorded work', () => {
   const logs = history(9);
   const started = (settings) => {
-    const own = repository({ ...logs, '.gitignore': 'home', [SETTINGS]: JSON.stringify(settings) });
-    own.run('init');
-    return own.commit();
+    const repo = repository({ ...logs, '.gitignore': 'home', [SETTINGS]: JSON.stringify(settings) });
+    repo.run('init');
+    return repo.commit();
   };
 
   it("takes a TTL that is no longer set for the API's, or else says that it has no price", async () => {
-    const own = started({ promptCacheTtl: '1h' });
+    const repo = started({ promptCacheTtl: '1h' });
     const [removed, short] = await Promise.all(
-      ['{}', '{"promptCacheTtl":"5m"}'].map((text) => variantOf(own.with({ [SETTINGS]: text }).againstBase())),
+      ['{}', '{"promptCacheTtl":"5m"}'].map((text) => variantOf(repo.with({ [SETTINGS]: text }).againstBase())),
     );
     expect(removed.usd).toBe(short.usd);
     expect(removed.usd).not.toBe(removed.baseline.usd);
-    own.commit({ 'compactsim.yaml': (yaml) => yaml.replace(/^cache:\n.*\n/m, '') });
-    const { baseline } = await variantOf(own.with({ [SETTINGS]: '{}' }).againstBase());
+    repo.commit({ 'compactsim.yaml': (yaml) => yaml.replace(/^cache:\n.*\n/m, '') });
+    const { baseline } = await variantOf(repo.with({ [SETTINGS]: '{}' }).againstBase());
     expect(baseline.unpriced).toEqual([expect.stringContaining('the cache lifetime')]);
   });
 
   it('puts the percentage on the month as it was before the change', async () => {
-    const own = started({ autoCompactWindow: 200_000 });
-    const { usdPerMonth } = await variantOf(own.againstBase());
-    const { baseline } = await variantOf(own.with({ [SETTINGS]: '{"autoCompactWindow":1000000}' }).againstBase());
+    const repo = started({ autoCompactWindow: 200_000 });
+    const { usdPerMonth } = await variantOf(repo.againstBase());
+    const { baseline } = await variantOf(repo.with({ [SETTINGS]: '{"autoCompactWindow":1000000}' }).againstBase());
     expect(baseline.increasePercent).toBeGreaterThan(5);
     expect(baseline.increaseUsdPerMonth).toBeCloseTo((usdPerMonth * baseline.increasePercent) / 100, 9);
   });

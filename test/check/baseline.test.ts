@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { readBaseline } from '../../src/check/baseline/file.js';
 import { exitOf, repository, variantOf } from '../support/git-repository.js';
 import { assistant, history, OPUS, session } from '../support/logs.js';
 import { PROJECT, sandbox } from '../support/sandbox.js';
@@ -112,11 +113,11 @@ describe('budgets', () => {
 describe('edits to the scenario', () => {
   const LONG_TEXT = 'Be brief.\n'.repeat(6000);
   const gated = async (text, files = {}) => {
-    const own = repository({ 'compactsim.yaml': text, ...files });
-    await own.againstBaseline(undefined, { update: true });
-    return own;
+    const repo = repository({ 'compactsim.yaml': text, ...files });
+    await repo.againstBaseline(undefined, { update: true });
+    return repo;
   };
-  const replacing = (old, text) => ({ 'compactsim.yaml': (own) => own.replace(old, text) });
+  const replacing = (old, text) => ({ 'compactsim.yaml': (repo) => repo.replace(old, text) });
 
   it.each([
     ['a discount', /$/, 'prices: { discount: 50% }'],
@@ -125,9 +126,9 @@ describe('edits to the scenario', () => {
     ['a smaller fixed context', /$/, 'context: { toolTokens: -5000 }'],
     ['free re-discovery', /$/, 'compaction: { rediscovery: none }'],
   ])('%s is no saving, and gets nothing under a ceiling', async (_, old, text) => {
-    const own = await gated(scenario('increase: 5%'));
-    const { usd } = await variantOf(own.againstBaseline());
-    const after = await variantOf(own.edit(replacing(old, text)).againstBaseline());
+    const repo = await gated(scenario('increase: 5%'));
+    const { usd } = await variantOf(repo.againstBaseline());
+    const after = await variantOf(repo.edit(replacing(old, text)).againstBaseline());
     expect(after.usd).toBeLessThan(usd);
     expect(after).toMatchObject({ passed: true, baseline: { increasePercent: 0 } });
     for (const ceiling of [`usd: ${0.999 * usd}`, `usdPerSession: ${0.4995 * usd}`]) {
@@ -137,24 +138,24 @@ describe('edits to the scenario', () => {
   });
 
   it('a cheaper setup is a saving', async () => {
-    const own = await gated(scenario('increase: 0%'));
+    const repo = await gated(scenario('increase: 0%'));
     const { passed, baseline } = await variantOf(
-      own.edit(replacing(/$/, 'policy: { window: 200k }')).againstBaseline(),
+      repo.edit(replacing(/$/, 'policy: { window: 200k }')).againstBaseline(),
     );
     expect(passed).toBe(true);
     expect(baseline.increasePercent).toBeLessThan(-5);
   });
 
   it("can't hide a larger window behind work that never reaches it", async () => {
-    const own = await gated(scenario('increase: 5%', 'policy: { window: 200k }'));
-    own.edit(replacing('calls: 500', 'calls: 20'), replacing('200k', '900k'));
-    expect((await variantOf(own.againstBaseline())).failures).toEqual([expect.stringContaining('work was cut')]);
+    const repo = await gated(scenario('increase: 5%', 'policy: { window: 200k }'));
+    repo.edit(replacing('calls: 500', 'calls: 20'), replacing('200k', '900k'));
+    expect((await variantOf(repo.againstBaseline())).failures).toEqual([expect.stringContaining('work was cut')]);
   });
 
   it("can't hide a file's growth by no longer reading it, or by a cheaper model", async () => {
     const text = scenario('increase: 5%', 'repository: .\ncontext: { files: [a.md, b.md] }');
-    const own = await gated(text, { 'a.md': 'A', 'b.md': 'B' });
-    const failures = async (...changes) => (await variantOf(own.with(...changes).againstBaseline())).failures;
+    const repo = await gated(text, { 'a.md': 'A', 'b.md': 'B' });
+    const failures = async (...changes) => (await variantOf(repo.with(...changes).againstBaseline())).failures;
     expect(await failures({ 'b.md': LONG_TEXT }, replacing(', b.md', ''))).toEqual([
       expect.stringContaining('no longer reads b.md'),
     ]);
@@ -165,9 +166,9 @@ describe('edits to the scenario', () => {
 
   it('a trace with as many calls, but smaller ones, hides nothing', async () => {
     const text = 'version: 1\nworkload: { traces: [t.jsonl] }\nrepository: .\nbudget: { increase: 5% }';
-    const own = await gated(text, { 't.jsonl': session('s', { calls: 100 }) });
-    own.edit({ 't.jsonl': session('s', { calls: 100, growth: () => 200 }), 'CLAUDE.md': LONG_TEXT });
-    expect(await exitOf(own.againstBaseline())).toBe(1);
+    const repo = await gated(text, { 't.jsonl': session('s', { calls: 100 }) });
+    repo.edit({ 't.jsonl': session('s', { calls: 100, growth: () => 200 }), 'CLAUDE.md': LONG_TEXT });
+    expect(await exitOf(repo.againstBaseline())).toBe(1);
   });
 });
 
@@ -183,7 +184,7 @@ describe('a check that cannot be made exits 2', () => {
     [/no baseline/, { 's.yaml': scenario('increase: 5%') }],
     [/has no budget/, { 's.yaml': scenario('') }],
     [/is not in compactsim-baseline/, { 's.yaml': scenario('increase: 5%'), 'compactsim-baseline.json': baseline(1) }],
-    [/baseline file of version 3/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': baseline(3) }],
+    [/baseline file of version 4/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': baseline(4) }],
     [/is damaged/, { 's.yaml': scenario('usd: 1000'), 'compactsim-baseline.json': '' }],
     [/No file matches/, { 's.yaml': traced('"*.jsonl"') }],
     [/no calls/, { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 1 }] }],
@@ -228,39 +229,39 @@ it('opens the version 1 scenario, trace and baseline whole', () => {
 });
 
 const storedCopy = (version) => {
-  const own = repository();
-  cpSync(join(PROJECT, 'test/stored', version), own.dir, { recursive: true });
-  return own;
+  const repo = repository();
+  cpSync(join(PROJECT, 'test/stored', version), repo.dir, { recursive: true });
+  return repo;
 };
 
 it("judges a change, and not an older release's replay, against a version 1 baseline", async () => {
   for (const multiple of [0.5, 1, 2]) {
     // As if that release had counted other tokens for the same setup.
-    const own = storedCopy('v1').edit({
+    const repo = storedCopy('v1').edit({
       'baseline.json': (text) =>
         text.replace(/(?<="(?:cacheRead|output)": )\d+(?=,?\n)/g, (count) =>
           String(count > 100 ? Math.round(count * multiple) : count),
         ),
     });
     const check = (options) =>
-      own.againstBaseline(['scenario.yaml'], { baseline: own.path('baseline.json'), ...options });
+      repo.againstBaseline(['scenario.yaml'], { baseline: repo.path('baseline.json'), ...options });
     const { passed, scenarios } = await check();
     expect(Math.sign(scenarios[0].variants[0].baseline.priceChangeUsd)).toBe(Math.sign(multiple - 1));
     expect([passed, ...scenarios[0].variants.map(({ baseline }) => baseline.increasePercent)]).toEqual([true, 0, 0]);
-    own.edit({
+    repo.edit({
       'scenario.yaml': (text) => text.replace('ttl: 5m', 'ttl: none').replace('increase: 5%', 'increase: 900%'),
     });
     expect(await exitOf(check())).toBe(1);
   }
 });
 
-it('opens the version 2 baseline whole', async () => {
-  const own = storedCopy('v2').edit({
+it.each(['v2', 'v3'])('opens the %s baseline whole', async (version) => {
+  const repo = storedCopy(version).edit({
     'CLAUDE.md': 'Be brief.\n'.repeat(100),
     '.claude/settings.json': settings({ autoCompactWindow: 120_000, effortLevel: 'high' }),
   });
-  const check = () => own.againstBaseline(['gate.yaml'], { baseline: own.path('baseline.json') });
-  const [stored] = JSON.parse(own.read('baseline.json')).scenarios;
+  const check = () => repo.againstBaseline(['gate.yaml'], { baseline: repo.path('baseline.json') });
+  const [stored] = JSON.parse(repo.read('baseline.json')).scenarios;
   const { passed, scenarios } = await check();
   expect(passed).toBe(true);
   expect(scenarios[0].variants).toMatchObject(
@@ -271,7 +272,7 @@ it('opens the version 2 baseline whole', async () => {
   );
 
   // Its setup, budget and sources all still count.
-  own.edit({
+  repo.edit({
     'gate.yaml': (text) => text.replace('increase: 5%', 'increase: 900%').replace('discount: 10%', 'discount: 90%'),
     '.claude/settings.json': settings({ autoCompactWindow: 120_000, env: { DISABLE_PROMPT_CACHING: '1' } }),
   });
@@ -279,4 +280,59 @@ it('opens the version 2 baseline whole', async () => {
     failures: [expect.stringContaining('and 5% is allowed')],
     baseline: { unpriced: ['effortLevel (removed)'] },
   });
+});
+
+it("keeps every variant's warnings, each once, in both gates", async () => {
+  const variants = 'variants: [{ name: a, repository: a }, { name: again, repository: a }, { name: b, repository: b }]';
+  const repo = repository().commit({
+    'compactsim.yaml': scenario('usd: 1000', variants),
+    'a/.claude/settings.json': settings({ autoCompactWindow: '300k' }),
+    'b/.claude/settings.json': settings({ autoCompactWindow: '250k' }),
+  });
+  for (const { scenarios } of [await repo.againstBaseline(undefined, { update: true }), await repo.againstBase()])
+    expect(scenarios[0].ignored).toEqual([expect.stringContaining('"300k"'), expect.stringContaining('"250k"')]);
+});
+
+describe('the number of recorded calls', () => {
+  it('is stored as a number, so the wording of the inputs does not decide whether work was cut', async () => {
+    const repo = repository({
+      'compactsim.yaml': 'version: 1\nworkload: { traces: [t.jsonl] }\nrepository: .\nbudget: { increase: 900% }',
+      't.jsonl': session('s', { calls: 40 }),
+    });
+    await repo.againstBaseline(undefined, { update: true });
+    expect(JSON.parse(repo.read('compactsim-baseline.json')).scenarios[0].variants[0].recordedCalls).toBe(40);
+    repo.edit({
+      'compactsim-baseline.json': (text) => text.replace('1 session, 40 calls', 'reworded'),
+      'CLAUDE.md': 'Be brief.',
+    });
+    const failuresWith = async (calls) =>
+      (await variantOf(repo.edit({ 't.jsonl': session('s', { calls }) }).againstBaseline())).failures;
+    expect(await failuresWith(39)).toEqual([expect.stringContaining('work was cut')]);
+    expect(await failuresWith(41)).toEqual([]);
+  });
+
+  it.each([
+    ['v1', '2 sessions, 42 calls', 42],
+    ['v2', '1 session, 60 calls', 60],
+    ['v2', '1,200 sessions, 1,034,567 calls', 1_034_567],
+    ['v2', '1 session, 1 call', 1],
+  ])('is read from a %s baseline that says "%s"', (version, wording, calls) => {
+    const repo = storedCopy(version).edit({
+      'baseline.json': (text) => text.replace(/\d sessions?, \d+ calls/, wording),
+    });
+    expect(readBaseline(repo.path('baseline.json')).scenarios[0].variants[0].recordedCalls).toBe(calls);
+  });
+});
+
+it("keeps a version 1 scenario whole when another scenario's update rewrites the baseline", async () => {
+  const repo = storedCopy('v1').edit({
+    'other.yaml': scenario('usd: 1000'),
+    'scenario.yaml': (text) => text.replace('ttl: 5m', 'ttl: none'),
+  });
+  const baseline = repo.path('baseline.json');
+  const before = await repo.againstBaseline(['scenario.yaml'], { baseline });
+  await repo.againstBaseline(['other.yaml'], { baseline, update: true });
+  expect(JSON.parse(repo.read('baseline.json')).version).toBe(3);
+  expect(before.passed).toBe(false);
+  expect(await repo.againstBaseline(['scenario.yaml'], { baseline })).toEqual(before);
 });

@@ -61,32 +61,32 @@ describe('init', () => {
   });
 
   it("repeats none of the repository's values, so that deleting one shows", async () => {
-    const own = repository({
+    const repo = repository({
       ...history(1, { model: 'claude-sonnet-5-5', window: 200_000 }),
       '.claude/settings.json': '{ "model": "claude-sonnet-5-5", "autoCompactWindow": 200000 }',
       'CLAUDE.local.md': LONG_TEXT,
       '.gitignore': 'home\nCLAUDE.local.md',
     });
-    expect(own.run('init').status).toBe(0);
-    expect(parse(own.read('compactsim.yaml')).context.recordedBytes).toBe(0);
-    own.commit();
+    expect(repo.run('init').status).toBe(0);
+    expect(parse(repo.read('compactsim.yaml')).context.recordedBytes).toBe(0);
+    repo.commit();
     for (const left of ['{ "autoCompactWindow": 200000 }', '{ "model": "claude-sonnet-5-5" }'])
-      expect(await exitOf(own.edit({ '.claude/settings.json': left }).againstBase()), left).toBe(1);
+      expect(await exitOf(repo.edit({ '.claude/settings.json': left }).againstBase()), left).toBe(1);
   });
 
   it('leaves out work that has no price, so that the gate runs', async () => {
-    const own = repository({
+    const repo = repository({
       ...history(1),
       'home/.claude/projects/app/x.jsonl': session('x', { calls: 3, model: 'acme' }),
       '.gitignore': 'home',
     });
-    expect(own.run('init').stderr).toContain('Left out 1 thread on 1 model with no price');
-    expect(await exitOf(own.commit().againstBase())).toBe(0);
+    expect(repo.run('init').stderr).toContain('Left out 1 thread on 1 model with no price');
+    expect(await exitOf(repo.commit().againstBase())).toBe(0);
   });
 
   it('writes nothing from logs that cannot be replayed', () => {
-    const own = repository({ 'log.jsonl': ['a', 'b', 'c'].map((id) => assistant(id, { output: 10 })) }).commit();
-    expect(own.refusal('init log.jsonl')).toContain('cannot be replayed');
-    expect(own.git('status', '--short')).toBe('');
+    const repo = repository({ 'log.jsonl': ['a', 'b', 'c'].map((id) => assistant(id, { output: 10 })) }).commit();
+    expect(repo.refusal('init log.jsonl')).toContain('cannot be replayed');
+    expect(repo.git('status', '--short')).toBe('');
   });
 });

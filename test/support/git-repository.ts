@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { checkAgainstBase } from '../../src/check/against-base.js';
-import { checkAgainstBaseline } from '../../src/check/against-baseline.js';
+import { checkAgainstBaseline } from '../../src/check/baseline/gate.js';
+import { checkAgainstBase } from '../../src/check/git/gate.js';
 import { InputError } from '../../src/support/errors.js';
 import { sandbox } from './sandbox.js';
 
@@ -27,9 +27,9 @@ export function repository(files = {}, original = undefined) {
         symlinkSync(content.linkTo, box.path(name));
       } else if (content !== null) box.write(name, typeof content === 'function' ? content(box.read(name)) : content);
     }
-    return own;
+    return repo;
   };
-  const own = {
+  const repo = {
     ...box,
     git,
     edit,
@@ -37,7 +37,7 @@ export function repository(files = {}, original = undefined) {
       edit(...changes);
       git('add', '--all');
       git('commit', '--allow-empty', '--message', 'Change');
-      return own;
+      return repo;
     },
     /** A copy with some changes in its working tree. */
     with: (...changes) => repository({}, box).edit(...changes),

@@ -1,5 +1,5 @@
-import { checkAgainstBase } from '../../check/against-base.js';
-import { checkAgainstBaseline } from '../../check/against-baseline.js';
+import { checkAgainstBaseline } from '../../check/baseline/gate.js';
+import { checkAgainstBase } from '../../check/git/gate.js';
 import { checkReport } from '../../report/check.js';
 import { InputError } from '../../support/errors.js';
 import type { Arguments, CHECK_OPTIONS, OUTPUT_OPTIONS, SCENARIO_OPTIONS } from '../options.js';

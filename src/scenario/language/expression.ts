@@ -116,7 +116,7 @@ export function evaluateExpression(
       );
     }
     if (known.has(name) && known.get(name) === undefined) throw new ValueError(`"${name}" is defined by itself`);
-    // Each variable is worked out once, or a chain of doublings would take for ever.
+    // Each variable is worked out once, or `b: a + a`, `c: b + b` and so on would take exponential time.
     const value = known.get(name) ?? evaluateExpression(variables[name], unit, variables, known.set(name, undefined));
     known.set(name, value);
     scope.set(name, value);

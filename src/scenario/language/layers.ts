@@ -25,10 +25,9 @@ export const SYNTHETIC_KEYS = [
 
 const DISTRIBUTION_KEYS = ['min', 'max', 'mean', 'median', 'oneOf'];
 
-/** Setting a key on one side takes the inherited keys on the other side away. */
-const RIVALS: [readonly string[], readonly string[]][] = [
+/** Keys that can't be used together. For example, setting `window` removes an inherited `trigger`. */
+const EXCLUSIVE_KEYS: [readonly string[], readonly string[]][] = [
   [['window'], ['trigger']],
-
   [['min', 'max'], DISTRIBUTION_KEYS.slice(2)],
   [['oneOf'], DISTRIBUTION_KEYS.slice(0, 4)],
 ];
@@ -40,10 +39,10 @@ function without(values: JsonObject, keys: readonly string[]): JsonObject {
 /** Mappings merge key by key, anything else replaces, and `null` removes. */
 function merge(base: JsonObject, over: JsonObject): JsonObject {
   const sets = (keys: readonly string[]): boolean => keys.some((key) => key in over);
-  const lost = RIVALS.flatMap(([left, right]) => (sets(left) ? right : sets(right) ? left : []));
-  // Traces replace a synthetic workload whole. One synthetic key can't replace them, so that is left to be refused.
-  if (over.traces) lost.push(...SYNTHETIC_KEYS);
-  const merged = new Map(Object.entries(base).filter(([key]) => !lost.includes(key)));
+  const dropped = EXCLUSIVE_KEYS.flatMap(([left, right]) => (sets(left) ? right : sets(right) ? left : []));
+  // Traces replace a whole synthetic workload. A synthetic key on top of traces is kept, and refused later.
+  if (over.traces) dropped.push(...SYNTHETIC_KEYS);
+  const merged = new Map(Object.entries(base).filter(([key]) => !dropped.includes(key)));
   for (const [key, value] of Object.entries(over)) {
     if (value === null) merged.delete(key);
     else merged.set(key, isObject(value) ? merge(objectOf(merged.get(key)), value) : value);
@@ -63,7 +62,7 @@ export function mergeLayers(layers: readonly Layer[]): JsonObject {
   return merged;
 }
 
-/** Points into the strongest layer that has the most of a path. */
+/** Finds where a key was written: in the strongest layer that has it, or else its nearest parent. */
 export function placeIn(layers: readonly Layer[]): PlaceOf {
   return (path: KeyPath) => {
     for (let length = path.length; length > 0; length--) {
@@ -74,7 +73,7 @@ export function placeIn(layers: readonly Layer[]): PlaceOf {
   };
 }
 
-/** `policy.window` and a value as a layer. A bare variable's name stands for `variables.NAME`. */
+/** Makes a layer from a dotted key, such as `policy.window`. A bare variable's name stands for `variables.NAME`. */
 export function dottedLayer(key: string, value: unknown, place: () => string, variables: unknown): Layer {
   const path = Object.hasOwn(objectOf(variables), key) ? ['variables', key] : key.split('.');
   return { values: objectOf(path.reduceRight((inner, part) => ({ [part]: inner }), value)), placeOf: place };

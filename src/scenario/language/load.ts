@@ -17,7 +17,7 @@ export const OUTLINE_KEYS = Object.keys(outlineSchema.shape);
 
 export interface VariantSource {
   name: string;
-  /** What goes on top of the file's own keys, weakest first. */
+  /** The layers that override the file's top-level keys, weakest first. */
   layers: Layer[];
 }
 
@@ -25,7 +25,7 @@ export interface VariantSource {
 export interface Scenario {
   name: string;
   description?: string;
-  /** What its paths are relative to. */
+  /** The folder that the scenario's paths are relative to. */
   folder: string;
   base: Layer;
   variants: VariantSource[];
@@ -69,7 +69,7 @@ function commandLineLayers({ set = [], pricesFile, read }: LoadOptions, variable
 
 const shown = (value: unknown): string => (typeof value === 'object' ? JSON.stringify(value) : String(value));
 
-/** Reads a scenario from a path, a shipped one by its name, or an object, whose paths are relative to the working folder. */
+/** Takes a path, a shipped scenario's name, or an object. Paths in an object are relative to the working folder. */
 export function loadScenario(source: string | object, options: LoadOptions = {}): Scenario {
   const path = typeof source !== 'string' ? 'scenario' : options.read ? source : locate(source);
   const { value, placeOf } =
@@ -82,7 +82,7 @@ export function loadScenario(source: string | object, options: LoadOptions = {})
       `this scenario has version ${value.version}, and this release reads version ${SCENARIO_VERSION}. Upgrade compactsim`,
     );
   }
-  const given = Object.entries(value).filter(([, own]) => own !== null);
+  const given = Object.entries(value).filter(([, entry]) => entry !== null);
   const outline = validate(
     outlineSchema,
     { ...Object.fromEntries(given), version: value.version && Number(value.version) },
@@ -102,9 +102,9 @@ export function loadScenario(source: string | object, options: LoadOptions = {})
     );
   }
 
-  let variants: VariantSource[] = outline.variants?.map(({ name, ...own }, i) => ({
+  let variants: VariantSource[] = outline.variants?.map(({ name, ...variantKeys }, i) => ({
     name: name ?? `variant ${i + 1}`,
-    layers: [{ values: objectOf(own), placeOf: (keys) => placeOf(['variants', i, ...keys]) }],
+    layers: [{ values: objectOf(variantKeys), placeOf: (keys) => placeOf(['variants', i, ...keys]) }],
   })) ?? [{ name: axes.length > 0 ? '' : 'default', layers: [] }];
   for (const [key, list] of axes) {
     const label =
@@ -119,12 +119,12 @@ export function loadScenario(source: string | object, options: LoadOptions = {})
     );
   }
   const names = new Set<string>();
-  const twin = variants.find(({ name }) => names.size === names.add(name).size);
-  if (twin)
+  const duplicate = variants.find(({ name }) => names.size === names.add(name).size);
+  if (duplicate)
     throw mistakeAt(
       placeOf,
       [outline.variants ? 'variants' : 'matrix'],
-      `two variants are named "${twin.name}". Give each its own name`,
+      `two variants are named "${duplicate.name}". Give each its own name`,
     );
   return {
     name: outline.name ?? basename(path, extname(path)),

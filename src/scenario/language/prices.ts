@@ -1,25 +1,35 @@
 import { z } from 'zod';
 import { modelNamed } from '../../clients/index.js';
-import type { PriceOverrides } from '../../pricing/overrides.js';
+import type { ModelOverride, PriceOverrides, RateOverride } from '../../pricing/overrides.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { validate } from './validate.js';
 import { multiple, rate, share, tokens } from './values.js';
 import { loadYaml } from './yaml-file.js';
 
-const RATES = { input: rate, output: rate, cacheRead: rate, cacheWrite5m: rate, cacheWrite1h: rate };
+/**
+ * The keys of one model's price. The caller says how each kind of value is read, since a scenario has text such as
+ * `0.1x` and `200k` where a baseline has the values that came of it.
+ */
+export function modelPriceSchema(
+  rate: z.ZodType<RateOverride>,
+  tokens: z.ZodType<number>,
+  multiple: z.ZodType<number>,
+) {
+  const rates = { input: rate, output: rate, cacheRead: rate, cacheWrite5m: rate, cacheWrite1h: rate };
+  const tier = z.strictObject(rates).partial().extend({ above: tokens });
+  return z
+    .strictObject({
+      ...rates,
+      limit: tokens,
+      tiers: z.array(tier).max(20).describe('The rates of a whole request whose prompt is above a size'),
+      fast: multiple.describe("What fast mode, or OpenAI's priority tier, multiplies every rate by"),
+      batch: multiple,
+      flex: multiple,
+    } satisfies Record<keyof ModelOverride, z.ZodType>)
+    .partial();
+}
 
-const tier = z.strictObject(RATES).partial().extend({ above: tokens });
-
-const ratesSchema = z
-  .strictObject({
-    ...RATES,
-    limit: tokens,
-    tiers: z.array(tier).max(20).describe('The rates of a whole request whose prompt is above a size'),
-    fast: multiple.describe("What fast mode, or OpenAI's priority tier, multiplies every rate by"),
-    batch: multiple,
-    flex: multiple,
-  })
-  .partial();
+const ratesSchema = modelPriceSchema(rate, tokens, multiple);
 
 export const RATE_KEYS = Object.keys(ratesSchema.shape);
 
@@ -27,19 +37,19 @@ export const pricesSchema = ratesSchema
   .extend({ discount: share.optional(), models: z.record(z.string(), ratesSchema).optional() })
   .describe('Dollars per million tokens, or multiples of the input rate');
 
-/** Rates at the top are for `model`. With none named, they are for every model. */
+/** Top-level rates apply to `model`, or to every model if none is named. */
 export function overridesOf(
   { discount, models: byName, ...rates }: z.output<typeof pricesSchema> = {},
   model?: string,
 ): PriceOverrides {
-  const models = byName && Object.fromEntries(Object.entries(byName).map(([name, own]) => [modelNamed(name), own]));
+  const models = byName && Object.fromEntries(Object.entries(byName).map(([name, price]) => [modelNamed(name), price]));
   if (Object.keys(rates).length === 0) return { discount, models };
   return model === undefined
     ? { discount, models, everyModel: rates }
     : { discount, models: { [model]: rates, ...models } };
 }
 
-/** A YAML or JSON file with what a scenario has under `prices`. */
+/** Reads a YAML or JSON file that has the same keys as a scenario's `prices`. */
 export function readPriceFile(path: string): PriceList {
   const file = loadYaml(path);
   return new PriceList(overridesOf(validate(pricesSchema, file.value, file.placeOf)));

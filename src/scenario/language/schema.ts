@@ -45,7 +45,7 @@ function distribution(unit: Unit, description: string): z.ZodOptional<z.ZodType<
 
 const OPTION_SCHEMAS: Record<OptionUnit, z.ZodType> = { tokens, count, seconds, share, size, model };
 
-/** A policy's options, or `true` for its defaults and `false` for none of it. */
+/** A policy's options, or `true` for its defaults and `false` to turn it off. */
 function schemaOf({ options, isScalar, description }: PolicyKind): z.ZodType {
   const shape = Object.entries(options).map(([key, { unit }]) => [key, OPTION_SCHEMAS[unit]] as const);
   if (isScalar) return shape[0][1].describe(description);
@@ -185,7 +185,7 @@ export const outlineSchema = z.object({
 
 export type Outline = z.output<typeof outlineSchema>;
 
-/** For editors. */
+/** The JSON Schema that editors use to check and complete a scenario. */
 export function scenarioJsonSchema(): object {
   const variant = keysSchema.extend({ name: text.optional() });
   const whole = z.strictObject({

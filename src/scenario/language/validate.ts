@@ -33,14 +33,14 @@ function messageFor(issue: z.core.$ZodRawIssue, otherKeys: readonly string[]): s
   return issue.code === 'invalid_key' ? 'a name is letters, digits and underscores, starting with a letter' : undefined;
 }
 
-/** Of a union's branches, the one that the value was meant for: a mapping for a mapping, else the first. */
+/** Picks the error to show from a union: the last branch's if the value is a mapping or list, else the first's. */
 function innermost(issue: z.core.$ZodIssue, value: unknown): { path: PropertyKey[]; message: string } {
   if (issue.code === 'unrecognized_keys') return { path: [...issue.path, issue.keys[0]], message: issue.message };
   if (issue.code !== 'invalid_union' || issue.message.startsWith('expected a ') || issue.errors.length === 0)
     return issue;
-  const own = valueAt(value, issue.path);
-  const [first] = (typeof own === 'object' && own !== null ? issue.errors.at(-1) : issue.errors[0]) ?? [];
-  const inner = innermost(first, own);
+  const given = valueAt(value, issue.path);
+  const [first] = (typeof given === 'object' && given !== null ? issue.errors.at(-1) : issue.errors[0]) ?? [];
+  const inner = innermost(first, given);
   return { path: [...issue.path, ...inner.path], message: inner.message };
 }
 

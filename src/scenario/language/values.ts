@@ -21,9 +21,9 @@ export function withVariables<Result>(given: unknown, validate: () => Result): R
   }
 }
 
-const MOST: Record<Unit, number> = { tokens: 1e8, count: 1e7, seconds: 1e8, share: 1, usd: 1e9, multiple: 1000 };
+const MAX_BY_UNIT: Record<Unit, number> = { tokens: 1e8, count: 1e7, seconds: 1e8, share: 1, usd: 1e9, multiple: 1000 };
 
-function quantityOf(raw: Raw, unit: Unit, most = MOST[unit]): number {
+function quantityOf(raw: Raw, unit: Unit, most = MAX_BY_UNIT[unit]): number {
   if ((unit === 'tokens' || unit === 'count') && /^[1-9]\d{0,2}\.\d{3}$/.test(String(raw)) && typeof raw === 'string') {
     throw new ValueError('the point could mark decimals or thousands');
   }
@@ -34,7 +34,7 @@ function quantityOf(raw: Raw, unit: Unit, most = MOST[unit]): number {
   );
 }
 
-/** A field that takes a number or text. One that names a variable takes that variable's value as it is. */
+/** A field that takes a number or text. If the text is a variable's name, that variable's value is used. */
 function scalar<Value>(example: string, read: (raw: Raw) => Value): Reader<Value> {
   return z
     .union([z.number(), z.string()], { error: `expected a value such as ${example}` })
@@ -99,8 +99,8 @@ export const tokenChange: Reader<number> = scalar('5k or -5k', (raw) => {
   const plain = parseQuantity(text.replace(/^[+-]/, ''), 'tokens');
   const value =
     plain === undefined ? evaluateExpression(raw, 'tokens', variables) : text.startsWith('-') ? -plain : plain;
-  if (Math.abs(value) <= MOST.tokens) return Math.round(value);
-  throw new ValueError(`it must be within ${formatNumber(MOST.tokens)} of 0`);
+  if (Math.abs(value) <= MAX_BY_UNIT.tokens) return Math.round(value);
+  throw new ValueError(`it must be within ${formatNumber(MAX_BY_UNIT.tokens)} of 0`);
 });
 
 export const paths: z.ZodType<string[], string | string[]> = z

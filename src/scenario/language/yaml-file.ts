@@ -20,7 +20,7 @@ const MAX_VALUES = 200_000;
 
 export interface YamlFile {
   value: unknown;
-  /** The place of the deepest part of a path that the file has. */
+  /** Where a key is written, or its nearest parent if the file lacks the key. */
   placeOf(path: KeyPath): string;
 }
 
@@ -118,7 +118,7 @@ export function loadYaml(path: string, content = readText(path, MAX_MEGABYTES)):
   return parseYaml(text, path);
 }
 
-/** An object that stands for a file, under the same limits. */
+/** Treats an object as a file, with the same limits on size and depth. */
 export function fromObject(value: object, name: string): YamlFile {
   guardSize(value, (_, message) => {
     throw new InputError(`${name}: ${message}.`);

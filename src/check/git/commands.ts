@@ -1,15 +1,15 @@
 import { spawnSync } from 'node:child_process';
 import { resolve } from 'node:path';
-import type { Checkout } from '../scenario/repository.js';
-import { DISK, isWithin } from '../settings/surroundings.js';
-import { errorCode, InputError } from '../support/errors.js';
-import { realPath } from '../support/output-guard.js';
+import type { Checkout } from '../../scenario/repository.js';
+import { DISK, isWithin } from '../../settings/surroundings.js';
+import { errorCode, InputError } from '../../support/errors.js';
+import { realPath } from '../../support/output-guard.js';
 
 const MAX_OUTPUT_BYTES = 2 ** 30;
 
 class NoGit extends InputError {}
 
-/** Only plumbing is run, so no filter, hook or pager of the repository's ever is. */
+/** Use only git's plumbing commands, which never run a repository's filters, hooks or pager. */
 export function git(args: string[], cwd: string): { ok: boolean; output: Buffer } {
   const { error, status, stdout } = spawnSync('git', args, {
     cwd,
@@ -28,7 +28,7 @@ export function gitLine(args: string[], cwd: string): string | undefined {
   return ok ? output.toString().replace(/\r?\n$/, '') : undefined;
 }
 
-/** What a command prints under `-z`. */
+/** The items that a command prints with `-z`. */
 export function gitList(args: string[], cwd: string): string[] {
   return git(args, cwd).output.toString().split('\0').filter(Boolean);
 }
@@ -50,7 +50,7 @@ function ignoredAround(folder: string): string[] {
   }
 }
 
-/** The disk, with what git ignores in the repository around a folder marked as private. It needs no git. */
+/** The files on disk, with those that git ignores marked as private. Without git, none is private. */
 export function checkoutAround(folder: string): Required<Checkout> {
   let ignored: string[] | undefined;
   return {

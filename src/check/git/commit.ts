@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { DISK, type Files, isWithin } from '../settings/surroundings.js';
-import { entryOf } from '../support/collections.js';
-import { InputError } from '../support/errors.js';
-import { decodeText } from '../support/read-text.js';
-import { writeFile } from '../support/write-file.js';
-import { git, gitLine, gitList } from './git.js';
+import { DISK, type Files, isWithin } from '../../settings/surroundings.js';
+import { entryOf } from '../../support/collections.js';
+import { InputError } from '../../support/errors.js';
+import { decodeText } from '../../support/read-text.js';
+import { writeFile } from '../../support/write-file.js';
+import { git, gitLine, gitList } from './commands.js';
 
 const MAX_LINK_HOPS = 40;
 const [LINK_MODE, SUBMODULE_MODE] = ['120000', '160000'];
@@ -28,23 +28,25 @@ export class Commit implements Files {
       const path = join(root, line.slice(line.indexOf('\t') + 1));
       if (!isWithin(root, path)) continue;
       this.entries.set(path, { mode, id: object });
-      for (let own = path; own !== root; own = dirname(own))
-        entryOf(this.folders, dirname(own), () => new Set()).add(basename(own));
+      for (let child = path; child !== root; child = dirname(child))
+        entryOf(this.folders, dirname(child), () => new Set()).add(basename(child));
     }
-    // Without it, a commit of no files would have no root.
+    // A commit with no files still has a root folder.
     entryOf(this.folders, root, () => new Set());
   }
 
-  readonly real = (path: string): string => this.followed(path, 0);
+  readonly real = (path: string): string => this.followLinks(path, 0);
 
   readonly exists = (path: string): boolean =>
-    this.isElsewhere(path) ? DISK.exists(path) : this.entries.has(this.real(path)) || this.folders.has(this.real(path));
+    this.isOutsideCommit(path)
+      ? DISK.exists(path)
+      : this.entries.has(this.real(path)) || this.folders.has(this.real(path));
 
   readonly list = (folder: string): string[] =>
-    this.isElsewhere(folder) ? DISK.list(folder) : [...(this.folders.get(this.real(folder)) ?? [])].sort();
+    this.isOutsideCommit(folder) ? DISK.list(folder) : [...(this.folders.get(this.real(folder)) ?? [])].sort();
 
   readonly read = (path: string): string | undefined => {
-    if (this.isElsewhere(path)) return DISK.read(path);
+    if (this.isOutsideCommit(path)) return DISK.read(path);
     const bytes = this.bytes(path);
     return bytes && decodeText(bytes);
   };
@@ -59,26 +61,26 @@ export class Commit implements Files {
     return relative(this.root, path).replaceAll(sep, '/');
   }
 
-  /** A path on disk with the content of a file or folder, for a reader that needs one. */
+  /** Copies a file or folder to disk, for a reader that needs a real path. */
   extract(path: string): string {
-    if (this.isElsewhere(path) || !isWithin(this.root, path)) return path;
+    if (this.isOutsideCommit(path) || !isWithin(this.root, path)) return path;
     const real = this.real(path);
     const inside = this.entries.has(real) ? [real] : [...this.entries.keys()].filter((one) => isWithin(real, one));
     for (const one of inside) {
       const bytes = this.bytes(one);
-      if (bytes) this.keep(join('tree', relative(this.root, path), relative(real, one)), bytes);
+      if (bytes) this.writeScratch(join('tree', relative(this.root, path), relative(real, one)), bytes);
     }
     return join(this.scratchFolder(), 'tree', relative(this.root, path));
   }
 
   /** Writes a file that lasts until `close`. */
-  keep(name: string, content: string | Buffer): string {
+  writeScratch(name: string, content: string | Buffer): string {
     const path = join(this.scratchFolder(), name);
     writeFile(path, content);
     return path;
   }
 
-  /** The YAML files that hold a word. */
+  /** The YAML files that contain a word. */
   yamlFilesWith(word: string): string[] {
     return gitList(
       ['grep', '-l', '-z', '--no-textconv', '-F', '-e', word, this.id, '--', '*.yaml', '*.yml'],
@@ -88,10 +90,10 @@ export class Commit implements Files {
 
   /** The submodule that holds a path, if the working tree has moved it to another commit. */
   movedSubmodule(path: string): string | undefined {
-    const own = this.submoduleOf(path);
-    if (own === undefined) return undefined;
-    const now = gitLine(['rev-parse', '--verify', '--quiet', `:0:${this.name(own)}`], this.root);
-    return now === this.entries.get(own)?.id ? undefined : own;
+    const submodule = this.submoduleOf(path);
+    if (submodule === undefined) return undefined;
+    const now = gitLine(['rev-parse', '--verify', '--quiet', `:0:${this.name(submodule)}`], this.root);
+    return now === this.entries.get(submodule)?.id ? undefined : submodule;
   }
 
   close(): void {
@@ -103,27 +105,27 @@ export class Commit implements Files {
     return this.scratch;
   }
 
-  private followed(path: string, hops: number): string {
+  private followLinks(path: string, hops: number): string {
     if (path === this.root || hops > MAX_LINK_HOPS) return path;
     if (!isWithin(this.root, path)) {
       const real = DISK.real(path);
-      return isWithin(this.root, real) ? this.followed(real, hops + 1) : real;
+      return isWithin(this.root, real) ? this.followLinks(real, hops + 1) : real;
     }
-    const own = join(this.followed(dirname(path), hops), basename(path));
-    const entry = this.entries.get(own);
+    const resolved = join(this.followLinks(dirname(path), hops), basename(path));
+    const entry = this.entries.get(resolved);
     return entry?.mode === LINK_MODE
-      ? this.followed(resolve(dirname(own), this.blob(entry.id).toString()), hops + 1)
-      : own;
+      ? this.followLinks(resolve(dirname(resolved), this.blob(entry.id).toString()), hops + 1)
+      : resolved;
   }
 
   private submoduleOf(path: string): string | undefined {
-    for (let own = this.real(path); own !== this.root && isWithin(this.root, own); own = dirname(own))
-      if (this.entries.get(own)?.mode === SUBMODULE_MODE) return own;
+    for (let folder = this.real(path); folder !== this.root && isWithin(this.root, folder); folder = dirname(folder))
+      if (this.entries.get(folder)?.mode === SUBMODULE_MODE) return folder;
     return undefined;
   }
 
   /** Outside the repository or in a submodule, the commit has no content, and both sides see the disk. */
-  private isElsewhere(path: string): boolean {
+  private isOutsideCommit(path: string): boolean {
     return !isWithin(this.root, this.real(path)) || this.submoduleOf(path) !== undefined;
   }
 

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
-import type { Checkout } from '../scenario/repository.js';
-import { DISK, type Files, isWithin } from '../settings/surroundings.js';
-import { InputError } from '../support/errors.js';
-import { guard } from '../support/output-guard.js';
+import type { Checkout } from '../../scenario/repository.js';
+import { DISK, type Files, isWithin } from '../../settings/surroundings.js';
+import { InputError } from '../../support/errors.js';
+import { guard } from '../../support/output-guard.js';
+import { checkoutAround, git, gitLine, gitTop } from './commands.js';
 import { Commit } from './commit.js';
-import { checkoutAround, git, gitLine, gitTop } from './git.js';
 
 /** The working tree as a change to a git ref. */
 export interface Change {
@@ -13,7 +13,7 @@ export interface Change {
   base: Commit;
   /** The files as merging would leave them. */
   merged: Checkout;
-  /** What the change does to a file of any size. */
+  /** What the change does to a file. It works on files that are too large to read as text. */
   effectOn(path: string): 'added' | 'changed' | 'deleted' | undefined;
 }
 
@@ -43,35 +43,35 @@ function commitsOf(ref: string, folder: string): { base: Commit; fork: Commit } 
   return { base, fork: forkId === undefined || forkId === id ? base : new Commit(root, forkId) };
 }
 
-/** Where both sides changed the same lines, the working tree's stay. */
+/** Merges three versions of a file. Where both sides changed the same lines, the working tree wins. */
 function mergedText(base: Commit, texts: string[]): string {
-  const paths = texts.map((text, i) => base.keep(`side-${i}`, withLineFeeds(text) ?? ''));
+  const paths = texts.map((text, i) => base.writeScratch(`side-${i}`, withLineFeeds(text) ?? ''));
   const { ok, output } = git(['merge-file', '--stdout', '--ours', ...paths], base.root);
   return ok ? output.toString() : texts[0];
 }
 
-/** What the base has changed since the branch left it is no part of the change, and stays as the base has it. */
+/** Keeps what the base has gained since the branch forked, because that is not part of the change. */
 function mergedFiles(base: Commit, fork: Commit): Files {
   const exists = (path: string): boolean => (DISK.exists(path) === fork.exists(path) ? base : DISK).exists(path);
   return {
     exists,
     real: (path) => (DISK.real(path) === fork.real(path) ? base : DISK).real(path),
     list(folder) {
-      const [own, earlier] = [DISK, fork].map((files) => new Set(files.list(folder)));
-      const kept = base.list(folder).filter((name) => !earlier.has(name) || own.has(name));
-      return [...new Set([...kept, ...own])].sort();
+      const [onDisk, atFork] = [DISK, fork].map((files) => new Set(files.list(folder)));
+      const kept = base.list(folder).filter((name) => !atFork.has(name) || onDisk.has(name));
+      return [...new Set([...kept, ...onDisk])].sort();
     },
     read(path) {
-      const [own, earlier, later] = [DISK, fork, base].map((files) => files.read(path));
-      if (sameText(own, earlier)) return later;
-      return own === undefined || earlier === undefined || later === undefined || sameText(earlier, later)
-        ? own
-        : mergedText(base, [own, earlier, later]);
+      const [onDisk, atFork, inBase] = [DISK, fork, base].map((files) => files.read(path));
+      if (sameText(onDisk, atFork)) return inBase;
+      return onDisk === undefined || atFork === undefined || inBase === undefined || sameText(atFork, inBase)
+        ? onDisk
+        : mergedText(base, [onDisk, atFork, inBase]);
     },
   };
 }
 
-/** Close its `base` when done. */
+/** The caller must close `base` when it is done. */
 export function changeTo(ref: string, folder: string): Change {
   const { base, fork } = commitsOf(ref, folder);
   const files = base === fork ? DISK : mergedFiles(base, fork);
@@ -94,14 +94,14 @@ export function changeTo(ref: string, folder: string): Change {
     effectOn(path) {
       guard(path);
       if (!isWithin(base.root, base.real(path))) return undefined;
-      const [own, earlier, later] = [
+      const [onDisk, atFork, inBase] = [
         DISK.exists(path) && statSync(path).isFile() ? readFileSync(path) : undefined,
         fork.bytes(path),
         base.bytes(path),
       ].map((bytes) => bytes?.toString('latin1'));
-      if (sameText(own, earlier) || sameText(own, later) || (later === undefined && base.exists(path)))
+      if (sameText(onDisk, atFork) || sameText(onDisk, inBase) || (inBase === undefined && base.exists(path)))
         return undefined;
-      return later === undefined ? 'added' : own === undefined ? 'deleted' : 'changed';
+      return inBase === undefined ? 'added' : onDisk === undefined ? 'deleted' : 'changed';
     },
   };
 }

@@ -1,15 +1,15 @@
 import { dirname, isAbsolute, relative } from 'node:path';
 import { parseDocument } from 'yaml';
-import { matching } from '../settings/globs.js';
-import type { Files } from '../settings/surroundings.js';
-import { InputError } from '../support/errors.js';
-import { listSome } from '../support/format.js';
-import { realPath } from '../support/output-guard.js';
+import { matching } from '../../settings/globs.js';
+import type { Files } from '../../settings/surroundings.js';
+import { InputError } from '../../support/errors.js';
+import { listSome } from '../../support/format.js';
+import { realPath } from '../../support/output-guard.js';
 import type { Change } from './change.js';
 
 const USUAL_GATES = 'compactsim*.yaml';
 
-/** A damaged file may be a scenario, and is taken for one so that its fault shows. */
+/** A damaged file counts as a scenario, so that its error is reported. */
 function mayBeScenario(path: string, files: Files): boolean {
   const document = parseDocument(files.read(path) ?? '');
   return document.errors.length > 0 || ['version', 'workload', 'budget'].some((key) => document.has(key));
@@ -20,7 +20,7 @@ function isScenario(path: string, files: Files): boolean {
   return document.has('version') && ['workload', 'variants'].some((key) => document.has(key));
 }
 
-/** The scenario files that some paths and globs name, before and after a change. A new name must not leave a gate unchecked. */
+/** Finds the scenario files before and after a change, and refuses a rename that would leave a gate unchecked. */
 export function findGates(
   given: readonly string[],
   folder: string,
@@ -32,16 +32,16 @@ export function findGates(
       (path) => given.length > 0 || mayBeScenario(path, files),
     ),
   );
-  const lost = patterns.find((pattern) =>
+  const unmatched = patterns.find((pattern) =>
     [base, merged].every((files) => matching(pattern, { folder, files }).length === 0),
   );
-  if (lost !== undefined || inBase.length + onceMerged.length === 0)
+  if (unmatched !== undefined || inBase.length + onceMerged.length === 0)
     throw new InputError(
-      `No scenario matches ${lost ?? USUAL_GATES}, here or in ${ref}. Check the path, or write a first gate with compactsim init.`,
+      `No scenario matches ${unmatched ?? USUAL_GATES}, here or in ${ref}. Check the path, or write a first gate with compactsim init.`,
     );
 
   const added = onceMerged.filter((path) => !inBase.includes(path));
-  // Another folder's gate that stays where it is belongs to another part of the repository.
+  // A gate that remains in another folder guards another part of the repository, so it was not renamed.
   const isReplaced = (path: string): boolean =>
     !merged.exists(path) || (inBase.length === 0 && added.some((one) => dirname(one) === dirname(path)));
   const replaced = (added.length > 0 ? base.yamlFilesWith('workload') : []).filter(

@@ -1,0 +1,104 @@
+import type { AgentSetup } from '../scenario/configure.js';
+import type { VariantSource } from '../scenario/language/load.js';
+import { measure } from '../scenario/measure.js';
+import type { Measurement, VariantResult } from '../scenario/result.js';
+import { resultOf, type VariantBuilder } from '../scenario/run.js';
+import type { Variant } from '../scenario/variant.js';
+import type { Files } from '../settings/surroundings.js';
+import { type Allowance, failuresOf, requireCheckable } from './budget.js';
+import { changedInputs, inputsOf, unpricedChanges } from './inputs.js';
+import { type BudgetTest, remedyFor } from './remedy.js';
+import {
+  type CheckedScenario,
+  type CheckedVariant,
+  type Comparison,
+  type Cost,
+  increaseOf,
+  withoutFolder,
+} from './result.js';
+
+/** One variant of a gate's scenario. It names the work that both sides of a change are priced on. */
+export type GateWork = VariantSource & { builder: VariantBuilder };
+
+/** The work, replayed under the setup on one side of a change. */
+export interface Side extends ReturnType<typeof measure> {
+  variant: Variant;
+  result: VariantResult;
+  inputs: Record<string, string>;
+}
+
+/** What a change is compared with, as a git ref or a baseline supplies it. */
+export interface Before extends Allowance, Partial<Pick<Comparison, 'priceChangeUsd' | 'byFile'>> {
+  agent: AgentSetup;
+  inputs: Record<string, string>;
+  /** The settings that have no price. A version 1 baseline did not record them. */
+  unpriced?: Record<string, string>;
+  movedSubmodules?: string[];
+  /** What the old and the new setup cost at the same prices. */
+  costs: [before: Cost, after: Cost];
+  usdPerMonth?: number;
+  /** Reasons why the change fails whatever it costs. */
+  objections?: string[];
+  /** The change is being accepted, so it is reported and only the ceilings apply. */
+  isAccepted?: boolean;
+  /** Names the files or inputs to take back, when there is no smaller remedy. */
+  toTakeBack(passes: BudgetTest): string[] | Promise<string[]>;
+}
+
+export async function priceSide({ builder, name, layers }: GateWork, files?: Files, firstUsd?: number): Promise<Side> {
+  const variant = await builder.variant(layers, files);
+  const measured = measure(variant);
+  const result = resultOf(name, variant, measured.measurement, firstUsd);
+  requireCheckable(`The variant "${name}" of "${builder.scenario.name}"`, variant, result);
+  return { ...measured, variant, result, inputs: inputsOf(variant, result) };
+}
+
+function comparisonOf(before: Before, after: Side): Comparison {
+  const increase = increaseOf(...before.costs);
+  const changes = changedInputs(before.inputs, after.inputs);
+  return {
+    ...increase,
+    increaseUsdPerMonth: before.usdPerMonth && (before.usdPerMonth * increase.increasePercent) / 100,
+    priceChangeUsd: before.priceChangeUsd ?? 0,
+    changedInputs: changes,
+    unpriced: [
+      ...(before.unpriced ? unpricedChanges(before.unpriced, after.variant, changes) : []),
+      ...(before.movedSubmodules ?? []).map((name) => `submodule ${name} (changed)`),
+    ],
+    byFile: before.byFile ?? [],
+  };
+}
+
+/** Judges a change against its budget. With nothing to compare it with, only the ceilings apply. */
+async function compare(work: GateWork, before: Before | undefined, after: Side): Promise<CheckedVariant> {
+  const { variant, result } = after;
+  const baseline = before && comparisonOf(before, after);
+  const verdict = (failures: string[]): CheckedVariant => ({ ...result, passed: !failures.length, failures, baseline });
+  if (!baseline || before.isAccepted) return verdict(failuresOf(variant, result, { budget: variant.keys.budget }));
+
+  const failuresAt = (tried: Variant, cost: Measurement, unpriced: string[] = []): string[] => {
+    const increasePercent = (100 + baseline.increasePercent) * (cost.usd / result.usd || 1) - 100;
+    return failuresOf(tried, cost, before, { increasePercent, unpriced });
+  };
+  const passes: BudgetTest = (tried, changes) => failuresAt(tried, measure(tried, changes).measurement).length === 0;
+  const failures = failuresAt(variant, result, baseline.unpriced);
+  if (failures.length > 0 && !passes(variant)) baseline.remedy = await remedyFor(work.builder, variant, passes, before);
+  return verdict([...failures, ...(before.objections ?? [])]);
+}
+
+/** Compares each variant of a scenario. Paths in its warnings are relative to `folder`. */
+export async function checkScenario(
+  builder: VariantBuilder,
+  folder: string,
+  sidesOf: (work: GateWork) => Promise<[before: Before | undefined, after: Side]>,
+): Promise<CheckedScenario> {
+  const variants: CheckedVariant[] = [];
+  const ignored = new Set<string>();
+  for (const source of builder.scenario.variants) {
+    const work = { ...source, builder };
+    const [before, after] = await sidesOf(work);
+    variants.push(await compare(work, before, after));
+    for (const text of after.variant.fromFiles.inForce?.ignored ?? []) ignored.add(withoutFolder(text, folder));
+  }
+  return { name: builder.scenario.name, variants, removedVariants: [], ignored: [...ignored] };
+}
