@@ -326,7 +326,7 @@ describe('bad input exits 2', () => {
 
 it("runs none of the repository's filters", async () => {
   const repo = start.with().commit({ '.gitattributes': '* filter=own diff=own merge=own' });
-  for (const key of ['filter.repo.smudge', 'filter.repo.clean', 'diff.repo.textconv', 'merge.repo.driver'])
+  for (const key of ['filter.own.smudge', 'filter.own.clean', 'diff.own.textconv', 'merge.own.driver'])
     repo.git('config', key, 'touch made');
   expect(await exitOf(repo.edit({ 'CLAUDE.md': text(22_000), 'compactsim-b.yaml': gate() }).againstBase())).toBe(1);
   expect(existsSync(repo.path('made'))).toBe(false);
