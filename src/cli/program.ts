@@ -45,7 +45,7 @@ function command<Given extends Record<string, Options>>(
     program.command(
       name === 'recommend' ? [name, '$0'] : name,
       describe,
-      (own) => (name === 'recommend' ? own : own.usage(`compactsim ${usage}\n\n${describe}`)).options(options),
+      (parser) => (name === 'recommend' ? parser : parser.usage(`compactsim ${usage}\n\n${describe}`)).options(options),
       (args) => {
         const given = args._.map(String);
         const paths = given[0] === name ? given.slice(1) : given;
@@ -126,7 +126,7 @@ function fail(error: unknown): void {
   process.exitCode = BAD_INPUT;
 }
 
-/** A client's name for a project starts with a dash, which would make it an option of its own. */
+/** A client's name for a project starts with a dash, which would make it look like an option. */
 function withProjectsJoined(args: readonly string[]): string[] {
   const isJoined = (i: number): boolean => args[i] === '--project' && /^-[^-]{2}/.test(args[i + 1] ?? '');
   return args.flatMap((arg, i) => (isJoined(i) ? `${arg}=${args[i + 1]}` : isJoined(i - 1) ? [] : arg));

@@ -17,7 +17,7 @@ async function holdsCalls(path: string): Promise<boolean> {
   try {
     return (await readTraces([path])).threads.length > 0;
   } catch (error) {
-    // A log that needs an option or a repair is a log still.
+    // A log that needs an option or a repair is still a log.
     return !(error instanceof InputError && error.cause instanceof NotALog);
   }
 }
@@ -26,17 +26,17 @@ async function holdsCalls(path: string): Promise<boolean> {
 async function isSettings(path: string): Promise<boolean> {
   const where = thisMachine(process.cwd());
   const clients = await Promise.all(CLIENTS.flatMap(({ settings }) => settings?.() ?? []));
-  const own = clients.flatMap((settings) => [
+  const protectedPaths = clients.flatMap((settings) => [
     join(settings.folder(where), JOURNAL_FOLDER),
     ...SCOPES.flatMap((scope) => {
       const file = orFault(() => settings.file(scope, where));
       return file instanceof InputError ? [] : file.path;
     }),
   ]);
-  return own.some((one) => isWithin(realPath(one), realPath(path)));
+  return protectedPaths.some((one) => isWithin(realPath(one), realPath(path)));
 }
 
-/** A slip in --output must not replace a log, a baseline or settings with a report, whether or not this run read it. */
+/** A mistake in --output must not replace a log, a baseline or settings with a report, whether or not this run read it. */
 export async function refuseToOverwrite(path: string, report: string): Promise<void> {
   const wasFound = releaseOutput();
   const stats = statSync(path, { throwIfNoEntry: false });

@@ -27,7 +27,7 @@ export interface ClientProfile extends Profile {
 /** All that is particular to one client. The type makes a new one supply each part before it compiles. */
 export interface Client {
   name: string;
-  /** Its own profile first. */
+  /** The first is the client's default. */
   profiles: readonly [ClientProfile, ...ClientProfile[]];
   /** For logs that name no client: the profile that is usual for a model, by name. */
   assumedProfile?(model: string): string;

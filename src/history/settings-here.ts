@@ -25,9 +25,9 @@ export interface ClientInForce
   fast: boolean;
   /** Which pauses it renews its cache in. */
   warming: NonNullable<Config['warming']> | 'idle' | null;
-  /** On a subscription an unset TTL is another. */
+  /** On a subscription, the default TTL is different. */
   hasSubscriptions: boolean;
-  /** Models whose window is set elsewhere than this one's. */
+  /** Other models that get their window from a different setting. */
   otherModels: { model: string; window: number; trigger: number | null; origin: string }[];
   instructionFiles: { path: string; tokens: number }[];
   skills: { count: number; tokens: number };
@@ -36,12 +36,12 @@ export interface ClientInForce
 function otherModelsOf(
   settings: ClientSettings,
   where: Surroundings,
-  ownOrigin: string | undefined,
+  mainOrigin: string | undefined,
 ): ClientInForce['otherModels'] {
   return (settings.namedModels?.(where) ?? []).flatMap((model) => {
     const { window, trigger, origins } = settings.resolve(where, model);
     const origin = origins.window;
-    return origin && origin !== ownOrigin ? [{ model, window, trigger, origin }] : [];
+    return origin && origin !== mainOrigin ? [{ model, window, trigger, origin }] : [];
   });
 }
 
@@ -58,7 +58,7 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
     if (!settings) continue;
     const [profile] = client.profiles;
     const isAsked = inUse && (profileName !== undefined || client.runs(canonicalModel(modelNamed(inUse))));
-    // An alias is for its own client to resolve, since a setting can point it elsewhere.
+    // The client resolves its aliases itself, since a setting can point it elsewhere.
     const name = isAsked ? (Object.keys(client.modelAliases).length > 0 ? inUse : modelNamed(inUse)) : undefined;
     const { config, ...inForce } = settings.resolve(where, name);
     const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(inForce.model));

@@ -78,5 +78,5 @@ export function runsOf({ trace, files }: Batch, isWanted: (file: FileShare) => b
     run.to = reached;
     run.files.push(file);
   }
-  return runs.map(({ from, to, files: own }) => ({ trace: between(trace, from, to), files: own }));
+  return runs.map(({ from, to, files: runFiles }) => ({ trace: between(trace, from, to), files: runFiles }));
 }

@@ -10,7 +10,7 @@ import { type Batch, type BatchBuilder, runsOf } from './batch.js';
 import type { LogFile } from './discover.js';
 import type { FileOptions } from './read-file.js';
 
-/** Our version and a hash of our code, so that nothing read by other code is believed. */
+/** Our version and a hash of our code, so that a cache written by another build is never used. */
 declare const COMPACTSIM_BUILD: string;
 
 /** A smaller history is read about as fast as its cache would be. */
@@ -40,7 +40,7 @@ async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Re
   }
 }
 
-function sealed(value: unknown): Buffer {
+function withChecksum(value: unknown): Buffer {
   const serializer = new DefaultSerializer();
   serializer.writeHeader();
   serializer.writeValue({ build: COMPACTSIM_BUILD, value });
@@ -50,7 +50,7 @@ function sealed(value: unknown): Buffer {
   return bytes;
 }
 
-function unsealed<Value>(bytes: Buffer): Value | undefined {
+function readIfIntact<Value>(bytes: Buffer): Value | undefined {
   const body = bytes.subarray(0, -CHECKSUM_BYTES);
   if (crc32(body) !== bytes.readUInt32BE(body.length)) return undefined;
   const { build, value } = deserialize(body);
@@ -65,13 +65,15 @@ function unsealed<Value>(bytes: Buffer): Value | undefined {
 export class ReadCache {
   private readonly folder = envPaths('compactsim', { suffix: '' }).cache;
   private readonly name: string;
-  private readonly files: readonly LogFile[];
   private isOutdated = false;
   private unread: readonly LogFile[] = [];
 
-  constructor(places: readonly string[], files: readonly LogFile[], options: FileOptions) {
+  constructor(
+    places: readonly string[],
+    private readonly files: readonly LogFile[],
+    options: FileOptions,
+  ) {
     this.name = keyOf([JSON.stringify([places.toSorted(), options])]).slice(0, 32);
-    this.files = files;
   }
 
   /** Adds the files that have not changed, and gives those that have to be read. */
@@ -95,7 +97,7 @@ export class ReadCache {
       await attempt(async () => {
         rmSync(this.pathOf(this.name, 'result'), { force: true });
         await this.write('logs', JSON.stringify([...stamped]));
-        await this.write('batches', sealed(runsOf(whole)));
+        await this.write('batches', withChecksum(runsOf(whole)));
       });
     await attempt(() => this.sweep());
   }
@@ -107,12 +109,12 @@ export class ReadCache {
     const last = await this.stored<{ key: string; result: Result }>('result');
     if (last?.key === key) return last.result;
     const result = work();
-    await attempt(() => this.write('result', sealed({ key, result })));
+    await attempt(() => this.write('result', withChecksum({ key, result })));
     return result;
   }
 
   private stored<Value>(kind: Kind): Promise<Value | undefined> {
-    return attempt(() => unsealed<Value>(readFileSync(this.pathOf(this.name, kind))));
+    return attempt(() => readIfIntact<Value>(readFileSync(this.pathOf(this.name, kind))));
   }
 
   private async write(kind: Kind, content: string | Buffer): Promise<void> {

@@ -20,11 +20,8 @@ export function newQueue(files: readonly LogFile[], options: FileOptions): FileQ
 
 /** The files that no other thread has taken. */
 export function* takeFiles({ files, counters }: FileQueue): Generator<LogFile> {
-  for (
-    let next = Atomics.add(counters, NEXT_FILE, 1);
-    next < files.length;
-    next = Atomics.add(counters, NEXT_FILE, 1)
-  ) {
+  const takeNext = (): number => Atomics.add(counters, NEXT_FILE, 1);
+  for (let next = takeNext(); next < files.length; next = takeNext()) {
     yield files[next];
     Atomics.add(counters, KILOBYTES_READ, Math.round(files[next].bytes / 1000));
   }

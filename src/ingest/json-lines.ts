@@ -22,13 +22,11 @@ export class JsonLines implements LineHandler, Line {
   private buffer: Buffer = Buffer.alloc(0);
   private start = 0;
   private end = 0;
-  private readonly router: RecordRouter;
-  private readonly onText: (text: string, lineNumber: number) => void;
 
-  constructor(router: RecordRouter, onText: (text: string, lineNumber: number) => void = () => {}) {
-    this.router = router;
-    this.onText = onText;
-  }
+  constructor(
+    private readonly router: RecordRouter,
+    private readonly onText: (text: string, lineNumber: number) => void = () => {},
+  ) {}
 
   line(buffer: Buffer, start: number, end: number): void {
     this.number++;

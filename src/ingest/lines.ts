@@ -8,13 +8,10 @@ export interface LineHandler {
 
 /** Cuts chunks into lines, copying only a line that spans chunks. Only LF ends a line. */
 export class LineSplitter {
-  private readonly handler: LineHandler;
   private pending: Buffer[] = [];
   private pendingBytes = 0;
 
-  constructor(handler: LineHandler) {
-    this.handler = handler;
-  }
+  constructor(private readonly handler: LineHandler) {}
 
   push(chunk: Buffer): void {
     let start = 0;

@@ -21,7 +21,7 @@ export interface SkippedFile {
 }
 
 interface FileOutcome {
-  /** The same bytes will always add the same, and no note. */
+  /** Reading the same bytes again would give the same result and no warning, so it can be cached. */
   isRepeatable: boolean;
   skipped?: SkippedFile;
 }
@@ -68,12 +68,12 @@ async function readContent(
     const { value: head, done } = await rest.next();
     if (done) return undefined;
     const chunks = startingWith(head, rest);
-    const claimantOf = (bytes: Buffer): FileSource | undefined =>
+    const sourceFor = (bytes: Buffer): FileSource | undefined =>
       sources.filter(isFileSource).find((source) => source.claims(bytes, context));
-    const claimant = claimantOf(head);
-    if (claimant) {
-      await claimant.read(chunks, context);
-      return claimant;
+    const fileSource = sourceFor(head);
+    if (fileSource) {
+      await fileSource.read(chunks, context);
+      return fileSource;
     }
 
     const router = new RecordRouter(
@@ -82,7 +82,7 @@ async function readContent(
     );
     const document = JSON_DOCUMENT.exec(head.toString('utf8', 0, 200));
     const lines = new JsonLines(router, (text, lineNumber) => {
-      if (router.reader && (/^\[\s*(\{"|$)/.test(text) || claimantOf(Buffer.from(text))))
+      if (router.reader && (/^\[\s*(\{"|$)/.test(text) || sourceFor(Buffer.from(text))))
         throw new InputError(
           `${file.path}:${lineNumber}: a table or list was joined to JSON Lines. Name each as a file of its own.`,
         );

@@ -10,13 +10,11 @@ export class RecordRouter {
   /** Lines that were never meant as records. Only some formats expect them. */
   private textLines = 0;
   private readonly readers = new Map<RecordSource, RecordReader>();
-  private readonly sources: readonly RecordSource[];
-  private readonly context: FileContext;
 
-  constructor(sources: readonly RecordSource[], context: FileContext) {
-    this.sources = sources;
-    this.context = context;
-  }
+  constructor(
+    private readonly sources: readonly RecordSource[],
+    private readonly context: FileContext,
+  ) {}
 
   record(record: JsonObject, line: Line): void {
     const { sources, context } = this;

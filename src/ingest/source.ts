@@ -66,10 +66,10 @@ export class NotALog extends Error {
   }
 }
 
-/** A log that is known for what it is, and can't be read here. The message says why, and what to do. */
+/** A log in a known format that can't be read here. The message says why, and what to do. */
 export class Unreadable extends Error {}
 
-/** A record that can't be believed. Its line is skipped and counted. */
+/** A record with invalid values. Its line is skipped and counted. */
 export class BadRecord extends Error {}
 
 export function tokenCount(value: unknown, most = MAX_TOKENS_PER_CALL): number {

@@ -40,10 +40,8 @@ export function foldWorktrees(threads: readonly Thread[]): void {
   const known = new Map<string, string>();
   for (const thread of threads) {
     const { project } = thread;
-    if (project)
-      moveToProject(
-        thread,
-        entryOf(known, project, () => inMainCheckout(project)),
-      );
+    if (!project) continue;
+    const repository = entryOf(known, project, () => inMainCheckout(project));
+    moveToProject(thread, repository);
   }
 }

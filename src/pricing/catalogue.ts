@@ -57,8 +57,8 @@ function atHost({ model, provider: providerId }: Billing, options: PriceOptions)
 
 /** An id that is still `maker/model` has no maker who sells it, and that spelling is OpenRouter's. */
 function atMaker(model: string, options: PriceOptions): PriceCalculation | undefined {
-  const own = lookUp(model, model, { ...options, providerId: makerOf(model)?.provider });
-  return own ?? (model.includes('/') ? lookUp(model, model, { ...options, providerId: 'openrouter' }) : undefined);
+  const direct = lookUp(model, model, { ...options, providerId: makerOf(model)?.provider });
+  return direct ?? (model.includes('/') ? lookUp(model, model, { ...options, providerId: 'openrouter' }) : undefined);
 }
 
 function listedPrice(billing: Billing, options: PriceOptions): ModelPrice | undefined {
@@ -68,9 +68,9 @@ function listedPrice(billing: Billing, options: PriceOptions): ModelPrice | unde
   const undated = model.replace(/-\d{4}-?\d\d-?\d\d$/, '');
   const hosted = priced(atHost(billing, options));
   if (hosted) return hosted;
-  const own = Object.hasOwn(EXTRA_MODELS, undated) ? EXTRA_MODELS[undated] : priced(atMaker(model, options));
+  const makersPrice = Object.hasOwn(EXTRA_MODELS, undated) ? EXTRA_MODELS[undated] : priced(atMaker(model, options));
   const isRegional = provider === REGIONAL_BEDROCK && (modelVersion(model) ?? 0) >= 4.5;
-  return own && isRegional ? scalePrice(own, REGIONAL_MULTIPLE) : own;
+  return makersPrice && isRegional ? scalePrice(makersPrice, REGIONAL_MULTIPLE) : makersPrice;
 }
 
 /** A model's published price at a time, under its provider and service. */
@@ -80,12 +80,12 @@ export function publishedPrice(billing: Billing, epochSeconds: number): ModelPri
   const standard = listedPrice(billing, { timestamp });
   if (!standard || !service) return standard;
   // Where the library has no price for a service, it answers with the standard one.
-  const own = listedPrice(billing, { timestamp, priceContext: PRICE_CONTEXTS[service] });
-  if (own && own.tiers[0].rates.input !== standard.tiers[0].rates.input) return own;
+  const forService = listedPrice(billing, { timestamp, priceContext: PRICE_CONTEXTS[service] });
+  if (forService && forService.tiers[0].rates.input !== standard.tiers[0].rates.input) return forService;
   // It dates a service's price from the day that it checked it, so earlier calls take today's proportion.
   const [served, plain] =
     epochSeconds < PRICE_DATE_SECONDS
-      ? [service, undefined].map((own) => publishedPrice({ ...billing, service: own }, PRICE_DATE_SECONDS))
+      ? [service, undefined].map((service) => publishedPrice({ ...billing, service }, PRICE_DATE_SECONDS))
       : [];
   const multiple =
     served && plain ? served.tiers[0].rates.input / plain.tiers[0].rates.input : serviceMultiple(model, service);

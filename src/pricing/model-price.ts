@@ -12,7 +12,7 @@ export interface ModelPrice {
   limitTokens?: number;
 }
 
-/** Multiples of the input rate, for a model that gives no cache rates of its own. */
+/** Multiples of the input rate, for a model that gives no cache rates. */
 const CACHE_MULTIPLES = { cacheRead: 0.1, cacheWrite5m: 1.25, cacheWrite1h: 2 } as const;
 
 export function completeRates(given: Partial<Rates> & Pick<Rates, 'input' | 'output'>): Rates {

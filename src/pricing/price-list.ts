@@ -39,7 +39,9 @@ export class PriceList implements Prices {
     this.paidShare = 1 - (overrides.discount ?? 0);
     this.webSearchUsd = WEB_SEARCH_USD * this.paidShare;
     this.everyModel = overrides.everyModel;
-    this.byModel = new Map(Object.entries(overrides.models ?? {}).map(([id, own]) => [canonicalModel(id), own]));
+    this.byModel = new Map(
+      Object.entries(overrides.models ?? {}).map(([id, override]) => [canonicalModel(id), override]),
+    );
   }
 
   standInFor(model: string): string | undefined {

@@ -24,7 +24,7 @@ function gpt(input: number, cacheRead: number, output: number): ModelPrice {
 }
 
 /**
- * Models that `@pydantic/genai-prices` lacks. Anthropic's match its own client's totals, and OpenAI's are
+ * Models that `@pydantic/genai-prices` lacks. Anthropic's match Claude Code's totals, and OpenAI's are
  * resellers' quotes of its price page.
  */
 export const EXTRA_MODELS: Record<string, ModelPrice> = {

@@ -12,15 +12,15 @@ const COLUMNS: Column[] = [
 
 const WARMING = { off: 'off', streaming: 'during a turn', idle: 'during and between turns' };
 
-function rowsOf(own: ClientInForce): Table['rows'] {
-  const { client, origins, trigger, ttl, subagentTtl, idle } = own;
+function rowsOf(inForce: ClientInForce): Table['rows'] {
+  const { client, origins, trigger, ttl, subagentTtl, idle } = inForce;
   const row = (setting: string, value: string | number | null, origin = 'default'): Table['rows'] =>
     value === null ? [] : [{ client, setting, value, origin }];
-  const usualTtl = own.hasSubscriptions ? 'default; 1h on a subscription' : undefined;
+  const usualTtl = inForce.hasSubscriptions ? 'default; 1h on a subscription' : undefined;
   const triggerOrigins = [origins.triggerCap, origins.reserveTokens, origins.limitTokens].filter(Boolean).join('; ');
   return [
-    ...row('Model', own.model, origins.model),
-    ...row('Window', trigger === null ? 'none' : formatWindow(own.window), origins.window),
+    ...row('Model', inForce.model, origins.model),
+    ...row('Window', trigger === null ? 'none' : formatWindow(inForce.window), origins.window),
     ...row(
       'Compacts at',
       trigger === null ? 'only when the API refuses' : formatWindow(trigger),
@@ -32,18 +32,18 @@ function rowsOf(own: ClientInForce): Table['rows'] {
       typeof idle === 'number' ? `from ${formatWindow(idle)}, on the 1h cache` : (idle ?? null),
       origins.idle ?? (idle === 'off' ? origins.window : undefined),
     ),
-    ...row('Subagent model', subagentTtl ? own.subagentModel : null, origins.subagentModel),
+    ...row('Subagent model', subagentTtl ? inForce.subagentModel : null, origins.subagentModel),
     ...row('Subagent cache', subagentTtl ?? null, origins.subagentTtl),
-    ...row('Cache warming', own.warming && WARMING[own.warming], origins.warming),
-    ...row('Fast', own.fast ? 'yes' : origins.fast ? 'no' : null, origins.fast),
+    ...row('Cache warming', inForce.warming && WARMING[inForce.warming], origins.warming),
+    ...row('Fast', inForce.fast ? 'yes' : origins.fast ? 'no' : null, origins.fast),
   ];
 }
 
-function clientBlocks(own: ClientInForce): Block[] {
-  const { instructionFiles, skills } = own;
+function clientBlocks(inForce: ClientInForce): Block[] {
+  const { instructionFiles, skills } = inForce;
   return [
-    { kind: 'headline', text: own.title, aside: 'in this folder' },
-    ...tableBlock({ columns: COLUMNS, rows: rowsOf(own) }),
+    { kind: 'headline', text: inForce.title, aside: 'in this folder' },
+    ...tableBlock({ columns: COLUMNS, rows: rowsOf(inForce) }),
     ...tableBlock({
       title: 'Other models with a window of their own',
       columns: [
@@ -51,7 +51,7 @@ function clientBlocks(own: ClientInForce): Block[] {
         { key: 'size', label: 'Window' },
         { key: 'origin', label: 'Set by' },
       ],
-      rows: own.otherModels.map(({ model, window, origin }) => ({ model, size: formatWindow(window), origin })),
+      rows: inForce.otherModels.map(({ model, window, origin }) => ({ model, size: formatWindow(window), origin })),
     }),
     ...tableBlock({
       title: `Instruction files: about ${formatTokens(sum(instructionFiles, ({ tokens }) => tokens))} tokens in every context`,
@@ -62,14 +62,14 @@ function clientBlocks(own: ClientInForce): Block[] {
       rows: instructionFiles,
     }),
     ...textBlock([
-      own.isLimitAssumed === true &&
-        `The limit that ${own.title} gives this model is not known, so the window rests on an assumed one.`,
+      inForce.isLimitAssumed === true &&
+        `The limit that ${inForce.title} gives this model is not known, so the window rests on an assumed one.`,
       instructionFiles.length === 0 && 'No instruction files load here.',
       skills.count > 0 &&
         `${plural(skills.count, 'skill')} from your folders and the project's add about ${formatTokens(skills.tokens)} tokens.`,
     ]),
     ...textBlock(
-      [...own.ignored, ...own.overridden].map((text) => `${text}.`),
+      [...inForce.ignored, ...inForce.overridden].map((text) => `${text}.`),
       { title: 'Set, but not in force' },
     ),
   ];

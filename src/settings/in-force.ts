@@ -10,7 +10,7 @@ export type Scope = (typeof SCOPES)[number];
 /** A file that goes into every context. */
 export interface LoadedFile {
   path: string;
-  /** What is sent of it, the same in a Windows checkout. */
+  /** The size that is sent, counting CRLF as one byte so that a Windows checkout gives the same. */
   bytes: number;
 }
 
@@ -79,7 +79,7 @@ export interface ClientSettings {
    * and another `InputError` if they depend on a file that can't be read.
    */
   keysFor(changes: Config, model: string, where: Surroundings): KeyValue[];
-  /** The file that sets a whole team's, and its keys where they are others. */
+  /** The file that holds a whole team's settings, and the keys to write there, if they differ from a person's. */
   forTeam: { file: string; keysFor?(changes: Config): KeyValue[] };
 }
 
@@ -91,12 +91,12 @@ export function sentBytes(text: string): number {
   return Buffer.byteLength(text.replaceAll('\r\n', '\n'));
 }
 
-/** Stands for a value that may be a secret. */
+/** A short hash, to show that a value changed without showing the value, which may be a secret. */
 export function digestOf(value: unknown): string {
   return shortHash(hashId(JSON.stringify(value)));
 }
 
-/** Some advice has no way into its client's settings. That doesn't hold back other advice. */
+/** The client's settings can't express this advice. Other advice is still written. */
 export class CannotSet extends InputError {}
 
 /** A value worked out without one of the files that decide it could break the client. `faults` name those files. */
@@ -104,8 +104,9 @@ export function requireAllRead(faults: readonly string[]): void {
   if (faults.length > 0) throw new InputError(`Nothing was written. ${faults.join('. ')}. Mend that and run again.`);
 }
 
-export class NoSuchScope extends CannotSet {
-  constructor(client: string) {
-    super(`${client} has no local settings file. Use --scope user or --scope project.`);
-  }
+/** For a client with only user and project files: the project's folder, or undefined for the user's file. */
+export function folderOfScope(client: string, scope: Scope, { cwd }: Surroundings): string | undefined {
+  if (scope === 'local')
+    throw new CannotSet(`${client} has no local settings file. Use --scope user or --scope project.`);
+  return scope === 'user' ? undefined : cwd;
 }

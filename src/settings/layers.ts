@@ -10,7 +10,7 @@ export interface SettingsLayer {
   values: JsonObject;
 }
 
-/** A file as a list of one layer. For one that doesn't parse, `skipped` gets the line, and what the client then does. */
+/** Parses a file into a list of one layer. If it doesn't parse, the list is empty and `onFault` gets `path:line`. */
 export function layerOf(
   origin: string,
   text: string | undefined,
@@ -27,21 +27,37 @@ export function layerOf(
   }
 }
 
+/** A key's path, or a function that lists the paths to try in each file, strongest first. */
+export type KeyPaths = readonly string[] | ((values: JsonObject) => string[][]);
+
+/** `read` gives undefined for a value that the client would not accept. */
 export type Finder = <Value>(
-  path: readonly string[],
-  read: (raw: unknown) => Value | undefined,
+  paths: KeyPaths,
+  read: (raw: unknown, path: readonly string[], file: string) => Value | undefined,
 ) => Found<Value> | undefined;
 
-/** Looks keys up in layers, strongest first. `overridden` gets a sentence for each value that another hides. */
+/** The first candidate that is set. `overridden` gets a sentence for each different value that it hides. */
+export function strongestOf<Value>(
+  candidates: (Found<Value> | undefined)[],
+  overridden: string[],
+): Found<Value> | undefined {
+  const [first, ...rest] = candidates.filter((one) => one !== undefined);
+  for (const { origin, value } of rest)
+    if (value !== first.value) overridden.push(`${origin} is overridden by ${first.origin}`);
+  return first;
+}
+
+/** Looks keys up in layers, strongest first. */
 export function finderOver(layers: readonly SettingsLayer[], overridden: string[] = []): Finder {
-  return (path, read) => {
-    const [first, ...rest] = layers.flatMap(({ origin, values }) => {
-      const value = read(valueAt(values, path));
-      return value === undefined ? [] : [{ value, origin: `${path.join('.')} in ${origin}` }];
-    });
-    for (const { origin, value } of rest)
-      if (value !== first.value) overridden.push(`${origin} is overridden by ${first.origin}`);
-    return first;
+  return (paths, read) => {
+    const candidates = layers.flatMap(({ origin, values }) =>
+      (typeof paths === 'function' ? paths(values) : [paths]).map((path) => {
+        const raw = valueAt(values, path);
+        const value = raw === undefined ? undefined : read(raw, path, origin);
+        return value === undefined ? undefined : { value, origin: `${path.join('.')} in ${origin}` };
+      }),
+    );
+    return strongestOf(candidates, overridden);
   };
 }
 

@@ -26,18 +26,16 @@ function bytesOf(path: string): Buffer | undefined {
 
 /** A client's settings file as it was when opened. It is written only if it still is. */
 export class SettingsFile {
-  readonly path: string;
-  readonly journal: Journal;
-  private readonly editor: Editor;
   private readonly bytes: Buffer | undefined;
   private readonly mark: string;
   private readonly text: string;
   private readonly values: JsonObject;
 
-  constructor(path: string, editor: Editor, journal: Journal) {
-    this.path = path;
-    this.editor = editor;
-    this.journal = journal;
+  constructor(
+    readonly path: string,
+    private readonly editor: Editor,
+    readonly journal: Journal,
+  ) {
     this.bytes = bytesOf(path);
     if (this.bytes && !isUtf8(this.bytes))
       throw new InputError(`${path} is not UTF-8, so it was left as it is. Save it as UTF-8.`);
@@ -58,7 +56,7 @@ export class SettingsFile {
   /** The wanted values that the file doesn't have yet. */
   plan(wanted: readonly KeyValue[]): KeyChange[] {
     return wanted
-      .map(({ value, ...own }) => ({ ...own, before: this.get(own.key), after: value }))
+      .map(({ value, ...rest }) => ({ ...rest, before: this.get(rest.key), after: value }))
       .filter(({ before, after }) => !isDeepStrictEqual(before, after));
   }
 
@@ -98,7 +96,7 @@ export class SettingsFile {
     return this.existed && (fileExisted || !untouched) ? this.journal.backupPath : undefined;
   }
 
-  /** Puts back our keys. One that has been edited since is the person's now, and stays. */
+  /** Puts back our keys. One that has been edited since now belongs to the person, and stays. */
   undo(transaction: Transaction): { restored: KeyChange[]; left: KeyChange[] } {
     const entry = this.journal.read();
     if (!entry) return { restored: [], left: [] };
@@ -117,7 +115,7 @@ export class SettingsFile {
     else if (untouched && existsSync(this.journal.backupPath))
       this.save(readFileSync(this.journal.backupPath), transaction);
     else if (restored.length > 0) {
-      let text = restored.reduce((own, { key, before }) => this.edited(own, key, before), this.text);
+      let text = restored.reduce((soFar, { key, before }) => this.edited(soFar, key, before), this.text);
       for (const key of entry.addedParents.toSorted((a, b) => b.length - a.length)) {
         const value = valueAt(this.editor.parse(text, this.path), key);
         if (isObject(value) && Object.keys(value).length === 0) text = this.edited(text, key, undefined);

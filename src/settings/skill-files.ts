@@ -20,13 +20,16 @@ export function frontMatterOf(text: string): JsonObject {
   }
 }
 
-export function skillFilesIn(folders: readonly string[], { files }: Surroundings): string[] {
-  return [...new Set(folders)].flatMap((folder) => files.list(folder).map((name) => join(folder, name, 'SKILL.md')));
-}
-
-/** Each skill that the model may invoke, with the size of its line "- name: description". */
-export function skillEntries(paths: readonly string[], { files }: Surroundings): (LoadedFile & { name: string })[] {
-  return paths.flatMap((path) => {
+/** Each skill in the `skills` of some folders that the model may invoke, with the size of its line "- name: description". */
+export function skillsIn(
+  folders: readonly string[],
+  { files }: Surroundings,
+  commandFiles: readonly string[] = [],
+): (LoadedFile & { name: string })[] {
+  const skillFiles = [...new Set(folders)].flatMap((folder) =>
+    files.list(join(folder, 'skills')).map((name) => join(folder, 'skills', name, 'SKILL.md')),
+  );
+  return [...skillFiles, ...commandFiles].flatMap((path) => {
     const text = files.read(path);
     if (text === undefined) return [];
     const front = frontMatterOf(text);

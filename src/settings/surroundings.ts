@@ -25,7 +25,7 @@ export interface Surroundings {
   home: string | undefined;
   env: Readonly<Record<string, string | undefined>>;
   files: Files;
-  /** A repository on its own: it is trusted, and nothing above it is read. */
+  /** Set to look at one repository alone: it is trusted, and nothing above it is read. */
   root?: string;
 }
 

@@ -43,7 +43,7 @@ export class OverwriteError extends InputError {
   }
 }
 
-/** A fault in the input as a value, for one that may not matter. A clash with the output always does. */
+/** Returns an `InputError` instead of throwing it, for a fault that may not matter. An `OverwriteError` is still thrown. */
 export function orFault<Result>(attempt: () => Result): Result | InputError {
   try {
     return attempt();

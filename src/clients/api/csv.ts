@@ -11,7 +11,7 @@ import { Table } from './table.js';
 import { COUNT_FIELDS, REQUIRED_FIELDS } from './table-fields.js';
 import { type Layout, missingMessage } from './table-layout.js';
 
-const JOINED = 'JSON was joined to this table, and has to be a file of its own';
+const JOINED = 'JSON was joined to this table, and has to be a file of its flatLayout';
 const MAX_ROW_CHARACTERS = 64 * 2 ** 20;
 
 class CsvRows {
@@ -82,9 +82,9 @@ class CsvRows {
         throw new BadRecord(`"${name}" holds cache counts, and is not valid JSON`);
       flattenInto(flat, inner ?? cells[i] ?? '', name);
     }
-    const own = this.layouts.of(flat.names);
-    const lacks = REQUIRED_FIELDS.filter((field) => own.at[field] === undefined);
-    if (lacks.length === 0) this.table.add(own, flat.values, this.line);
+    const flatLayout = this.layouts.of(flat.names);
+    const lacks = REQUIRED_FIELDS.filter((field) => flatLayout.at[field] === undefined);
+    if (lacks.length === 0) this.table.add(flatLayout, flat.values, this.line);
     else if (cells[at.model ?? -1] !== '') throw new BadRecord(missingMessage(lacks, 'column'));
   }
 }

@@ -12,7 +12,7 @@ const csvTable: FileSource = {
   read: async (chunks, context) => (await import('./csv.js')).readCsv(chunks, context),
 };
 
-/** An agent of the person's own, which logs a table of calls. */
+/** A custom agent that logs a table of calls. */
 export const api: Client = {
   name: TABLE.client,
   profiles: API_PROFILES,

@@ -6,13 +6,11 @@ const ROWS_PER_BLOCK = 4096;
 export class RowStore {
   length = 0;
   private readonly blocks: (Uint32Array | Float64Array)[] = [];
-  private readonly width: number;
-  private readonly Block: Uint32ArrayConstructor | Float64ArrayConstructor;
 
-  constructor(width: number, Block: Uint32ArrayConstructor | Float64ArrayConstructor) {
-    this.width = width;
-    this.Block = Block;
-  }
+  constructor(
+    private readonly width: number,
+    private readonly Block: Uint32ArrayConstructor | Float64ArrayConstructor,
+  ) {}
 
   add(values: ArrayLike<number>): void {
     const offset = this.length++ % ROWS_PER_BLOCK;
@@ -34,13 +32,10 @@ export class RowStore {
 export class Numbering<Value> {
   readonly values: Value[] = [];
   private readonly numbers = new Map<string, number>();
-  private readonly create: (texts: string[]) => Value;
   private lastTexts: string[] = [];
   private lastNumber = 0;
 
-  constructor(create: (texts: string[]) => Value) {
-    this.create = create;
-  }
+  constructor(private readonly create: (texts: string[]) => Value) {}
 
   numberOf(texts: string[]): number {
     // Most rows repeat the one above, and comparing is much quicker than hashing.

@@ -23,7 +23,7 @@ const FIELDS = {
     prompttokensdetailscachecreationtokendetailsephemeral1hinputtokens inputcachecreation1h inputephemeral1hinputtokens
     ephemeral1hinputtokens cachecreation1htokens cachewrite1htokens cachewrite1h write1h`,
   output: 'outputtokens completiontokens output completion tokensout',
-  /** Langfuse's, which its bare `output` leaves out. Everyone else's reasoning is part of output. */
+  /** Langfuse leaves reasoning tokens out of `output`. Every other source includes them. */
   reasoning: 'outputreasoningtokens outputreasoning',
   webSearches: 'servertoolusewebsearchrequests websearchrequests websearches',
   id: 'messageid msgid responseid id',
@@ -35,9 +35,9 @@ const FIELDS = {
   tier: 'servicetier tier',
   speed: 'speed',
   region: 'inferencegeo',
-  /** LiteLLM's own cache of whole answers. */
+  /** LiteLLM served the whole answer from its cache, so no call was billed. */
   answerCached: 'cachehit',
-  /** DeepSeek's, which is the input less what was read. */
+  /** DeepSeek logs the input less the cache reads, which adds nothing new. */
   ignore: 'promptcachemisstokens',
 } as const;
 

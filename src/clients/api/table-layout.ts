@@ -16,7 +16,7 @@ export interface Layout {
   /** LangChain names the service tier only in the keys of its counts. */
   tier: string | undefined;
   /** Cells of no known field that may hold a count of cached tokens. */
-  suspects: number[];
+  unknownCacheCells: number[];
   /** Required fields, and names from `--columns`, that no cell has. */
   missing: string[];
 }
@@ -48,7 +48,7 @@ function countsOf(matches: Placed[]): Placed[] {
   return fullest.some(isCache) ? fullest : [...fullest, ...matches.filter(isCache)];
 }
 
-/** A vendor's own field names settle it. */
+/** Whether input includes the cached tokens, where the field names belong to a known vendor. */
 function includesCacheByName(
   input: Placed | undefined,
   caches: Placed[],
@@ -69,12 +69,12 @@ function includesCacheByName(
 
 export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Field>): Layout {
   const [stated, known]: Placed[][] = [[], []];
-  const suspects: number[] = [];
+  const unknownCacheCells: number[] = [];
   for (const [position, name] of names.entries()) {
     const [field, match] = [given.get(givenKey(name)), fieldNamed(name)];
     if (field) stated.push({ name: '', container: '', ...match, field, rank: -1, position });
     else if (match) known.push({ ...match, position });
-    else if (mayCountCache(name)) suspects.push(position);
+    else if (mayCountCache(name)) unknownCacheCells.push(position);
   }
   const unstated = known.filter(({ field }) => !stated.some((one) => one.field === field));
   const counts = countsOf(unstated.filter(isCount));
@@ -99,7 +99,7 @@ export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Fi
       names,
     ),
     tier: names.map((name) => /input_token_details\.(priority|flex)/.exec(name)?.[1]).find(Boolean),
-    suspects: at.answerCached === undefined ? suspects : [...suspects, at.answerCached],
+    unknownCacheCells: at.answerCached === undefined ? unknownCacheCells : [...unknownCacheCells, at.answerCached],
     missing: [
       ...REQUIRED_FIELDS.filter((field) => at[field] === undefined),
       ...[...given].flatMap(([key, field]) => (field === 'ignore' || keys.includes(key) ? [] : [key])),

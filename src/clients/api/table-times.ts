@@ -79,11 +79,8 @@ export class TimeReader {
   private readonly readers = [timeReader(DAY_FIRST), timeReader(MONTH_FIRST)];
   private readonly faults: (Place | undefined)[] = [];
   private differs: Place | undefined;
-  private readonly path: string;
 
-  constructor(path: string) {
-    this.path = path;
-  }
+  constructor(private readonly path: string) {}
 
   read(text: string, line: number): void {
     const { seconds, readers, faults } = this;

@@ -50,13 +50,12 @@ function timeIn({ times, date }: Layout, cells: readonly unknown[]): string {
   return date !== undefined && /^\d{1,2}:/.test(time) ? `${textAt(cells, date)} ${time}` : time;
 }
 
-/** Gathers the rows of one table, whether they came from CSV or JSON, and settles what only all of them can. */
+/** Gathers the rows of one table, whether they came from CSV or JSON, and decides the questions that need every row, such as the order of dates. */
 export class Table {
-  private readonly context: FileContext;
   private readonly rows = new RowStore(MARKS + 1, Uint32Array);
   private readonly ids = new RowStore(2, Float64Array);
   /** Counts such as 1.500, as their row, their column and their mark. */
-  private readonly openCounts = new RowStore(3, Uint32Array);
+  private readonly ambiguousCounts = new RowStore(3, Uint32Array);
   private readonly sessions = new Numbering(([name, person]) => ({
     name: name.normalize(),
     person: person || undefined,
@@ -68,8 +67,7 @@ export class Table {
   private readonly times: TimeReader;
   private readonly row = new Uint32Array(MARKS + 1);
 
-  constructor(context: FileContext) {
-    this.context = context;
+  constructor(private readonly context: FileContext) {
     this.times = new TimeReader(context.path);
   }
 
@@ -102,7 +100,7 @@ export class Table {
       (layout.includesCache === undefined ? 0 : layout.includesCache ? INCLUDES_CACHE : EXCLUDES_CACHE) |
       (text(at.cacheWrite1h) && !text(at.cacheWrite5m) ? STATES_TTL : 0) |
       (at.answerCached === undefined ? 0 : MAY_OMIT_WRITES);
-    for (const [column, mark] of open) this.openCounts.add([this.length, column, mark]);
+    for (const [column, mark] of open) this.ambiguousCounts.add([this.length, column, mark]);
     if (usageWithParts) this.usagesWithParts.set(this.length, usageWithParts);
     this.sessions.values[row[SESSION]].rows.push(this.length);
     this.ids.add([providerId(text(at.id)), providerId(text(at.requestId))]);
@@ -123,8 +121,8 @@ export class Table {
     }
   }
 
-  private refuseUnknownCounts({ suspects, names, at }: Layout, cells: readonly unknown[], line: number): void {
-    for (const position of suspects) {
+  private refuseUnknownCounts({ unknownCacheCells, names, at }: Layout, cells: readonly unknown[], line: number): void {
+    for (const position of unknownCacheCells) {
       const cell = cells[position];
       const count = typeof cell === 'string' && /^[\d\s.,'’_]+$/.test(cell) ? Number(cell.replace(/\D/g, '')) : cell;
       if (typeof count !== 'number' || count <= (position === at.answerCached ? 1 : 0)) continue;
@@ -150,10 +148,10 @@ export class Table {
   }
 
   private settleDecimals(): void {
-    const { openCounts, rows } = this;
-    for (let i = 0; i < openCounts.length; i++) {
-      if (!this.counts.decimalMarks.has(String.fromCharCode(openCounts.get(i, 2)))) continue;
-      const [row, column] = [openCounts.get(i, 0), openCounts.get(i, 1)];
+    const { ambiguousCounts, rows } = this;
+    for (let i = 0; i < ambiguousCounts.length; i++) {
+      if (!this.counts.decimalMarks.has(String.fromCharCode(ambiguousCounts.get(i, 2)))) continue;
+      const [row, column] = [ambiguousCounts.get(i, 0), ambiguousCounts.get(i, 1)];
       const count = rows.get(row, column) / 1000;
       if (!Number.isInteger(count)) this.fail(row, `${count} is not a whole number of tokens. Fix or remove the row`);
       rows.set(row, column, count);
@@ -173,7 +171,7 @@ export class Table {
   }
 
   /**
-   * A wrong guess here counts most of the bill twice, so an open question goes to the user. Each maker's rows are
+   * A wrong guess here counts most of the bill twice, so if the rows don't show it, the user is asked. Each maker's rows are
    * judged apart, since one table may hold each API's counts as they came.
    */
   private settleCacheConvention(): void {
@@ -183,10 +181,10 @@ export class Table {
     const byMaker = new Map<string | undefined, CacheEvidence>();
     const evidenceAt = (row: number): CacheEvidence =>
       entryOf(byMaker, makers[rows.get(row, BILLING)], () => new CacheEvidence());
-    const isOpen = (row: number): boolean => !(rows.get(row, MARKS) & (INCLUDES_CACHE | EXCLUDES_CACHE));
+    const isUndecided = (row: number): boolean => !(rows.get(row, MARKS) & (INCLUDES_CACHE | EXCLUDES_CACHE));
     const namedAsExcluding = new CacheEvidence();
     for (let row = 0; row < this.length; row++) {
-      if (isOpen(row)) evidenceAt(row).add(this.tokensAt(row));
+      if (isUndecided(row)) evidenceAt(row).add(this.tokensAt(row));
       else if (rows.get(row, MARKS) & EXCLUDES_CACHE) namedAsExcluding.add(this.tokensAt(row));
     }
     const ask = (fault: string): never => {
@@ -199,7 +197,7 @@ export class Table {
     const answers = new Set([...byMaker.values()].flatMap(({ includesCache }) => includesCache ?? []));
     const shared = answers.size === 1 ? answers.has(true) : undefined;
     for (let row = 0; row < this.length; row++) {
-      if (!isOpen(row)) continue;
+      if (!isUndecided(row)) continue;
       const { includesCache = shared, hasCachedTokens } = evidenceAt(row);
       if (includesCache) rows.set(row, MARKS, rows.get(row, MARKS) | INCLUDES_CACHE);
       else if (includesCache === undefined && hasCachedTokens)

@@ -41,7 +41,7 @@ export function configLayers(
       finderOver([...managed, ...user])(['projects', path, 'trust_level'], stringOf)?.value;
     return where.root ? 'trusted' : (levelAt(folder) ?? levelAt(folders[0]));
   };
-  const own = folders.toReversed().flatMap((folder) => {
+  const inProject = folders.toReversed().flatMap((folder) => {
     const path = configPath(where, folder);
     if (path === userPath || !where.files.exists(path)) return [];
     if (trustOf(folder) === 'trusted') return layerAt(path);
@@ -49,7 +49,7 @@ export function configLayers(
     return [];
   });
   return {
-    layers: [...managed, ...own, ...user],
+    layers: [...managed, ...inProject, ...user],
     broken,
     skipped,
     isUntrusted: where.cwd !== undefined && trustOf(where.cwd) === 'untrusted',

@@ -11,16 +11,13 @@ const SCRIPT_SOURCES = ['exec', 'wait'].map(PART_OF.tool);
 const textsOf = (content: unknown): string[] =>
   typeof content === 'string' ? [content] : arrayOf(content).map((part) => stringOf(objectOf(part).text) ?? '');
 
-/** Puts the items of a conversation down to sources. */
+/** Records the source of each item in a conversation. */
 export class RolloutItems {
-  private readonly info: ThreadInfo;
   private readonly toolUses = new Map<unknown, { source: string; position: number }>();
   /** What tools have returned to a script since it last printed. Only an MCP server's results have a source. */
   private readonly scriptResults: { source?: string; characters: number }[] = [];
 
-  constructor(info: ThreadInfo) {
-    this.info = info;
-  }
+  constructor(private readonly info: ThreadInfo) {}
 
   /** Takes note of an event that ends a tool call made by a script. Older versions log these under other names. */
   addEvent(event: JsonObject): void {

@@ -68,7 +68,7 @@ export class RolloutThread {
     return this.lineage.has(id);
   }
 
-  /** Takes the ids in a `session_meta`, its own or a copy. Returns that of the thread which spawned it. */
+  /** Notes the ids in a `session_meta`, which may be copied from a parent. Returns the id of the thread that spawned it. */
   addAncestor(meta: JsonObject): string | undefined {
     const parent = stringOf(valueAt(meta, ['source', 'subagent', 'thread_spawn', 'parent_thread_id']));
     for (const id of [this.id, stringOf(meta.id), stringOf(meta.forked_from_id), parent]) if (id) this.lineage.add(id);

@@ -14,15 +14,12 @@ const PATCH = /^[^{]*\{[^{]*\{[^{]*"name":"apply_patch"/;
 
 /** Splits a rollout into conversations. It holds one, unless files were joined. */
 class RolloutReader implements RecordReader {
-  private readonly context: FileContext;
   private readonly threads: RolloutThread[] = [];
   private followsMeta = false;
   /** An ancestor's `session_meta` and what came after it, until a count shows whether it is a copy or a new file. */
   private undecided: JsonObject[] | undefined;
 
-  constructor(context: FileContext) {
-    this.context = context;
-  }
+  constructor(private readonly context: FileContext) {}
 
   owns(record: JsonObject): boolean {
     return isObject(record.payload);

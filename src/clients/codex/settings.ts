@@ -5,19 +5,19 @@ import { canonicalModel } from '../../pricing/model-id.js';
 import {
   type ClientSettings,
   type Found,
+  folderOfScope,
   type InForce,
   type KeyValue,
   type LoadedFile,
   loadedFile,
-  NoSuchScope,
   requireAllRead,
   splitFound,
 } from '../../settings/in-force.js';
 import { finderOver, otherKeys, type SettingsLayer } from '../../settings/layers.js';
-import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
+import { skillsIn } from '../../settings/skill-files.js';
 import { firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
-import { isObject, positiveOf, stringOf } from '../../support/json.js';
+import { isObject, numberOf, positiveOf, stringOf } from '../../support/json.js';
 import { type Catalogue, catalogueIn, defaultModelIn, limitsIn } from './catalogue.js';
 import { configLayers, configPath } from './config-layers.js';
 import { codexFolder } from './folders.js';
@@ -46,13 +46,6 @@ const HARMLESS_KEYS = [
 /** The project's instructions are cut off here, unless a key says otherwise. */
 const USUAL_MOST_BYTES = 32 * 1024;
 
-function finder(
-  layers: readonly SettingsLayer[],
-  overridden?: string[],
-): <Value>(key: string, read: (raw: unknown) => Value | undefined) => Found<Value> | undefined {
-  return (key, read) => finderOver(layers, overridden)([key], read);
-}
-
 /** Keys that were put below a table's heading, where they belong to the table. */
 function misplacedKeys({ origin, values }: SettingsLayer): string[] {
   const tables = Object.entries(values).filter(([name]) => name !== 'profiles');
@@ -77,19 +70,19 @@ function windowKeys({ window }: Config): KeyValue[] {
 function resolveConfig(where: Surroundings, inUse?: string, paths?: string[]): InForce {
   const { layers, broken, skipped } = configLayers(where, paths);
   const overridden: string[] = [];
-  const find = finder(layers, overridden);
+  const find = finderOver(layers, overridden);
   const catalogue = catalogueIn(layers, where);
   const models = catalogue?.models;
   const fromCatalogue = <Value>(value: Value | undefined): Found<Value> | undefined =>
     catalogue && value !== undefined ? { value, origin: `the list of models in ${catalogue.path}` } : undefined;
-  const named = find('model', stringOf) ?? fromCatalogue(models && defaultModelIn(models));
+  const named = find(['model'], stringOf) ?? fromCatalogue(models && defaultModelIn(models));
   const model = inUse ?? named?.value ?? DEFAULT_MODEL;
   const listed = models && limitsIn(models, model);
   const { usual, most } = listed ?? contextWindowOf(canonicalModel(model));
-  const stated = find('model_context_window', positiveOf) ?? fromCatalogue(listed?.usual);
+  const stated = find(['model_context_window'], positiveOf) ?? fromCatalogue(listed?.usual);
   const limitTokens = Math.min(stated?.value ?? usual, most);
-  const limit = find(LIMIT_KEY, positiveOf) ?? fromCatalogue(listed?.compactAt);
-  const [tier, scope, profile] = ['service_tier', `${LIMIT_KEY}_scope`, 'profile'].map((key) => find(key, stringOf));
+  const limit = find([LIMIT_KEY], positiveOf) ?? fromCatalogue(listed?.compactAt);
+  const [tier, scope, profile] = ['service_tier', `${LIMIT_KEY}_scope`, 'profile'].map((key) => find([key], stringOf));
   // With this scope the limit counts only the growth after the prefix, so it is no window.
   const countsBody = scope?.value === 'body_after_prefix';
   const window = Math.min(limit?.value ?? Infinity, maxWindow(CODEX, limitTokens));
@@ -123,43 +116,36 @@ function resolveConfig(where: Surroundings, inUse?: string, paths?: string[]): I
 
 function instructionFiles(where: Surroundings): LoadedFile[] {
   const { layers, isUntrusted } = configLayers(where);
-  const find = finder(layers);
+  const find = finderOver(layers);
   const firstIn = (folder: string, others: readonly unknown[] = []): LoadedFile[] =>
     firstFileOf(
       ['AGENTS.override.md', 'AGENTS.md', ...others].map((name) => join(folder, basename(String(name)))),
       where,
     ).map(loadedFile);
-  const fallbacks = find('project_doc_fallback_filenames', (raw) => (Array.isArray(raw) ? raw : undefined))?.value;
-  let room =
-    find('project_doc_max_bytes', (raw) => (typeof raw === 'number' ? raw : undefined))?.value ?? USUAL_MOST_BYTES;
-  const own = (isUntrusted ? [] : projectFolders(where))
+  const fallbacks = find(['project_doc_fallback_filenames'], (raw) => (Array.isArray(raw) ? raw : undefined))?.value;
+  let room = find(['project_doc_max_bytes'], numberOf)?.value ?? USUAL_MOST_BYTES;
+  const inProject = (isUntrusted ? [] : projectFolders(where))
     .flatMap((folder) => firstIn(folder, fallbacks))
     .flatMap((file) => {
       const bytes = Math.min(file.bytes, room);
       room -= bytes;
       return bytes > 0 ? [{ ...file, bytes }] : [];
     });
-  return [...(where.home === undefined ? [] : firstIn(codexFolder(where))), ...own];
+  return [...(where.home === undefined ? [] : firstIn(codexFolder(where))), ...inProject];
 }
 
 export const codexSettings: ClientSettings = {
   resolve: resolveConfig,
   instructionFiles,
   skills(where) {
-    const folders = projectFolders(where).flatMap((folder) =>
-      ['.agents', '.codex'].map((name) => join(folder, name, 'skills')),
-    );
-    const own =
-      where.home === undefined ? [] : [join(where.home, '.agents', 'skills'), join(codexFolder(where), 'skills')];
-    return skillEntries(skillFilesIn([...own, ...folders], where), where);
+    const inProject = projectFolders(where).flatMap((folder) => [join(folder, '.agents'), join(folder, '.codex')]);
+    const inHome = where.home === undefined ? [] : [join(where.home, '.agents'), codexFolder(where)];
+    return skillsIn([...inHome, ...inProject], where);
   },
   unpriced: (where, paths) =>
     otherKeys(configLayers(where, paths).layers, [...PRICED_KEYS, ...HARMLESS_KEYS], 'mcp_servers'),
   folder: codexFolder,
-  file(scope, where) {
-    if (scope === 'local') throw new NoSuchScope('Codex');
-    return { path: configPath(where, scope === 'user' ? undefined : where.cwd), editor: tomlEditor };
-  },
+  file: (scope, where) => ({ path: configPath(where, folderOfScope('Codex', scope, where)), editor: tomlEditor }),
   keysFor(changes, _, where) {
     const keys = windowKeys(changes);
     const { layers, broken } = configLayers(where);

@@ -44,7 +44,7 @@ function faultIn({ model, provider = {}, compaction = {} }: JsonObject): string 
   )
     return 'compaction';
   const limits = Object.values(provider).flatMap((one) =>
-    Object.values(objectOf(objectOf(one).models)).flatMap((own) => objectOf(own).limit ?? []),
+    Object.values(objectOf(objectOf(one).models)).flatMap((settings) => objectOf(settings).limit ?? []),
   );
   const isWhole = ({ context, output, input = 0 }: JsonObject): boolean =>
     [context, output, input].every((value) => typeof value === 'number');
@@ -71,12 +71,12 @@ export function opencodeLayers(where: Surroundings, paths?: string[]): { layers:
   const layers = (paths ?? [...managed, 'OPENCODE_CONFIG_CONTENT', ...new Set(weaker)]).flatMap((origin) => {
     const written = origin === 'OPENCODE_CONFIG_CONTENT' ? env[origin] : files.read(origin);
     const text = home === undefined ? written : written?.replace(/\{env:([^}]+)\}/g, (_, name) => env[name] ?? '');
-    const own = layerOf(origin, text, jsoncEditor, (place) =>
+    const parsed = layerOf(origin, text, jsoncEditor, (place) =>
       skipped.push(`${place}: this is not valid JSONC, so OpenCode won't start`),
     );
-    const fault = own[0] && faultIn(own[0].values);
+    const fault = parsed[0] && faultIn(parsed[0].values);
     if (fault) skipped.push(`${origin} has a wrong value for ${fault}, so OpenCode won't start`);
-    return fault ? [] : own;
+    return fault ? [] : parsed;
   });
   return { layers, skipped };
 }

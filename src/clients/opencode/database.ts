@@ -59,15 +59,15 @@ export const opencodeDatabase: FileSource = {
   async read(_, context) {
     try {
       // Gathered apart, so that a read which fails halfway adds nothing.
-      const own = readDatabase(context.path, (database) => {
+      const trace = readDatabase(context.path, (database) => {
         requireKnownSchema(database);
         const builder = new TraceBuilder();
         readSessions(database, { ...context, builder });
         return builder.snapshot();
       });
-      context.builder.addTrace(own);
+      context.builder.addTrace(trace);
     } catch (error) {
-      // Any other database that lies among logs is none of our business.
+      // A database of some other program is skipped quietly.
       throw error instanceof Unreadable && !(error instanceof Version2) && !DATABASE_NAME.test(basename(context.path))
         ? new NotALog(error.message)
         : error;

@@ -19,10 +19,10 @@ export const OPENCODE_SESSION: LogKind = {
 const MESSAGES_BEFORE_COMPACTION = 10;
 /** OpenCode lists fast mode as a model of its own. Other makers have real models whose ids end so. */
 const FAST_MODE = /^(.*\b(?:claude|gpt)-.+)-fast$/;
-const OWN_AGENTS = ['general', 'explore'];
+const BUILT_IN_AGENTS = ['general', 'explore'];
 
 export interface SessionFacts {
-  /** Of the session that the person started, for a subagent too. */
+  /** The id of the session that the person started. A subagent has its parent's. */
   rootId: string;
   isSubagent: boolean;
   directory: unknown;
@@ -35,14 +35,14 @@ export interface Message {
 }
 
 function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
-  const { cache, total, ...own } = objectOf(logged);
+  const { cache, total, ...counts } = objectOf(logged);
   const [output, reasoning, cacheRead, cacheWrite5m] = [
-    own.output,
-    own.reasoning,
+    counts.output,
+    counts.reasoning,
     objectOf(cache).read,
     objectOf(cache).write,
   ].map((count) => tokenCount(count));
-  const input = uncachedInput(own.input, cacheRead + cacheWrite5m);
+  const input = uncachedInput(counts.input, cacheRead + cacheWrite5m);
   const counted = input + output + cacheRead + cacheWrite5m;
   if (counted === 0) return undefined;
   // Older versions count reasoning within the output, and their total shows it.
@@ -51,7 +51,7 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
     cacheRead,
     cacheWrite5m,
     cacheWrite1h: 0,
-    output: total === counted - input + Number(own.input ?? 0) ? output : output + reasoning,
+    output: total === counted - input + Number(counts.input ?? 0) ? output : output + reasoning,
   };
   const { created, completed } = objectOf(time);
   // A fork copies calls under new ids.
@@ -120,7 +120,7 @@ export function addSession(
     version: versionOf(version),
   };
   const conversation = new Conversation(info, options.sources);
-  if (isSubagent) conversation.info.agentType = OWN_AGENTS.find((name) => name === messages[0]?.data.agent);
+  if (isSubagent) conversation.info.agentType = BUILT_IN_AGENTS.find((name) => name === messages[0]?.data.agent);
   const failed: Call[] = [];
   for (const [i, message] of messages.entries()) {
     try {

@@ -7,18 +7,28 @@ import { matching } from '../../settings/globs.js';
 import {
   CannotSet,
   type ClientSettings,
+  folderOfScope,
   type InForce,
   type LoadedFile,
   loadedFile,
-  NoSuchScope,
   requireAllRead,
   splitFound,
 } from '../../settings/in-force.js';
 import { jsoncEditor } from '../../settings/json-editor.js';
 import { type Finder, finderOver, namesAt, otherKeys, splitModelName } from '../../settings/layers.js';
-import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
+import { skillsIn } from '../../settings/skill-files.js';
 import { type Files, firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
-import { arrayOf, type JsonObject, objectOf, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
+import {
+  arrayOf,
+  booleanOf,
+  type JsonObject,
+  numberOf,
+  objectOf,
+  parseObject,
+  positiveOf,
+  stringOf,
+  valueAt,
+} from '../../support/json.js';
 import { isOn, opencodeConfigFile, opencodeLayers, searchedFolders } from './config-layers.js';
 import { cacheFolder, configFolder } from './folders.js';
 import {
@@ -47,8 +57,6 @@ const KNOWN_KEYS = [
 ];
 const MAX_CATALOGUE_MEGABYTES = 100;
 const OUTPUT_VARIABLE = 'OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX';
-
-const numberOf = (raw: unknown): number | undefined => (typeof raw === 'number' ? raw : undefined);
 
 function limitKey(name: string): string[] {
   const { provider, id } = splitModelName(name);
@@ -105,20 +113,20 @@ function limitsOf(
   where: Surroundings,
   name: string,
   find: Finder,
-): { listed?: Limit; own?: Limit; origin?: string; reserved?: number } {
+): { listed?: Limit; effective?: Limit; origin?: string; reserved?: number } {
   const listed = listedLimit(where, name);
   const [context, input, output] = ['context', 'input', 'output'].map((key) =>
     find([...limitKey(name), key], positiveOf),
   );
   const reserved = find(['compaction', 'reserved'], numberOf);
-  const own =
+  const effective =
     context && output ? { context: context.value, input: input?.value ?? listed?.input, output: output.value } : listed;
   return {
     listed,
-    own,
+    effective,
     origin:
-      (input ?? context ?? (own?.input ? reserved : undefined))?.origin ??
-      (own && triggerHere(own, where) !== triggerUnder(own) ? OUTPUT_VARIABLE : undefined),
+      (input ?? context ?? (effective?.input ? reserved : undefined))?.origin ??
+      (effective && triggerHere(effective, where) !== triggerUnder(effective) ? OUTPUT_VARIABLE : undefined),
     reserved: reserved?.value,
   };
 }
@@ -130,12 +138,12 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
   const named = find(['model'], stringOf);
   const name = inUse ?? named?.value ?? DEFAULT_MODEL;
   const { model, id } = splitModelName(name);
-  const { listed, own, origin, reserved } = limitsOf(where, name, find);
+  const { listed, effective, origin, reserved } = limitsOf(where, name, find);
   const usual = maxWindow(OPENCODE, limitOf({ model: canonicalModel(model) }, new PriceList(), OPENCODE));
-  const window = own ? triggerHere(own, where, reserved) : usual;
-  // With no list to say how far the model really goes, the config's own limit is never raised.
+  const window = effective ? triggerHere(effective, where, reserved) : usual;
+  // With no list to say how far the model really goes, the limit in the config is never raised.
   const limitTokens = Math.max(window, listed ? triggerHere(listed, where) : 0) + MOST_OUTPUT_TOKENS;
-  const auto = find(['compaction', 'auto'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
+  const auto = find(['compaction', 'auto'], booleanOf);
   const off = isOn(where, 'OPENCODE_DISABLE_AUTOCOMPACT')
     ? 'OPENCODE_DISABLE_AUTOCOMPACT'
     : auto?.value === false
@@ -145,11 +153,11 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
     model: id,
     settingName: named?.value,
     limitTokens,
-    isLimitAssumed: !own,
+    isLimitAssumed: !effective,
     ...splitFound({
       model: named && { ...named, value: splitModelName(named.value).model },
       tailTokens: find(['compaction', 'preserve_recent_tokens'], numberOf),
-      limitTokens: own && { value: limitTokens, origin: '' },
+      limitTokens: effective && { value: limitTokens, origin: '' },
       window: off ? { value: 'none', origin: off } : origin ? { value: window, origin } : undefined,
     }),
     window,
@@ -157,7 +165,7 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
     ignored: [
       ...skipped,
       ...catalogueOf(where).faults,
-      ...(reserved !== undefined && !own?.input
+      ...(reserved !== undefined && !effective?.input
         ? ['OpenCode ignores compaction.reserved for a model with no limit.input']
         : []),
     ],
@@ -171,7 +179,7 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
   const skipsClaudes =
     isOn(where, 'OPENCODE_DISABLE_CLAUDE_CODE') || isOn(where, 'OPENCODE_DISABLE_CLAUDE_CODE_PROMPT');
   const isRead = (path: string): boolean => !(skipsClaudes && path.endsWith('CLAUDE.md'));
-  const own =
+  const userFiles =
     home === undefined
       ? []
       : firstFileOf([join(configFolder(where), 'AGENTS.md'), join(home, '.claude', 'CLAUDE.md')].filter(isRead), where);
@@ -187,7 +195,7 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
   const named = patterns
     .flatMap((pattern) => folders.flatMap((folder) => matching(pattern, { folder, files })))
     .flatMap((path) => firstFileOf([path], where));
-  return [...new Map([...own, ...project, ...named].map((file) => [file.path, loadedFile(file)])).values()];
+  return [...new Map([...userFiles, ...project, ...named].map((file) => [file.path, loadedFile(file)])).values()];
 }
 
 export const opencodeSettings: ClientSettings = {
@@ -206,13 +214,7 @@ export const opencodeSettings: ClientSettings = {
       ...(home === undefined ? [] : [configFolder(where), ...within(home)]),
       ...projectFolders(where).flatMap(within),
     ];
-    return skillEntries(
-      skillFilesIn(
-        folders.map((folder) => join(folder, 'skills')),
-        where,
-      ),
-      where,
-    );
+    return skillsIn(folders, where);
   },
   unpriced(where, paths) {
     const { layers } = opencodeLayers(where, paths);
@@ -224,21 +226,25 @@ export const opencodeSettings: ClientSettings = {
     return otherKeys([...layers, { origin: '', values: rest }], [...KNOWN_KEYS, 'instructions'], 'mcp');
   },
   folder: configFolder,
-  file(scope, where) {
-    if (scope === 'local') throw new NoSuchScope('OpenCode');
-    return { ...opencodeConfigFile(where, scope === 'user' ? undefined : where.cwd), editor: jsoncEditor };
-  },
+  file: (scope, where) => ({
+    ...opencodeConfigFile(where, folderOfScope('OpenCode', scope, where)),
+    editor: jsoncEditor,
+  }),
   keysFor({ window }, name, where) {
     if (typeof window !== 'number') return [];
     const { layers, skipped } = opencodeLayers(where);
     requireAllRead([...skipped, ...catalogueOf(where).faults]);
-    const { own, reserved } = limitsOf(where, name, finderOver(layers));
-    if (!own)
+    const { effective, reserved } = limitsOf(where, name, finderOver(layers));
+    if (!effective)
       throw new CannotSet(
         `The limits that OpenCode gives this model are not known. Set ${limitKey(name).join('.')} to its context and output, and run again.`,
       );
     // The client won't start with a limit that lacks either of the other two.
-    const limit = { context: own.context, input: window + reserveHere(own, where, reserved), output: own.output };
+    const limit = {
+      context: effective.context,
+      input: window + reserveHere(effective, where, reserved),
+      output: effective.output,
+    };
     return Object.entries(limit).map(([key, value]) => ({
       key: [...limitKey(name), key],
       value,

@@ -1,14 +1,13 @@
 import { basename } from 'node:path';
 import { min } from 'd3-array';
 import { maxWindow } from '../../core/replay/profile.js';
-import { addInput, newCall, newThread, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
+import { addInput, addRead, newCall, newThread, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
 import { type Call, type LogKind, PART_OF, type ThreadInfo } from '../../core/trace/trace.js';
 import { Conversation } from '../../ingest/conversation.js';
 import { type FileContext, timeOf } from '../../ingest/source.js';
 import { canonicalModel } from '../../pricing/model-id.js';
 import { allTokens } from '../../pricing/tokens.js';
-import { entryOf } from '../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../support/json.js';
 import { contentOf, type Entry, idOfEntry, modelOf, piTokens } from './entries.js';
 import { PI } from './profile.js';
@@ -17,13 +16,12 @@ import { idOfRunFile, takeChildTotals } from './subagents.js';
 export const PI_SESSION: LogKind = { client: 'pi', name: 'pi session', rank: 4 };
 /** A branch repeats this many of the calls before it, which keeps a bushy tree from taking the square of its size. */
 const MOST_SHARED_CALLS = 500;
-/** The client's own compaction starts as a turn ends, and is over by now. A person's waits for them to type it. */
+/** An automatic compaction ends within this long of the turn. A later one was probably typed by the person. */
 const PROMPT_SECONDS = 120;
 const NEAR_SHARE = 0.9;
 
 /** One session file: a tree of entries, each path through which is a conversation. */
 export class PiSession {
-  private readonly context: FileContext;
   private readonly info: ThreadInfo;
   private readonly entries = new Map<unknown, Entry>();
   private readonly beside: Record<'warming' | 'side', Call[]> = { warming: [], side: [] };
@@ -33,8 +31,10 @@ export class PiSession {
   private last: Entry | undefined;
   private lastModel = UNKNOWN_MODEL;
 
-  constructor(header: JsonObject, context: FileContext) {
-    this.context = context;
+  constructor(
+    header: JsonObject,
+    private readonly context: FileContext,
+  ) {
     const sessionName = stringOf(header.id) ?? basename(context.path);
     this.info = { ...newThread('main', PI_SESSION, hashId(sessionName)), sessionName, project: stringOf(header.cwd) };
     const run = idOfRunFile(context.path);
@@ -54,7 +54,7 @@ export class PiSession {
         ? undefined
         : piTokens(record.usage ?? objectOf(record.message).usage);
     if (!tokens) return;
-    // A tool's own calls name no model, and may have been on any.
+    // Calls made by a tool name no model, and may have used any.
     const model = record.type === 'branch_summary' ? this.lastModel : modelOf(record);
     for (const [i, { child, tokens: part }] of takeChildTotals(objectOf(record.message), tokens).entries()) {
       // With one child this is the whole total, and it keeps the id that exported traces have for it.
@@ -97,29 +97,26 @@ export class PiSession {
       if (this.context.options.sources)
         addInput(info, calls.length, 'instructions', info.loaded?.[PART_OF.instructions] ?? 0);
     };
-    for (const {
-      call,
-      settingName = '',
-      servedName,
-      files = [],
-      input,
-      role,
-      loaded,
-      compaction,
-      seconds,
-      parent,
-    } of path) {
+    for (const entry of path) {
+      const {
+        call,
+        settingName = '',
+        servedName,
+        files = [],
+        input,
+        role,
+        loaded,
+        compaction,
+        seconds,
+        parent,
+      } = entry;
       if (role === 'user') conversation.endTurn();
       if (input) conversation.addInput(...input);
       if (loaded && calls.length === 0) {
         info.loaded = loaded;
         addInstructions();
       }
-      for (const file of files)
-        info.reads.push(
-          calls.length,
-          entryOf(fileNumbers, file, () => fileNumbers.size),
-        );
+      for (const file of files) addRead(info, calls.length, fileNumbers, file);
       // A fallback's window must not be written under the name of the model that it stood in for.
       if (call) conversation.addCall({ ...call }, (this.realModels.has(settingName) && servedName) || settingName);
       if (!compaction) continue;

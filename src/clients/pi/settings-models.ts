@@ -45,10 +45,10 @@ export function limitOfModel(where: Surroundings, name: string): { limit?: numbe
     arrayOf(objectOf(owner).models)
       .map(objectOf)
       .findLast((one) => one.id === id && (one.type ?? 'chat') === 'chat');
-  const own = valueAt(read('models.json'), ['providers', provider]);
-  const defined = entryIn(own);
+  const providerSettings = valueAt(read('models.json'), ['providers', provider]);
+  const defined = entryIn(providerSettings);
   const stated =
-    valueAt(own, ['modelOverrides', id, 'contextWindow']) ??
+    valueAt(providerSettings, ['modelOverrides', id, 'contextWindow']) ??
     (defined && (defined.contextWindow ?? UNSTATED_WINDOW_TOKENS));
   if (stated !== undefined && !positiveOf(stated))
     faults.push(`${pathOf('models.json')} has a contextWindow that is not a positive number, which is an error to pi`);

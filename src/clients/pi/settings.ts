@@ -6,17 +6,17 @@ import {
   CannotSet,
   type ClientSettings,
   digestOf,
+  folderOfScope,
   type InForce,
   loadedFile,
-  NoSuchScope,
   requireAllRead,
   splitFound,
 } from '../../settings/in-force.js';
 import { jsonEditor } from '../../settings/json-editor.js';
 import { finderOver, layerOf, namesAt, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
-import { skillEntries, skillFilesIn } from '../../settings/skill-files.js';
+import { skillsIn } from '../../settings/skill-files.js';
 import { firstFileOf, foldersDownTo, projectFolders, type Surroundings } from '../../settings/surroundings.js';
-import { type JsonObject, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
+import { booleanOf, type JsonObject, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
 import { piFolder } from './folders.js';
 import { DEFAULT_MODEL, PI, USUAL_RESERVE_TOKENS } from './profile.js';
 import { limitOfModel } from './settings-models.js';
@@ -38,18 +38,18 @@ function settingsPath(where: Surroundings, folder?: string): string {
   return folder === undefined ? join(piFolder(where), 'settings.json') : resolve(folder, '.pi', 'settings.json');
 }
 
-function ownFile(where: Surroundings, name: string): JsonObject | undefined {
+function userFile(where: Surroundings, name: string): JsonObject | undefined {
   return where.home === undefined ? undefined : parseObject(where.files.read(join(piFolder(where), name)) ?? '');
 }
 
 /** The nearest decision on the folder or one above it, or else the user's default. */
 function isTrusted(where: Surroundings): boolean {
   if (where.root) return true;
-  const decisions = ownFile(where, 'trust.json');
+  const decisions = userFile(where, 'trust.json');
   const nearest = foldersDownTo(where)
     .map((folder) => valueAt(decisions, [where.files.real(folder)]))
     .findLast((one) => typeof one === 'boolean');
-  return nearest ?? ownFile(where, 'settings.json')?.defaultProjectTrust === 'always';
+  return nearest ?? userFile(where, 'settings.json')?.defaultProjectTrust === 'always';
 }
 
 /** Strongest first. */
@@ -99,7 +99,7 @@ function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InFor
       .map((key) => find(key, countOf))
       .find(Boolean),
   );
-  const enabled = find(['compaction', 'enabled'], (raw) => (typeof raw === 'boolean' ? raw : undefined));
+  const enabled = find(['compaction', 'enabled'], booleanOf);
   const window = Math.max(1, limitTokens - (reserve?.value ?? USUAL_RESERVE_TOKENS));
   const isOff = enabled?.value === false;
   const user = finderOver(layers.filter(({ origin }) => where.home !== undefined && origin === settingsPath(where)));
@@ -132,7 +132,7 @@ function resolvePi(where: Surroundings, inUse?: string, paths?: string[]): InFor
   };
 }
 
-const ownFolders = (where: Surroundings): string[] => (where.home === undefined ? [] : [piFolder(where)]);
+const userFolders = (where: Surroundings): string[] => (where.home === undefined ? [] : [piFolder(where)]);
 const trustedFolders = (where: Surroundings): string[] =>
   where.cwd !== undefined && isTrusted(where) ? [join(where.cwd, '.pi')] : [];
 
@@ -141,32 +141,19 @@ export const piSettings: ClientSettings = {
   namedModels: (where) => namesAt(piLayers(where).layers, ['compaction', 'modelOverrides']),
   instructionFiles(where) {
     const added = firstFileOf(
-      [...trustedFolders(where), ...ownFolders(where)].map((folder) => join(folder, 'APPEND_SYSTEM.md')),
+      [...trustedFolders(where), ...userFolders(where)].map((folder) => join(folder, 'APPEND_SYSTEM.md')),
       where,
     );
-    const folders = new Set([...ownFolders(where), ...foldersDownTo(where)]);
-    return [
-      ...added,
-      ...[...folders].flatMap((folder) =>
-        firstFileOf(
-          CONTEXT_FILES.map((name) => join(folder, name)),
-          where,
-        ),
-      ),
-    ].map(loadedFile);
+    const folders = new Set([...userFolders(where), ...foldersDownTo(where)]);
+    const pathsIn = (folder: string): string[] => CONTEXT_FILES.map((name) => join(folder, name));
+    return [...added, ...[...folders].flatMap((folder) => firstFileOf(pathsIn(folder), where))].map(loadedFile);
   },
   skills(where) {
     const shared = [
       ...(where.home === undefined ? [] : [where.home]),
       ...(isTrusted(where) ? projectFolders(where) : []),
     ].map((folder) => join(folder, '.agents'));
-    return skillEntries(
-      skillFilesIn(
-        [...ownFolders(where), ...trustedFolders(where), ...shared].map((folder) => join(folder, 'skills')),
-        where,
-      ),
-      where,
-    );
+    return skillsIn([...userFolders(where), ...trustedFolders(where), ...shared], where);
   },
   unpriced(where, paths) {
     const { layers } = piLayers(where, paths);
@@ -183,10 +170,7 @@ export const piSettings: ClientSettings = {
     };
   },
   folder: piFolder,
-  file(scope, where) {
-    if (scope === 'local') throw new NoSuchScope('pi');
-    return { path: settingsPath(where, scope === 'user' ? undefined : where.cwd), editor: jsonEditor };
-  },
+  file: (scope, where) => ({ path: settingsPath(where, folderOfScope('pi', scope, where)), editor: jsonEditor }),
   keysFor({ window }, name, where) {
     if (typeof window !== 'number') return [];
     const { limit, faults } = limitOfModel(where, name);

@@ -33,7 +33,7 @@ export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model' | 'r
   profileOf(trace: Trace): Profile;
   /** The window that a client's settings give a model, where they are known. */
   configured?(profile: string, model: string): WindowSetting | undefined;
-  /** `source` adds to the result. The others are always in it. */
+  /** The breakdown by source is worked out only if asked for. The others always are. */
   by?: BreakdownName;
   /** One session alone, by its id or the start of that. */
   session?: string;
@@ -96,18 +96,18 @@ function grouped(
   key: 'project' | 'person',
 ): (GroupSpend & { name: string | null })[] {
   return dearestFirst(
-    groups(sessions, (one) => one[key] ?? null).map(([name, own]) => ({
+    groups(sessions, (one) => one[key] ?? null).map(([name, members]) => ({
       name,
-      usd: sum(own, ({ usd }) => usd),
-      calls: sum(own, ({ calls }) => calls),
-      sessions: own.length,
+      usd: sum(members, ({ usd }) => usd),
+      calls: sum(members, ({ calls }) => calls),
+      sessions: members.length,
     })),
   );
 }
 
 function daysOf({ byDay, bySession }: Breakdown): DaySpend[] {
   return sort(byDay, ([day]) => day).map(([day, { usd, calls, sessions }]) => {
-    const [id = 0, dearestUsd = 0] = greatest(sessions, ([, own]) => own) ?? [];
+    const [id = 0, dearestUsd = 0] = greatest(sessions, ([, sessionUsd]) => sessionUsd) ?? [];
     const { session = '', project } = bySession.get(id) ?? {};
     return {
       day: day > 0 ? formatDay(day * DAY_SECONDS) : 'undated',
@@ -154,9 +154,9 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
   const workload = recordedWorkload(trace);
   const ratesOf = rateFinder(trace, prices);
   const spend = breakDown(trace, workload, ratesOf, prices.webSearchUsd);
-  const payments = byClient(trace).map((own) => {
-    const profile = options.profileOf(own);
-    return { profile, ...paidFor(own, workload, { profile, prices }) };
+  const payments = byClient(trace).map((ofClient) => {
+    const profile = options.profileOf(ofClient);
+    return { profile, ...paidFor(ofClient, workload, { profile, prices }) };
   });
   const compactions = sort(
     payments.flatMap((one) => one.compactions),
@@ -180,15 +180,15 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
       payments.flatMap(({ profile }) => leverNamesFor(profile)),
     ),
     byCause: spend.byCause,
-    byModel: dearestFirst(Array.from(spend.byModel, ([name, own]) => ({ model: name, ...own }))),
-    byThread: dearestFirst(Array.from(spend.byKind, ([kind, own]) => ({ kind, ...own }))),
-    byProject: grouped(sessions, 'project').map(({ name, ...own }) => ({ project: name, ...own })),
-    byPerson: grouped(sessions, 'person').map(({ name, ...own }) => ({ person: name, ...own })),
+    byModel: dearestFirst(Array.from(spend.byModel, ([name, totals]) => ({ model: name, ...totals }))),
+    byThread: dearestFirst(Array.from(spend.byKind, ([kind, totals]) => ({ kind, ...totals }))),
+    byProject: grouped(sessions, 'project').map(({ name, ...totals }) => ({ project: name, ...totals })),
+    byPerson: grouped(sessions, 'person').map(({ name, ...totals }) => ({ person: name, ...totals })),
     dearestSessions: sessions.slice(0, DEAREST_SESSIONS),
     bySession: sessions,
     byDay: daysOf(spend),
     ...(wantsSources && breakDownBySource(trace, ratesOf, prices.webSearchUsd)),
-    missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, own]) => ({ reason, ...own }))),
+    missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, totals]) => ({ reason, ...totals }))),
     compactions,
     ...windowFindings(logged, workload, options),
     course: wantsSources ? courseOf(trace, workload, dearest, ratesOf, compactions) : undefined,

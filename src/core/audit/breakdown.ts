@@ -71,13 +71,11 @@ class BreakdownBuilder {
     inMain: { prefixUsd: 0, conversationUsd: 0, expiry: 0, rewrites: 0, otherMisses: 0 },
   };
   private readonly models = new Map<number, Spend>();
-  private readonly trace: Trace;
-  private readonly workload: Workload;
 
-  constructor(trace: Trace, workload: Workload) {
-    this.trace = trace;
-    this.workload = workload;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly workload: Workload,
+  ) {}
 
   addThread(thread: Thread, prefixTokens: number, ratesOf: RateFinder, usdPerSearch: number): void {
     const { trace, result } = this;

@@ -4,7 +4,7 @@ import { type Breakdown, dearestFirst } from './breakdown.js';
 export interface Conclusion {
   what: 'conversation' | 'fixed context' | 'pauses' | 'misses' | 'subagents' | 'compactions';
   usd: number;
-  /** Those that change it, of the ones that the client has. */
+  /** The levers that change this cost and that the client offers. */
   levers: string[];
 }
 

@@ -25,17 +25,16 @@ export interface DriftRow {
 
 export interface DriftInputs {
   trace: Trace;
-
   models: readonly WorkModel[];
   profile: Profile;
   prices: Prices;
   configured(model: string): WindowSetting | undefined;
 }
 
-/** The limit that the client logged for a model, or else the roomiest that its contexts show. */
+/** The limit that the client logged for a model, or else the largest that its contexts show. */
 function limitFor({ models, prices, profile }: DriftInputs, model: string): number {
-  const own = models.filter((one) => one.model === model);
-  return max(own, (one) => limitOf(one, prices, profile)) ?? limitOf({ model }, prices, profile);
+  const variants = models.filter((one) => one.model === model);
+  return max(variants, (one) => limitOf(one, prices, profile)) ?? limitOf({ model }, prices, profile);
 }
 
 /** The trigger seen against the one configured, by client version and model, oldest first. */
@@ -49,26 +48,26 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
       setting && Math.min(resolveWindow(setting, profile, limitTokens, model), maxWindow(profile, limitTokens));
     // Projects with different windows take turns, and each window deserves one row.
     return groups(periodsOf(sightings, profile, limitTokens), ({ window }) => window).map(([window, periods]) => {
-      const own = periods.flatMap((period) => period.sightings);
+      const seen = periods.flatMap((period) => period.sightings);
       return {
         profile: profile.name,
         person: trace.threads[0].person,
         version,
         model,
-        compactions: own.length,
+        compactions: seen.length,
         window,
         trigger: triggerOf(profile, window, limitTokens),
         configured,
         drifted: configured === undefined ? undefined : Math.abs(configured - window) >= 10_000,
-        firstSeconds: min(own, ({ time }) => time) ?? 0,
-        lastSeconds: max(own, ({ time }) => time) ?? 0,
+        firstSeconds: min(seen, ({ time }) => time) ?? 0,
+        lastSeconds: max(seen, ({ time }) => time) ?? 0,
       };
     });
   });
   return rows.sort((a, b) => a.firstSeconds - b.firstSeconds);
 }
 
-/** When a configured window was last run past with no compaction, which drift rows alone would miss. */
+/** The configured window, if recent contexts grew past it with no compaction. Drift rows alone would miss that. */
 export function ignoredWindow(inputs: DriftInputs, model: string, activity: Activity): number | undefined {
   const window = inputs.configured(model);
   if (typeof window !== 'number') return undefined;

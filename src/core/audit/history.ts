@@ -73,7 +73,7 @@ export function requireReplayable(trace: Trace): void {
   }
 }
 
-/** A run's own totals make up for the calls in it. */
+/** Sessions with a reported total are left out, since the total covers their calls. */
 function callsWithoutUsage({ calls, threads, totals }: Trace): number {
   const totalled = new Set(totals.map(({ session }) => session));
   let count = 0;

@@ -26,9 +26,9 @@ export interface SessionEvent {
   epochSeconds: number;
   /** The context afterwards. */
   contextTokens: number;
-  /** Written again, added or dropped. */
+  /** The tokens that a miss wrote again, a jump added or a compaction dropped. */
   tokens: number;
-  /** A jump's includes carrying it. */
+  /** For a jump, this includes sending its tokens again on later calls. */
   usd?: number;
   source?: string;
   reason?: string;
@@ -94,8 +94,10 @@ export function courseOf(
   compactions: readonly CompactionRow[],
 ): SessionCourse | undefined {
   const { calls } = trace;
-  const own = trace.threads.filter((thread) => thread.session === session && isConversation(thread));
-  const thread = greatest(own, ({ kind, start, end }) => (kind === 'main' ? end - start : 1 - 1 / (end - start + 1)));
+  const conversations = trace.threads.filter((thread) => thread.session === session && isConversation(thread));
+  const thread = greatest(conversations, ({ kind, start, end }) =>
+    kind === 'main' ? end - start : 1 - 1 / (end - start + 1),
+  );
   if (!thread) return undefined;
   const name = sessionNameOf(thread);
   const at = (row: number): Omit<SessionPoint, 'sources'> => ({

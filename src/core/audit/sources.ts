@@ -59,14 +59,14 @@ function growing(tokens: number, inputs: readonly Sized[], lastOutput: number): 
 }
 
 /** The pieces in one context. Carrying is charged to all of them at once, so a call costs the same however many there are. */
-class Context {
+class ContextPieces {
   private open: (Piece & { units: number; carriedUsd: number })[] = [];
   /** A context that shrinks with no compaction shrinks every piece, so sizes are kept in units of a changing size. */
   private units = 0;
   private usdPerUnit = 0;
   tokens = 0;
 
-  /** `tokens` is how much of it one more call sent, for `usd`. */
+  /** Records that another call sent `tokens` of the existing context, at a cost of `usd`. */
   carry(tokens: number, usd: number): void {
     this.tokens = tokens;
     if (this.units > 0) this.usdPerUnit += usd / this.units;
@@ -93,7 +93,7 @@ class Context {
   bySource(): Map<string, number> {
     return rollup(
       this.open,
-      (own) => (sum(own, ({ units }) => units) * this.tokens) / this.units,
+      (pieces) => (sum(pieces, ({ units }) => units) * this.tokens) / this.units,
       ({ source }) => source,
     );
   }
@@ -106,7 +106,7 @@ class Context {
   }
 }
 
-/** Puts every dollar of a conversation's prompts down to a piece. `watch` can look at the context after each call. */
+/** Attributes every dollar of a conversation's prompts to a piece. `watch` can look at the context after each call. */
 export function followPieces(
   { calls, models }: Trace,
   thread: Thread,
@@ -116,12 +116,12 @@ export function followPieces(
 ): void {
   const inputs = inputsByPosition(thread);
   const landings = new Set(thread.compactions.map(({ position }) => position));
-  const context = new Context();
+  const context = new ContextPieces();
   let firstTokens = 0;
   for (const row of range(thread.start, thread.end)) {
     const size = contextAt(calls, row);
     if (size === 0) continue;
-    const own = inputs.get(row - thread.start) ?? [];
+    const arrived = inputs.get(row - thread.start) ?? [];
     const tokens = { ...tokensAt(calls, row), output: 0 };
     const rates = isBilled(calls, row) ? ratesOf(row) : undefined;
     const usd = rates ? usdOf(tokens, rates) : 0;
@@ -129,9 +129,9 @@ export function followPieces(
       context.drop(row, take);
       firstTokens ||= size;
       // Where the log doesn't hold the summary, it is what the landing has beyond the first context.
-      const summary = own.some(([source]) => source === 'summaries') ? 0 : Math.max(0, size - firstTokens);
+      const summary = arrived.some(([source]) => source === 'summaries') ? 0 : Math.max(0, size - firstTokens);
       context.add(
-        [...opening(thread, size - summary, own, models[calls.model[row]]), ['summaries', summary]],
+        [...opening(thread, size - summary, arrived, models[calls.model[row]]), ['summaries', summary]],
         row,
         usd,
       );
@@ -142,7 +142,7 @@ export function followPieces(
         ? freshUsd(tokens, rates, written) + usdOf({ ...noTokens(), cacheRead: growth - written }, rates)
         : 0;
       context.carry(size - growth, usd - newUsd);
-      context.add(growing(growth, own, calls.output[row - 1] + calls.unloggedOutput[row - 1]), row, newUsd);
+      context.add(growing(growth, arrived, calls.output[row - 1] + calls.unloggedOutput[row - 1]), row, newUsd);
     }
     watch?.(row, () => context.bySource());
   }

@@ -63,7 +63,7 @@ export function priceCalls(
 
 export interface UnpricedModel {
   model: string;
-  /** Of all the tokens in the history. */
+  /** The model's share of all the tokens in the history. */
   tokenPercent: number;
 }
 

@@ -18,7 +18,7 @@ function longestThread({ threads }: Workload): WorkThread | undefined {
   return greatest(threads, ({ start, end, subagent }) => (subagent ? 0 : end - start));
 }
 
-/** Keeps both sides of every drop, so that the teeth stay sharp. */
+/** Keeps both sides of every drop, so that each compaction still shows as a sharp fall. */
 function thinned(name: string, points: Timeline['points']): Timeline {
   const every = Math.ceil(points.length / MAX_POINTS);
   const drops = (i: number): boolean => points[i]?.tokens < points[i - 1]?.tokens * 0.8;

@@ -53,7 +53,7 @@ export function aliveShare(rule: CacheRule | undefined, flags: number, gapSecond
   return rule ? survivingShare(rule, gapSeconds) : flags & EXPIRED ? 0 : 1;
 }
 
-/** The longest gap for which `aliveShare` is what it is for none. */
+/** The longest gap after which the cache is as likely to be alive as after no gap at all. */
 export function steadySeconds(rule: CacheRule | undefined): number {
   return rule ? lifetimeSeconds(rule) : Infinity;
 }

@@ -119,7 +119,7 @@ export interface Policy {
   reattachedTokens?: number;
 }
 
-/** A policy of the caller's own could otherwise take tokens below zero, and dollars with them. */
+/** Without this check, a custom policy could make token counts negative, and the cost too. */
 export function checkEdit(edit: Edit, { name }: Policy): void {
   const { tokens, unchangedTokens, rediscoveryShare, extraCalls = 0, waitSeconds = 0, summary } = edit;
   const request = summary

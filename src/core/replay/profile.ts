@@ -19,11 +19,11 @@ export interface Tail {
   ofLimit?: number;
 }
 
-/** A client that renews its cache during a pause, for so long between turns and within one, while it expects that to pay. */
+/** A client renews its cache while it expects that to pay: for up to `idleSeconds` between turns, or `runSeconds` in one. */
 export interface Warming {
   idleSeconds: number;
   runSeconds: number;
-  /** The chance that it gives the person of coming back. */
+  /** The chance, as the client assumes it, that the person comes back. */
   idleChance: number;
   leastSavingUsd: number;
 }
@@ -51,7 +51,7 @@ export interface Profile {
   defaultSince?: string;
   /** Which threads a fast setting reaches. */
   fastReaches: 'interactive main threads' | 'every thread';
-  /** The default's trigger rises to this many landings. */
+  /** With no window set, the trigger is at least this many times the context after a compaction. */
   defaultLandings?: number;
   /** The limit that the client gives a model, whose maker may list another. */
   limitOf(model: string, listedTokens: number | undefined): number;
@@ -85,13 +85,13 @@ export interface Profile {
   mostSkillCharacters?: number;
   /** The newest model of each family that the client offers, dearest first. */
   models?: readonly string[];
-  /** On a subscription the main thread gets the one-hour cache unasked. */
+  /** On a subscription the main thread gets the one-hour cache by default. */
   hasSubscriptions?: boolean;
-  /** Where fixed contexts grow fast, a window that is too small soon gets very dear. This draws the choice up harder. */
+  /** Where fixed contexts grow fast, a window that is too small soon gets very dear. This biases the choice more toward larger windows. */
   pullUp?: number;
   /** What a person can set, beside the window. */
   settable: readonly ('ttl' | 'subagentTtl' | 'subagentModel' | 'skills' | 'servers')[];
-  /** Its instruction files, as people know them. */
+  /** The name of its instruction files, such as CLAUDE.md. */
   instructionFiles?: string;
   typical: {
     summaryOutput: number;

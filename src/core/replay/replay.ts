@@ -77,9 +77,11 @@ export function contextsOf(
   thread: WorkThread,
 ): { call: number; tokens: number }[] {
   const { workload, ledger } = prepare({ ...original, threads: [thread] }, rules);
-  const [own] = workload.threads;
+  const [prepared] = workload.threads;
   const engine = new Engine(workload, rules, ledger);
   const contexts: { call: number; tokens: number }[] = [];
-  engine.replay(own, ledger.newTally(), () => contexts.push({ call: engine.step - own.start, tokens: engine.tokens }));
+  engine.replay(prepared, ledger.newTally(), () =>
+    contexts.push({ call: engine.step - prepared.start, tokens: engine.tokens }),
+  );
   return contexts;
 }

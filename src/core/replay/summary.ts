@@ -9,10 +9,13 @@ export function cachedPrefix({ assumptions, thread }: Context): number {
   );
 }
 
-type Place = Pick<Context, 'workload' | 'thread' | 'step' | 'firstStep'>;
+type Position = Pick<Context, 'workload' | 'thread' | 'step' | 'firstStep'>;
 
 /** The newest steps that fit in `budget`: the oldest of them, and what they hold. */
-function stepsWithin({ workload, thread, step, firstStep }: Place, budget: number): { first: number; tokens: number } {
+function stepsWithin(
+  { workload, thread, step, firstStep }: Position,
+  budget: number,
+): { first: number; tokens: number } {
   const { growth, flags } = workload.steps;
   let [first, tokens] = [Math.min(step + 1, thread.end), 0];
   for (; first > firstStep; first--) {
@@ -24,13 +27,13 @@ function stepsWithin({ workload, thread, step, firstStep }: Place, budget: numbe
 }
 
 /** The oldest step that fits in the newest `tokens` of the context. */
-export function firstStepWithin(place: Place, tokens: number): number {
-  return stepsWithin(place, tokens).first;
+export function firstStepWithin(position: Position, tokens: number): number {
+  return stepsWithin(position, tokens).first;
 }
 
 /** What a tail of a fixed size holds at a step. */
-export function tailAt(place: Place, { tokens = 0, charactersPerToken }: Tail = {}): number {
-  return charactersPerToken ? stepsWithin(place, tokens).tokens : tokens;
+export function tailAt(position: Position, { tokens = 0, charactersPerToken }: Tail = {}): number {
+  return charactersPerToken ? stepsWithin(position, tokens).tokens : tokens;
 }
 
 function requestFor(context: Context, summarisedTokens: number, outputTokens: number): SummaryRequest {

@@ -71,7 +71,7 @@ export interface RatedModel {
 /** Lays out a tally for some models, and turns it into a bill. */
 export class Ledger {
   readonly models: RatedModel[];
-  /** Takes what steps that are not billed would have cost, and is never read. */
+  /** Steps that are not billed are tallied here. It is never read. */
   readonly discard: Tally;
   private readonly size: number;
   private readonly webSearchUsd: number;
@@ -122,7 +122,7 @@ export class Ledger {
 
   lines(tally: Tally): BillLine[] {
     const lines: BillLine[] = [];
-    this.eachUsedSlot(tally, ({ billing, tiers }, tier, slot) => {
+    this.forEachUsedSlot(tally, ({ billing, tiers }, tier, slot) => {
       const byCause = recordOf(CAUSES, (cause) => tokensAt(tally, slot + CAUSE[cause]));
       lines.push({ billing, aboveTokens: tiers[tier].aboveTokens, byCause });
     });
@@ -135,7 +135,7 @@ export class Ledger {
     const unpriced = new Set<string>();
     let usd = tally[COUNTER.webSearches] * this.webSearchUsd;
     byCause.sideCalls = usd;
-    this.eachUsedSlot(tally, ({ billing, price }, tier, slot) => {
+    this.forEachUsedSlot(tally, ({ billing, price }, tier, slot) => {
       for (const cause of CAUSES) {
         const spent = tokensAt(tally, slot + CAUSE[cause]);
         const cost = price ? usdOf(spent, price.tiers[tier].rates) : 0;
@@ -150,7 +150,7 @@ export class Ledger {
     return Object.assign(counters, { usd, byCause, tokens, unpriced: [...unpriced].sort() });
   }
 
-  private eachUsedSlot(tally: Tally, visit: (model: RatedModel, tier: number, slot: number) => void): void {
+  private forEachUsedSlot(tally: Tally, visit: (model: RatedModel, tier: number, slot: number) => void): void {
     for (const model of this.models) {
       for (let tier = 0; tier < model.tiers.length; tier++) {
         const slot = model.firstSlot + tier * SLOT_SIZE;

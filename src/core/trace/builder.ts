@@ -48,7 +48,7 @@ export function sliceColumns(calls: CallColumns, start: number, end: number): Ca
 }
 
 /** Every thread gets the same keys in the same order, which keeps the loops over them fast. */
-function placed(info: ThreadInfo, start: number, end: number): Thread {
+function threadAt(info: ThreadInfo, start: number, end: number): Thread {
   return {
     start,
     end,
@@ -120,7 +120,7 @@ export class TraceBuilder {
       columns.tools[row] = Math.min(call.tools, 0xff);
       columns.missReason[row] = call.missReason;
     }
-    this.threads.push(placed(info, start, this.length));
+    this.threads.push(threadAt(info, start, this.length));
   }
 
   addTrace(part: Trace): void {
@@ -130,14 +130,14 @@ export class TraceBuilder {
     const [models, terms]: number[][] = [[], []];
     const { model: modelAt, terms: termsAt } = this.calls;
     for (let row = start; row < this.length; row++) {
-      const [model, own] = [modelAt[row], termsAt[row]];
+      const [model, termsInPart] = [modelAt[row], termsAt[row]];
       models[model] ??= this.modelIndex(part.models[model]);
-      terms[own] ??= this.termsIndex(part.terms[own]);
+      terms[termsInPart] ??= this.termsIndex(part.terms[termsInPart]);
       modelAt[row] = models[model];
-      termsAt[row] = terms[own];
+      termsAt[row] = terms[termsInPart];
     }
     for (const thread of part.threads) {
-      this.threads.push(placed(thread, thread.start + start, thread.end + start));
+      this.threads.push(threadAt(thread, thread.start + start, thread.end + start));
     }
     this.synthetic ||= part.synthetic;
     for (const total of part.totals) this.totals.push(total);

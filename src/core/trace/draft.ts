@@ -1,4 +1,5 @@
 import { STANDARD_TERMS } from '../../pricing/billing.js';
+import { entryOf } from '../../support/collections.js';
 import { type Call, type LoggedTokens, type LogKind, PART_OF, type ThreadInfo, type ThreadKind } from './trace.js';
 
 /** The model of a call that names none. It has no price, so its tokens are counted and its dollars are not. */
@@ -53,6 +54,12 @@ export function addInput(info: ThreadInfo, position: number, source: string, cha
   if (entries.at(-3) === position && entries.at(-2) === index && !source.includes(':'))
     entries[entries.length - 1] += characters;
   else entries.push(position, index, characters);
+}
+
+/** Notes that the call at a position read a file. `fileNumbers` numbers the thread's files by their hashed paths. */
+export function addRead(info: ThreadInfo, position: number, fileNumbers: Map<number, number>, pathHash: number): void {
+  const fileNumber = entryOf(fileNumbers, pathHash, () => fileNumbers.size);
+  info.reads.push(position, fileNumber);
 }
 
 /** A tool's results as a source. Only a plain name is kept, so that no other text can reach a report this way. */

@@ -13,14 +13,14 @@ export interface LogKind {
   isCut?: boolean;
   /** Forks repeat their parent's calls under no shared id. */
   copiesWithoutIds?: boolean;
-  /** A person's own table: it marks no turns, may mark no compactions, and names its sessions freely. */
+  /** A table from a custom agent: it marks no turns, may mark no compactions, and names its sessions freely. */
   isFreeForm?: boolean;
   isUsuallyHeadless?: boolean;
   /** The client compacts only once a call has been billed past its trigger. */
   firesAfterCall?: boolean;
 }
 
-/** `summary` holds summary requests, `warming` a client's own renewals of the cache, and `side` other billed calls that are part of no conversation. */
+/** `summary` holds summary requests, `warming` a client's renewals of the cache, and `side` other billed calls that are part of no conversation. */
 export const THREAD_KINDS = ['main', 'subagent', 'summary', 'side', 'warming'] as const;
 export type ThreadKind = (typeof THREAD_KINDS)[number];
 
@@ -39,7 +39,7 @@ export const MISS_REASONS = [
 
 /** The log doesn't say how long the call's cache writes live, so that was inferred. */
 export const UNSTATED_TTL = 1;
-/** The person spoke next. */
+/** The call ended a turn: the person spoke next. */
 export const ENDS_TURN = 4;
 /** The log was written before the output was counted. */
 export const PLACEHOLDER_OUTPUT = 8;
@@ -47,7 +47,7 @@ export const PLACEHOLDER_OUTPUT = 8;
 export const UNBILLED = 16;
 /** Billed on top of another call, such as an advisor's iteration, and not counted as a call. */
 export const PART = 32;
-/** Worked out from the client's own totals. */
+/** Worked out from the totals that the client reported. */
 export const DERIVED = 64;
 
 /** The call changed a file. */
@@ -112,7 +112,7 @@ export interface Compaction {
   /** In the tool results that followed. */
   charactersPerToken?: number;
   version?: string;
-  /** Nothing marked it but a drop in the context. */
+  /** The log doesn't mark it. It was inferred from a drop in the context's size. */
   inferred?: boolean;
   /** Counted in another thread, or outside the dates asked for. */
   unbilled?: boolean;
@@ -138,7 +138,7 @@ export const PART_OF = {
   tool: (name: string): string => `tool:${name}`,
 };
 
-/** The kind of a part, and its own name if it has one. */
+/** The kind of a part, and its name if it has one. */
 export function splitPart(part: string): [kind: string, name: string | undefined] {
   const colon = part.indexOf(':');
   return colon < 0 ? [part, undefined] : [part.slice(0, colon), part.slice(colon + 1)];
@@ -166,7 +166,7 @@ export interface ThreadInfo {
   beginsWithCopy?: boolean;
   /** The client's version. */
   version?: string;
-  /** A subagent's type, if it is one of the client's own. */
+  /** A subagent's type, if it is built into the client. */
   agentType?: string;
   /** How long the session stayed open after its last call, where the log shows it. */
   openSeconds?: number;
@@ -178,7 +178,7 @@ export interface ThreadInfo {
   inputs?: ThreadInputs;
   /** How the client's settings name each model, where that takes more than its id. It is never exported. */
   settingNames?: Record<string, string>;
-  /** Nobody sat at it. */
+  /** It ran unattended, as in CI. */
   headless?: boolean;
   /** The model's context limit, where the client logs it. */
   limitTokens?: number;
@@ -190,7 +190,7 @@ export interface Thread extends ThreadInfo {
   end: number;
 }
 
-/** The client's own count for one model over one process, which covers calls that it did not log. */
+/** The total that a client reported for one model over one process. It includes calls that it did not log. */
 export interface RunTotal {
   /** The id of the run's first call. */
   id: number;

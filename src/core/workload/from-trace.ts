@@ -76,16 +76,14 @@ function writesOf({ calls }: Trace, row: number): number {
   return calls.cacheWrite1h[row] >= calls.cacheWrite5m[row] ? WRITES_1H : WRITES_5M;
 }
 
-class Converter {
+class WorkloadBuilder {
   readonly workload: Workload;
-  private readonly trace: Trace;
   private readonly modelIndexes = new Map<number, number>();
 
   /** When the client renewed its cache, in order. */
   private readonly warmings: number[];
 
-  constructor(trace: Trace) {
-    this.trace = trace;
+  constructor(private readonly trace: Trace) {
     const { calls, threads } = trace;
     this.warmings = sort(
       threads.flatMap(({ kind, start, end }) => (kind === 'warming' ? [...calls.time.subarray(start, end)] : [])),
@@ -139,20 +137,11 @@ class Converter {
     }
     const { end, session, kind } = thread;
     const afterEnd = kind === 'main' ? this.afterEndOf(thread) : undefined;
-    this.workload.threads.push(
-      workThread({
-        start,
-        end,
-        session,
-        subagent: kind === 'subagent',
-        prefixTokens,
-        afterEnd,
-        recorded: thread,
-      }),
-    );
+    const subagent = kind === 'subagent';
+    this.workload.threads.push(workThread({ start, end, session, subagent, prefixTokens, afterEnd, recorded: thread }));
   }
 
-  /** The person's own last compaction stays as a fixed call, and leaves nothing for a policy to do. */
+  /** What policies may do after the last call. If the person compacted by hand there, nothing is left to do. */
   private afterEndOf(thread: Thread): WorkThread['afterEnd'] {
     const { calls } = this.trace;
     const last = thread.compactions.findLast(({ position }) => thread.start + position === thread.end);
@@ -227,7 +216,7 @@ class Converter {
       this.restorePause(event, compaction, previous, row);
       return;
     }
-    // The wait for the summary belongs to the recorded policy, and so does anything after a manual one.
+    // The pause leaves out the wait for the summary, and any time after a manual compaction.
     const end = compaction.manual && compaction.time > 0 ? compaction.time : calls.time[row];
     const gap = Math.max(0, end - calls.time[previous] - (compaction.durationSeconds ?? PLAIN_PROFILE.typical.seconds));
     const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
@@ -236,7 +225,7 @@ class Converter {
     if (steps.gapSeconds[row] > lifetime) steps.flags[row] |= EXPIRED;
   }
 
-  /** Nobody waited for an idle compaction, and without it the cache would have run its course. */
+  /** An idle compaction happens inside a pause, so the whole pause is kept. Without it the cache would have expired. */
   private restorePause(
     event: RecordedCompaction,
     { time, durationSeconds = 0 }: Compaction,
@@ -283,13 +272,13 @@ function settleLimits(trace: Trace, { steps, threads, models }: Workload): void 
 
 /** The trace as steps, row for row, with its compactions still in place as events and nothing estimated but their growth. */
 export function recordedWorkload(trace: Trace): Workload {
-  const converter = new Converter(trace);
-  const { workload } = converter;
+  const builder = new WorkloadBuilder(trace);
+  const { workload } = builder;
   const conversations = trace.threads.filter(
     (thread) => isConversation(thread) && firstRow(trace, thread) < thread.end,
   );
   const prefixOf = prefixFinder(trace, conversations);
-  for (const thread of conversations) converter.addConversation(thread, prefixOf(thread));
+  for (const thread of conversations) builder.addConversation(thread, prefixOf(thread));
 
   const replayed = new Set<number | undefined>();
   const afterLastCall = new Set<number | undefined>();
@@ -302,13 +291,11 @@ export function recordedWorkload(trace: Trace): Workload {
   }
   const converted = new Set(conversations);
   for (const thread of trace.threads.filter((one) => !converted.has(one))) {
-    for (let row = thread.start; row < thread.end; row++)
+    for (let row = thread.start; row < thread.end; row++) {
+      const isRecordedOnly = afterLastCall.has(row) || thread.kind === 'warming';
       if (!replayed.has(row))
-        converter.addFixedCall(
-          thread,
-          row,
-          afterLastCall.has(row) || thread.kind === 'warming' ? workload.recordedOnly : workload.fixedCalls,
-        );
+        builder.addFixedCall(thread, row, isRecordedOnly ? workload.recordedOnly : workload.fixedCalls);
+    }
   }
 
   for (const { session, start, end } of trace.threads) {

@@ -14,12 +14,10 @@ type Changes = Partial<Record<keyof Steps, number>>;
 
 /** Builds a workload step by step from another, for policies that add steps or move them between threads. */
 export class StepWriter {
-  private readonly source: Workload;
   private target: Workload;
   private length = 0;
 
-  constructor(source: Workload) {
-    this.source = source;
+  constructor(private readonly source: Workload) {
     const steps = emptySteps(source.steps.growth.length);
     this.target = { ...source, steps, threads: [], models: [...source.models], events: new Map() };
   }

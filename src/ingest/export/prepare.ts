@@ -10,7 +10,7 @@ import { Pseudonyms } from './pseudonyms.js';
 
 /**
  * Moves each session to start at midnight UTC of its local date, so that nobody's working hours are stored. A call
- * that lands on a day with other prices keeps those of its own.
+ * that lands on a day with other prices keeps the prices of its real day.
  */
 function moveToMidnight(builder: TraceBuilder): void {
   const trace = builder.snapshot();

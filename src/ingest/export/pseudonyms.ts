@@ -10,13 +10,10 @@ const UNSALTED_PERSON = /^person-[\da-f]{8}$/;
 
 /** Stand-ins for names that could be guessed. Without the secret, no guess can be confirmed. */
 export class Pseudonyms {
-  private readonly secret: () => string;
   private readonly known = new Map<string, string>();
 
   /** The secret is asked for only if there is a name to hide. */
-  constructor(secret: () => string) {
-    this.secret = secret;
-  }
+  constructor(private readonly secret: () => string) {}
 
   of(kind: string, name: string): string {
     return entryOf(this.known, `${kind} ${name}`, () => {
@@ -29,7 +26,7 @@ export class Pseudonyms {
     return isPrivateModel(model) ? this.of('model', model) : model;
   }
 
-  /** A client's own tools keep their names. Skills and servers are many, so their stand-ins are short. */
+  /** Built-in tools keep their names. Skills and servers are many, so their stand-ins are short. */
   private part(part: string): string {
     const [kind, name] = splitPart(part);
     return name === undefined || kind === 'tool' ? part : `${kind}:${this.of('name', name).slice(-8)}`;

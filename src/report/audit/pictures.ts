@@ -58,7 +58,7 @@ export function sourceChart({ bySource = [], recorded }: Audit): Chart {
 export function courseChart({ session, points }: SessionCourse, title: string): Chart {
   const areas = rollups(
     points.flatMap(({ sources }) => sources),
-    (own) => sum(own, ({ tokens }) => tokens),
+    (parts) => sum(parts, ({ tokens }) => tokens),
     ({ source }) => source,
   );
   const layers = sort(areas, ([source, area]) => (source === OTHER ? -Infinity : -area))
@@ -79,7 +79,7 @@ export function courseChart({ session, points }: SessionCourse, title: string): 
     x: { label: 'Call', format: 'count' },
     y: { label: 'Context', format: 'tokens' },
     series: [
-      ...layers.map((own) => layer(sourceLabel(own), (source) => source === own)),
+      ...layers.map((layerSource) => layer(sourceLabel(layerSource), (source) => source === layerSource)),
       ...(areas.length > layers.length ? [layer(REST, (source) => !layers.includes(source))] : []),
     ],
   };

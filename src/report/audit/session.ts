@@ -59,8 +59,8 @@ const costText = (usd: number): string => (usd > 0 ? ` for ${formatUsd(usd)}` : 
 export function courseBlocks(course: SessionCourse): Block[] {
   const totals = rollups(
     course.events,
-    (own) =>
-      `${own.length} ${EVENT_NOUNS[own[0].kind][own.length === 1 ? 0 : 1]}${costText(sum(own, ({ usd }) => usd))}`,
+    (events) =>
+      `${events.length} ${EVENT_NOUNS[events[0].kind][events.length === 1 ? 0 : 1]}${costText(sum(events, ({ usd }) => usd))}`,
     ({ kind }) => kind,
   );
   return [

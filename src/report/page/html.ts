@@ -30,7 +30,7 @@ const section = (title: string | undefined, inner: string, isFolded = false): st
 function figuresOf({ series, categories, x, y }: Chart): string {
   const { points } = series[0];
   const sharesX = series.every(
-    (one) => one.points.length === points.length && one.points.every(({ x: own }, i) => own === points[i].x),
+    (one) => one.points.length === points.length && one.points.every(({ x: value }, i) => value === points[i].x),
   );
   if (!sharesX || points.length * series.length > MAX_FIGURES_TO_LIST) return '';
   const table: Table = {

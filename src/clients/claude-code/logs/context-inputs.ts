@@ -42,14 +42,11 @@ function charactersIn(value: unknown, depth = 0): number {
   );
 }
 
-/** Puts what comes into a thread between its calls down to sources. */
+/** Records the source of everything that enters a thread between its calls. */
 export class ContextInputs {
-  private readonly thread: MessageThread;
   private readonly sourcesByToolUse = new Map<number, string>();
 
-  constructor(thread: MessageThread) {
-    this.thread = thread;
-  }
+  constructor(private readonly thread: MessageThread) {}
 
   noteToolUses(blocks: readonly Block[]): void {
     for (const { id, tool } of blocks) if (tool) this.sourcesByToolUse.set(id, detached(sourceOfTool(tool)));

@@ -93,7 +93,7 @@ export function messageRecordOf(record: JsonObject, requestId: string | undefine
   };
 }
 
-/** A person's own agent could have any name, so only the client's are kept. */
+/** A custom agent's name could identify someone, so only built-in names are kept. */
 export function builtInAgent(type: unknown): string | undefined {
   return ['Explore', 'Plan', 'general-purpose'].find((name) => name === type);
 }

@@ -1,5 +1,5 @@
 import type { TraceBuilder } from '../../../core/trace/builder.js';
-import { newCall, sourceOfTool, threadBeside } from '../../../core/trace/draft.js';
+import { addRead, newCall, sourceOfTool, threadBeside } from '../../../core/trace/draft.js';
 import { hashId } from '../../../core/trace/hash.js';
 import {
   type Call,
@@ -13,7 +13,7 @@ import { timeOf } from '../../../ingest/source.js';
 import { splitParts } from '../../../ingest/usage/iterations.js';
 import { tokensIn } from '../../../pricing/text-size.js';
 import { promptTokens } from '../../../pricing/tokens.js';
-import { detached, entryOf } from '../../../support/collections.js';
+import { detached } from '../../../support/collections.js';
 import type { JsonObject } from '../../../support/json.js';
 import type { Block, MessageRecord } from './message-record.js';
 
@@ -30,7 +30,7 @@ interface Message {
 }
 
 /**
- * Some gateways reuse ids, and then only the size of the prompt tells their calls apart. One call's own
+ * Some gateways reuse ids, and then only the size of the prompt tells their calls apart. One call's
  * records differ in it only while its usage is still arriving.
  */
 function isSameCall({ call, complete }: Message, record: MessageRecord): boolean {
@@ -41,7 +41,6 @@ function isSameCall({ call, complete }: Message, record: MessageRecord): boolean
 
 /** Gathers one thread's messages from their records. */
 export class MessageThread {
-  readonly info: ThreadInfo;
   // A string cut from a line keeps the whole line in memory, so only hashes and one model name are held.
   private readonly messages: Message[] = [];
   private readonly latestById = new Map<number, Message>();
@@ -49,9 +48,7 @@ export class MessageThread {
   private readonly used = new Set<string>();
   private model = '';
 
-  constructor(info: ThreadInfo) {
-    this.info = info;
-  }
+  constructor(readonly info: ThreadInfo) {}
 
   get length(): number {
     return this.messages.length;
@@ -124,11 +121,7 @@ export class MessageThread {
     if (tool && EDIT_TOOLS.includes(tool)) message.call.flags |= EDITS;
     if (tool?.startsWith('mcp__')) this.used.add(detached(sourceOfTool(tool)));
     if (skill) this.used.add(PART_OF.skill(skill));
-    if (fileRead !== 0)
-      this.info.reads.push(
-        message.position,
-        entryOf(this.files, fileRead, () => this.files.size),
-      );
+    if (fileRead !== 0) addRead(this.info, message.position, this.files, fileRead);
     message.contentBytes += bytes;
   }
 }

@@ -11,12 +11,12 @@ import { type TelemetryEvent, threadsOfEvents } from './telemetry-threads.js';
 const EVENT_NAME = /^(?:claude_code\.)?(api_request|compaction)$/;
 
 function eventOf(name: string, { get, number, milliseconds }: LogEvent): TelemetryEvent | undefined {
-  const ownId = hashId(`${get('session.id')} ${name} ${get('event.sequence')} ${milliseconds}`);
+  const eventId = hashId(`${get('session.id')} ${name} ${get('event.sequence')} ${milliseconds}`);
   const order = { milliseconds, sequence: number('event.sequence') ?? 0 };
   if (name === 'compaction') {
     if (String(get('success')) === 'false') return undefined;
     const compaction = {
-      id: ownId,
+      id: eventId,
       position: 0,
       time: epochSeconds(milliseconds),
       manual: get('trigger') === 'manual',
@@ -44,7 +44,7 @@ function eventOf(name: string, { get, number, milliseconds }: LogEvent): Telemet
   // An event is sent when its request ends. The cache's clock runs between starts, but a summary pairs by its end.
   const time = epochSeconds(milliseconds - (source === 'compact' ? 0 : number('duration_ms') || 0));
   const requestId = hashId(stringOf(get('request_id')));
-  const call = newCall(model, tokens, time, requestId ? 0 : ownId, requestId);
+  const call = newCall(model, tokens, time, requestId ? 0 : eventId, requestId);
   call.isTtlUnstated &&= get('cache_ttl') !== '5m';
   call.terms = termsOf(get('speed'), get('inference_geo'), get('service_tier'));
   return { ...order, call, source, prompt: hashId(stringOf(get('prompt.id'))) };

@@ -19,7 +19,7 @@ import { type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { STREAM } from './kinds.js';
 import { messageRecordOf } from './message-record.js';
 import { MessageThread } from './messages.js';
-import { StreamTurn } from './stream-turn.js';
+import { type ModelTotal, StreamTurn } from './stream-turn.js';
 
 const MAX_TOKENS_PER_RUN = 4e9;
 
@@ -41,13 +41,11 @@ class Session {
   readonly openRuns = new Map<string, ReportedTotal>();
   project: string | undefined;
   version: string | undefined;
-  readonly name: string | undefined;
   private readonly id: number;
   private turn = new StreamTurn();
   private time = 0;
 
-  constructor(name: string | undefined) {
-    this.name = name;
+  constructor(readonly name: string | undefined) {
     this.id = hashId(name);
   }
 
@@ -78,7 +76,7 @@ class Session {
   /** Results are cumulative within a process. In a resumed session they may carry on, or start from zero. */
   addResult(record: JsonObject): void {
     const { turn, openRuns } = this;
-    const byModel = new Map<string, Pick<ReportedTotal, 'model' | 'tokens' | 'webSearches'>>();
+    const byModel = new Map<string, ModelTotal>();
     for (const [name, usage] of Object.entries(objectOf(record.modelUsage))) {
       // One model may be listed both with and without `[1m]`.
       const model = canonicalModel(name);

@@ -11,13 +11,13 @@ const AGENT_TOOLS = ['Task', 'Agent', 'Workflow'];
 /** An unlogged call may be this many times as large as the context that was last seen. */
 const MOST_GROWTH = 1.5;
 
-type ModelTotal = Pick<RunTotal, 'model' | 'tokens' | 'webSearches'>;
+export type ModelTotal = Pick<RunTotal, 'model' | 'tokens' | 'webSearches'>;
 
 const sumOf = (calls: Call[]): Tokens => calls.reduce((total, call) => addTokens(total, call), noTokens());
 
 /**
  * What a stream shows between two results. After `--resume`, `--continue` or `--fork-session`, a result's
- * `modelUsage` includes the earlier runs. No record says so, so it is told from what this turn can't account for.
+ * `modelUsage` includes the earlier runs. No record says so, so it is inferred from what this turn can't account for.
  */
 export class StreamTurn {
   firstCallId = 0;
@@ -78,13 +78,13 @@ export class StreamTurn {
 
     const widest = gaps.indexOf(Math.max(...gaps));
     return totals.map(({ model, webSearches }, i) => {
-      const own = { ...noTokens(), output: this.logged.get(model)?.subagentOutput ?? 0 };
+      const spentHere = { ...noTokens(), output: this.logged.get(model)?.subagentOutput ?? 0 };
       if (model === mainModel) {
-        own[usesCache ? 'cacheRead' : 'input'] = sum(this.compactedTokens);
-        own.output += this.compactedTokens.length * TYPICAL_SUMMARY_OUTPUT;
+        spentHere[usesCache ? 'cacheRead' : 'input'] = sum(this.compactedTokens);
+        spentHere.output += this.compactedTokens.length * TYPICAL_SUMMARY_OUTPUT;
       }
       const estimate = {
-        tokens: missingFrom(own, unexplained[i]),
+        tokens: missingFrom(spentHere, unexplained[i]),
         webSearches: Math.max(0, webSearches - this.searches.size),
       };
       const slack = isResumed ? slackTokens + promptTokens(unexplained[i]) - gaps[i] : 0;

@@ -19,7 +19,7 @@ export const MAIN = '';
 const MARKS_EXITS_FROM = '2.1.358';
 const LEFT_OPEN_SECONDS = DAY_SECONDS;
 
-/** Billed calls that the client files as subagents, though they are no conversation of their own. */
+/** Billed calls that the client files as subagents, though they are not conversations. */
 function sidechainKind(name: string): ThreadKind {
   if (/^(agent-)?acompact-/.test(name)) return 'summary';
   return /^(agent-)?(aprompt_suggestion|aside_question)-/.test(name) ? 'side' : 'subagent';
@@ -32,19 +32,16 @@ export class TranscriptThread extends MessageThread {
 
 /** The threads of one session in a transcript. */
 export class TranscriptSession {
-  name: string | undefined;
   private project: string | undefined;
   private readonly threads = new Map<string, TranscriptThread>();
   private exit: { calls: number; time: number } | undefined;
 
-  constructor(name: string | undefined) {
-    this.name = name;
-  }
+  constructor(public name: string | undefined) {}
 
-  threadFor(key: string, ownKind?: ThreadKind): TranscriptThread {
+  threadFor(key: string, givenKind?: ThreadKind): TranscriptThread {
     return entryOf(this.threads, key, () => {
-      const info = newThread(ownKind ?? (key === MAIN ? 'main' : sidechainKind(key)), TRANSCRIPT);
-      info.beginsWithCopy = (!ownKind && !isConversation(info)) || undefined;
+      const info = newThread(givenKind ?? (key === MAIN ? 'main' : sidechainKind(key)), TRANSCRIPT);
+      info.beginsWithCopy = (!givenKind && !isConversation(info)) || undefined;
       return new TranscriptThread(info);
     });
   }

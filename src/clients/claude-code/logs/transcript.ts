@@ -35,7 +35,6 @@ const ENDS_AS_ATTACHMENT = new RegExp(`^${trailingMembers('"type":"attachment"')
 const ENDS_AS_CALL = amongLastMembers('"type":"assistant"');
 
 class TranscriptReader implements RecordReader {
-  private readonly context: FileContext;
   private readonly fileName: string;
   private readonly isAgentFile: boolean;
   private readonly unusedTypes = new Set(UNUSED_TYPES);
@@ -54,8 +53,7 @@ class TranscriptReader implements RecordReader {
   private awaitingSummary: Compaction | undefined;
   private sample: { threadKey: string; density: DensitySample } | undefined;
 
-  constructor(context: FileContext) {
-    this.context = context;
+  constructor(private readonly context: FileContext) {
     this.fileName = basename(context.path);
     this.isAgentFile = this.fileName.startsWith('agent-');
   }
@@ -163,13 +161,13 @@ class TranscriptReader implements RecordReader {
     return this.sample?.threadKey === key && this.sample.density.isOpen ? this.sample.density : undefined;
   }
 
-  /** A resumed file starts with records of the session that it copied, so the last id of a chain is its own. */
+  /** A resumed file starts with records of the session that it copied, so the last id in a chain is the session's real id. */
   private sessionFor(name: string | undefined, key: string, message?: MessageRecord): TranscriptSession {
     if (this.sessions.size === 0 || (name !== undefined && name !== this.session.name)) {
       const isResumed = !this.beganChain && (!message || this.session.isContinuedBy(key, message));
-      const isOwnFile = this.isAgentFile || this.session.name === undefined;
+      const isSingleSessionFile = this.isAgentFile || this.session.name === undefined;
       this.session = entryOf(this.sessions, name, () =>
-        isResumed || isOwnFile ? this.session : new TranscriptSession(name),
+        isResumed || isSingleSessionFile ? this.session : new TranscriptSession(name),
       );
       this.session.name = name;
     }
@@ -216,7 +214,7 @@ class TranscriptReader implements RecordReader {
     return compaction;
   }
 
-  /** The client logs its own requests as a record of what it sent, then a descendant with what came back. */
+  /** A request that the client makes for itself is logged as one record of what was sent, and a descendant with the reply. */
   private addModelCall(record: JsonObject): void {
     const { sent, came, source } = objectOf(record.attachment);
     if (sent) {
@@ -228,7 +226,7 @@ class TranscriptReader implements RecordReader {
     const kind = source === 'compact' ? 'summary' : 'side';
     const model = this.sentModels.get(record.uuid) ?? this.lastSentModel;
     const message = messageRecordOf({ ...record, message: { model, usage } }, stringOf(requestId));
-    const thread = this.sessionFor(stringOf(record.sessionId), MAIN).threadFor(`own ${kind}`, kind);
+    const thread = this.sessionFor(stringOf(record.sessionId), MAIN).threadFor(`client ${kind}`, kind);
     this.session.describe(thread, record);
     const call = message && thread.add(message);
     // Without a message id, a call is matched to other sources by its request.

@@ -1,4 +1,74 @@
 // Written by scripts/claude-setting-types.mjs. accepted-values.ts explains the notation.
+const HOOK_EVENT = {
+  '|': [
+    [
+      {
+        matcher: 'string',
+        'hooks!': [
+          {
+            '|': [
+              {
+                'type!': '=command',
+                'command!': 'string',
+                args: ['string'],
+                if: 'string',
+                shell: '=bash|=powershell',
+                timeout: 'number 0..',
+                onFailure: '=continue|=block',
+                statusMessage: 'string',
+                once: 'boolean',
+                async: 'boolean',
+                asyncRewake: 'boolean',
+              },
+              {
+                'type!': '=prompt',
+                'prompt!': 'string',
+                if: 'string',
+                timeout: 'number 0..',
+                model: 'string',
+                continueOnBlock: 'boolean',
+                statusMessage: 'string',
+                once: 'boolean',
+              },
+              {
+                'type!': '=agent',
+                'prompt!': 'string',
+                if: 'string',
+                timeout: 'number 0..',
+                model: 'string',
+                statusMessage: 'string',
+                once: 'boolean',
+              },
+              {
+                'type!': '=http',
+                'url!': 'string',
+                if: 'string',
+                timeout: 'number 0..',
+                onFailure: '=continue|=block',
+                headers: { '*': 'string' },
+                allowedEnvVars: ['string'],
+                statusMessage: 'string',
+                once: 'boolean',
+              },
+              {
+                'type!': '=mcp_tool',
+                'server!': 'string',
+                'tool!': 'string',
+                input: 'object',
+                if: 'string',
+                timeout: 'number 0..',
+                statusMessage: 'string',
+                once: 'boolean',
+              },
+            ],
+          },
+        ],
+      },
+    ],
+    'null',
+  ],
+};
+
 export const ACCEPTED_VALUES = {
   $schema: 'string',
   apiKeyHelper: 'string',
@@ -49,144 +119,8 @@ export const ACCEPTED_VALUES = {
   hooks: {
     '|': [
       {
-        PreToolUse: {
-          '|': [
-            [
-              {
-                matcher: 'string',
-                'hooks!': [
-                  {
-                    '|': [
-                      {
-                        'type!': '=command',
-                        'command!': 'string',
-                        args: ['string'],
-                        if: 'string',
-                        shell: '=bash|=powershell',
-                        timeout: 'number 0..',
-                        onFailure: '=continue|=block',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                        async: 'boolean',
-                        asyncRewake: 'boolean',
-                      },
-                      {
-                        'type!': '=prompt',
-                        'prompt!': 'string',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        model: 'string',
-                        continueOnBlock: 'boolean',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                      {
-                        'type!': '=agent',
-                        'prompt!': 'string',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        model: 'string',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                      {
-                        'type!': '=http',
-                        'url!': 'string',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        onFailure: '=continue|=block',
-                        headers: { '*': 'string' },
-                        allowedEnvVars: ['string'],
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                      {
-                        'type!': '=mcp_tool',
-                        'server!': 'string',
-                        'tool!': 'string',
-                        input: 'object',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                    ],
-                  },
-                ],
-              },
-            ],
-            'null',
-          ],
-        },
-        PermissionRequest: {
-          '|': [
-            [
-              {
-                matcher: 'string',
-                'hooks!': [
-                  {
-                    '|': [
-                      {
-                        'type!': '=command',
-                        'command!': 'string',
-                        args: ['string'],
-                        if: 'string',
-                        shell: '=bash|=powershell',
-                        timeout: 'number 0..',
-                        onFailure: '=continue|=block',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                        async: 'boolean',
-                        asyncRewake: 'boolean',
-                      },
-                      {
-                        'type!': '=prompt',
-                        'prompt!': 'string',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        model: 'string',
-                        continueOnBlock: 'boolean',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                      {
-                        'type!': '=agent',
-                        'prompt!': 'string',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        model: 'string',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                      {
-                        'type!': '=http',
-                        'url!': 'string',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        onFailure: '=continue|=block',
-                        headers: { '*': 'string' },
-                        allowedEnvVars: ['string'],
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                      {
-                        'type!': '=mcp_tool',
-                        'server!': 'string',
-                        'tool!': 'string',
-                        input: 'object',
-                        if: 'string',
-                        timeout: 'number 0..',
-                        statusMessage: 'string',
-                        once: 'boolean',
-                      },
-                    ],
-                  },
-                ],
-              },
-            ],
-            'null',
-          ],
-        },
+        PreToolUse: HOOK_EVENT,
+        PermissionRequest: HOOK_EVENT,
       },
       'null|boolean|number|string|list',
     ],

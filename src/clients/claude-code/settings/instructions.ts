@@ -1,7 +1,7 @@
 import { dirname, join, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
 import { type LoadedFile, sentBytes } from '../../../settings/in-force.js';
-import { frontMatterOf, skillEntries, skillFilesIn } from '../../../settings/skill-files.js';
+import { frontMatterOf, skillsIn } from '../../../settings/skill-files.js';
 import {
   filesBelow,
   foldersDownTo,
@@ -63,12 +63,12 @@ export function instructionFiles(where: Surroundings): LoadedFile[] {
       if (isUsers || isWithin(cwd ?? '', other)) load(other, isUsers, hops + 1);
   };
 
-  const own =
+  const userFiles =
     home === undefined ? [] : [join(claudeFolder(where), 'CLAUDE.md'), ...rulesIn(claudeFolder(where), where)];
-  for (const path of own) load(path, true);
+  for (const path of userFiles) load(path, true);
   const folders = foldersDownTo(where);
   const hasClaudeFile = folders.some((folder) =>
-    CLAUDE_FILES.map((name) => join(folder, name)).some((path) => !own.includes(path) && files.exists(path)),
+    CLAUDE_FILES.map((name) => join(folder, name)).some((path) => !userFiles.includes(path) && files.exists(path)),
   );
   for (const folder of folders) {
     for (const name of hasClaudeFile ? CLAUDE_FILES : AGENTS_FILES) load(join(folder, name), false);
@@ -92,18 +92,8 @@ export function listedSkills(where: Surroundings): LoadedFile[] {
   const commands = folders.flatMap((folder) =>
     filesBelow(join(folder, 'commands'), where.files).filter((path) => path.endsWith('.md')),
   );
-  const entries = skillEntries(
-    [
-      ...skillFilesIn(
-        folders.map((folder) => join(folder, 'skills')),
-        where,
-      ),
-      ...commands,
-    ],
-    where,
-  );
   let room = CLAUDE_CODE.mostSkillCharacters ?? Infinity;
-  return entries
+  return skillsIn(folders, where, commands)
     .filter(({ name }) => !['user-invocable-only', 'off'].includes(overrides[name]))
     .map(({ path, name, bytes }) => {
       // Past the cap, descriptions go and names stay.

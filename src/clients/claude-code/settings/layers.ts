@@ -34,7 +34,7 @@ function managedPaths({ env, files }: Surroundings): string[] {
 export function settingsPaths(where: Surroundings): string[] {
   const { cwd, home } = where;
   const user = home === undefined ? [] : [settingsPath('user', where)];
-  const own =
+  const inProject =
     cwd === undefined
       ? []
       : [
@@ -46,7 +46,7 @@ export function settingsPaths(where: Surroundings): string[] {
   return [
     ...new Set([
       ...(home === undefined ? [] : managedPaths(where)),
-      ...own.filter((path) => !user.includes(path)),
+      ...inProject.filter((path) => !user.includes(path)),
       ...user,
     ]),
   ];
@@ -76,7 +76,7 @@ export function layersOf(
   return { layers, skipped };
 }
 
-/** The one key of the client's own state that matters here. The rest of that file is private. */
+/** Only one key in the client's state file matters here. The rest of that file is private. */
 export function stateLayer(where: Surroundings): SettingsLayer[] {
   if (where.home === undefined) return [];
   const origin = join(where.env.CLAUDE_CONFIG_DIR || where.home, '.claude.json');

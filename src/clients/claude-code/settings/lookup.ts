@@ -1,19 +1,17 @@
 import type { Found } from '../../../settings/in-force.js';
-import type { SettingsLayer } from '../../../settings/layers.js';
+import { finderOver, type KeyPaths, type SettingsLayer, strongestOf } from '../../../settings/layers.js';
 import type { Surroundings } from '../../../settings/surroundings.js';
-import { type JsonObject, objectOf, valueAt } from '../../../support/json.js';
+import { booleanOf, objectOf } from '../../../support/json.js';
 
-/** Finds keys and variables in the client's order, and notes what it passes over. */
+/** Adds Claude Code's rules to the usual look-up: variables, and a note for each value that it silently ignores. */
 export class Lookup {
   readonly ignored: string[] = [];
   readonly overridden: string[] = [];
-  private readonly layers: readonly SettingsLayer[];
-  private readonly shell: Surroundings['env'];
 
-  constructor(layers: readonly SettingsLayer[], shell: Surroundings['env']) {
-    this.layers = layers;
-    this.shell = shell;
-  }
+  constructor(
+    private readonly layers: readonly SettingsLayer[],
+    private readonly shell: Surroundings['env'],
+  ) {}
 
   /** A file's `env` beats the shell, and an empty value unsets. */
   variable(name: string): Found<string> | undefined {
@@ -28,61 +26,41 @@ export class Lookup {
     return found?.value ? found : undefined;
   }
 
-  /** A variable as `read` takes it. A value that it can't take is skipped. */
+  /** A variable's value, as parsed by `read`. An invalid value is ignored. */
   parsed<Value>(name: string, read: (text: string) => Value | undefined, expected: string): Found<Value> | undefined {
     const found = this.variable(name);
-    return found && this.accepted(found.origin, found.value, read(found.value), expected);
+    if (!found) return undefined;
+    const place = found.origin.slice(`${name} in `.length);
+    const value = read(found.value) ?? this.ignore(name, found.value, place, expected);
+    return value === undefined ? undefined : { ...found, value };
   }
 
-  /** Where a variable is true. */
+  /** If a variable is true, says where it was set. */
   isOn(name: string): string | undefined {
     const found = this.variable(name);
     return found && /^(1|true|yes|on)$/i.test(found.value) ? found.origin : undefined;
   }
 
-  /** The first valid value among some paths of each file, strongest file first. */
+  /** The first valid value of a key, strongest file first. */
   key<Value>(
-    pathsIn: (values: JsonObject) => string[][],
-    read: (raw: unknown, path: string[]) => Value | undefined,
+    paths: KeyPaths,
+    read: (raw: unknown, path: readonly string[]) => Value | undefined,
     expected: string,
   ): Found<Value> | undefined {
-    const all = this.layers.flatMap(({ origin, values }) =>
-      pathsIn(values).map((path) => {
-        const raw = valueAt(values, path);
-        return raw === undefined
-          ? undefined
-          : this.accepted(`${path.join('.')} in ${origin}`, raw, read(raw, path), expected);
-      }),
-    );
-    return this.strongest(...all);
+    const find = finderOver(this.layers, this.overridden);
+    return find(paths, (raw, path, file) => read(raw, path) ?? this.ignore(path.join('.'), raw, file, expected));
   }
 
   flag(name: string): Found<boolean> | undefined {
-    return this.key(
-      () => [[name]],
-      (raw) => (typeof raw === 'boolean' ? raw : undefined),
-      'true or false',
-    );
+    return this.key([name], booleanOf, 'true or false');
   }
 
   strongest<Value>(...candidates: (Found<Value> | undefined)[]): Found<Value> | undefined {
-    const [first, ...rest] = candidates.filter((one) => one !== undefined);
-    for (const { origin, value } of rest)
-      if (value !== first.value) this.overridden.push(`${origin} is overridden by ${first.origin}`);
-    return first;
+    return strongestOf(candidates, this.overridden);
   }
 
-  private accepted<Value>(
-    origin: string,
-    raw: unknown,
-    value: Value | undefined,
-    expected: string,
-  ): Found<Value> | undefined {
-    if (value !== undefined) return { value, origin };
-    const [name, place] = [origin.slice(0, origin.indexOf(' in ')), origin.slice(origin.indexOf(' in '))];
-    this.ignored.push(
-      `Claude Code silently ignores ${name}: ${JSON.stringify(raw).slice(0, 40)}${place}. Write ${expected}`,
-    );
-    return undefined;
+  private ignore(name: string, raw: unknown, place: string, expected: string): undefined {
+    const shown = JSON.stringify(raw).slice(0, 40);
+    this.ignored.push(`Claude Code silently ignores ${name}: ${shown} in ${place}. Write ${expected}`);
   }
 }

@@ -24,6 +24,8 @@ const FAMILIES = Object.keys(ALIASES) as Family[];
 const LONG = /\[1m\]$/i;
 export const IDLE_VARIABLE = 'CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS';
 
+const wholeNumber = (text: string): number | undefined => (/^[1-9]\d*$/.test(text) ? Number(text) : undefined);
+
 const pinned = (look: Lookup, family: Family): Found<string> | undefined =>
   look.variable(`ANTHROPIC_DEFAULT_${family.toUpperCase()}_MODEL`);
 
@@ -44,11 +46,7 @@ function idOf(look: Lookup, name: string): string {
 function namedModel(look: Lookup, layers: readonly SettingsLayer[]): Found<string> | undefined {
   const found = look.strongest(
     look.variable('ANTHROPIC_MODEL'),
-    look.key(
-      () => [['model']],
-      (raw) => String(raw).trim() || 'default',
-      '',
-    ),
+    look.key(['model'], (raw) => String(raw).trim() || 'default', ''),
   );
   const resolved = (name: Found<string> | undefined): Found<string> | undefined =>
     name && name.value.toLowerCase() !== 'default' ? { ...name, value: idOf(look, name.value) } : undefined;
@@ -65,8 +63,9 @@ function limitsOf(look: Lookup, id: string): { limit: number; usual: number | un
   const model = canonicalModel(id);
   const isOld = predatesLongContext(model);
   const isReactive = isOld && (modelVersion(model) ?? 0) < 4.6;
-  const whole = (text: string): number | undefined => (/^[1-9]\d*$/.test(text) ? Number(text) : undefined);
-  const stated = isClaude(model) ? undefined : look.parsed('CLAUDE_CODE_MAX_CONTEXT_TOKENS', whole, 'a whole number');
+  const stated = isClaude(model)
+    ? undefined
+    : look.parsed('CLAUDE_CODE_MAX_CONTEXT_TOKENS', wholeNumber, 'a whole number');
   const shortened = look.isOn('CLAUDE_CODE_DISABLE_1M_CONTEXT');
   if (stated) return { limit: stated.value, usual: stated.value, origin: stated.origin };
   if (shortened || (isOld && !LONG.test(id)))
@@ -84,7 +83,7 @@ function windowOf(look: Lookup, id: string): Found<WindowSetting> | undefined {
     const tokens = /^[\d.]+[km]?$/i.test(text) ? parseQuantity(text, 'tokens') : Number.parseInt(text, 10);
     return tokens && tokens > 0 ? Math.min(Math.max(Math.round(tokens), minWindow), MAX_WINDOW) : undefined;
   };
-  const fromKey = (raw: unknown, path: string[]): WindowSetting | undefined => {
+  const fromKey = (raw: unknown, path: readonly string[]): WindowSetting | undefined => {
     if (raw === 'auto') return path.length > 1 ? raw : undefined;
     return typeof raw === 'number' && Number.isInteger(raw) && raw >= minWindow ? Math.min(raw, MAX_WINDOW) : undefined;
   };
@@ -116,7 +115,7 @@ function ttlOf(look: Lookup, id: string, key: string, variable: string): Found<T
     ...families.map((family) => when(`DISABLE_PROMPT_CACHING_${family.toUpperCase()}`, 'none' as const)),
     when('FORCE_PROMPT_CACHING_5M', '5m'),
     look.parsed(variable, read, '"5m" or "1h"'),
-    look.key(() => [[key]], read, '"5m" or "1h"'),
+    look.key([key], read, '"5m" or "1h"'),
     when('ENABLE_PROMPT_CACHING_1H', '1h'),
   );
 }
@@ -143,11 +142,7 @@ function compactionOf(look: Lookup, id: string): { found: FoundConfig; window: n
     (text) => (Number(text) > 0 && Number(text) <= 100 ? Number(text) : undefined),
     '1 to 100',
   );
-  const output = look.parsed(
-    'CLAUDE_CODE_MAX_OUTPUT_TOKENS',
-    (text) => (/^[1-9]\d*$/.test(text) ? Number(text) : undefined),
-    'a whole number',
-  );
+  const output = look.parsed('CLAUDE_CODE_MAX_OUTPUT_TOKENS', wholeNumber, 'a whole number');
   const outputTokens = Math.min(output?.value ?? Infinity, OUTPUT_RESERVE_TOKENS);
   const enabled = look.flag('autoCompactEnabled');
   const off =
@@ -158,7 +153,7 @@ function compactionOf(look: Lookup, id: string): { found: FoundConfig; window: n
   const unset = percent && usual !== undefined ? limit : usual;
   const window = typeof set?.value === 'number' ? set.value : unset;
   const differsFromProfile = window !== undefined && window !== CLAUDE_CODE.defaultWindow(limit, canonicalModel(id));
-  const own =
+  const chosen =
     typeof set?.value === 'number' || !differsFromProfile ? set : { value: window, origin: percent?.origin ?? '' };
   return {
     limit,
@@ -168,8 +163,8 @@ function compactionOf(look: Lookup, id: string): { found: FoundConfig; window: n
       window:
         look.strongest<WindowSetting | 'none'>(
           off === undefined ? undefined : { value: 'none', origin: off },
-          own?.origin ? own : undefined,
-        ) ?? own,
+          chosen?.origin ? chosen : undefined,
+        ) ?? chosen,
       limitTokens: limitOrigin !== undefined || LONG.test(id) ? { value: limit, origin: limitOrigin ?? '' } : undefined,
       reserveTokens: output && { value: outputTokens + MARGIN_TOKENS, origin: output.origin },
       triggerCap: percent && { value: { share: percent.value / 100, outputTokens }, origin: percent.origin },
@@ -182,9 +177,11 @@ export function resolveLayers(layers: readonly SettingsLayer[], shell: Surroundi
   const look = new Lookup(layers, shell);
   const named = namedModel(look, layers);
   const id = inUse === undefined ? (named?.value ?? ALIASES.opus) : idOf(look, inUse);
-  const helper = look.variable('CLAUDE_CODE_SUBAGENT_MODEL');
+  const forSubagents = look.variable('CLAUDE_CODE_SUBAGENT_MODEL');
   const subagentModel =
-    helper && helper.value !== 'inherit' ? { ...helper, value: idOf(look, helper.value) } : undefined;
+    forSubagents && forSubagents.value !== 'inherit'
+      ? { ...forSubagents, value: idOf(look, forSubagents.value) }
+      : undefined;
   const forced = look.isOn('CLAUDE_CODE_SUBAGENT_MODEL_FORCE');
   const { found, window, fires, limit } = compactionOf(look, id);
   const { config, origins } = splitFound({

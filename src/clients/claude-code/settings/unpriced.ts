@@ -7,7 +7,7 @@ import { layersOf } from './layers.js';
 /** The variables that the resolver turns into a config. */
 const PRICED_VARIABLES =
   /^(ANTHROPIC_(DEFAULT_((OPUS|SONNET|HAIKU|FABLE)_)?)?MODEL|CLAUDE_AUTOCOMPACT_PCT_OVERRIDE|CLAUDE_CODE_(AUTO_COMPACT_WINDOW|MAX_(OUTPUT|CONTEXT)_TOKENS|DISABLE_1M_CONTEXT|(SUBAGENT_)?PROMPT_CACHE_TTL|SUBAGENT_MODEL(_FORCE)?|IDLE_COMPACT_MIN_TOKENS))$/;
-const CLIENTS_VARIABLES =
+const CLIENT_VARIABLES =
   /^(CLAUDE_(?!CODE_ENABLE_TELEMETRY$)|ANTHROPIC_|MAX_(THINKING|MCP_OUTPUT)_TOKENS$|ENABLE_TOOL_SEARCH$|BASH_MAX_OUTPUT_LENGTH$)/;
 const UNPRICED_KEYS = [
   'effortLevel',
@@ -27,12 +27,12 @@ export function unpricedSettings(where: Surroundings, paths?: string[]): Record<
     .flatMap(({ values }) => [
       ...UNPRICED_KEYS.map((key) => [key, values[key]]),
       ...Object.entries(objectOf(values.hooks)).map(([event, hooks]) => [`hook ${event}`, hooks]),
-      ...Object.entries(objectOf(values.modelSettings)).map(([model, own]) => [
+      ...Object.entries(objectOf(values.modelSettings)).map(([model, settings]) => [
         `effortLevel of ${model}`,
-        objectOf(own).effortLevel,
+        objectOf(settings).effortLevel,
       ]),
       ...Object.entries(objectOf(values.env)).filter(
-        ([name]) => CLIENTS_VARIABLES.test(name) && !PRICED_VARIABLES.test(name),
+        ([name]) => CLIENT_VARIABLES.test(name) && !PRICED_VARIABLES.test(name),
       ),
     ]);
   const servers = folders.flatMap((folder) =>

@@ -7,18 +7,17 @@ export const LONG_CONTEXT_TOKENS = 200_000;
 /** A request that only renews the cache asks for this much. */
 const PING_OUTPUT = 1;
 
-/** Puts requests down to their causes in a tally. It decides nothing about the context. */
+/** Adds each request's tokens to a tally, by cause. It decides nothing about the context. */
 export class Biller {
   tally: Tally;
-  /** The model of the step in hand, and the class that it writes. */
+  /** The model of the current step, and the class that it writes. */
   model = 0;
   writeClass = 0;
-  private readonly ledger: Ledger;
-  private readonly assumptions: Assumptions;
 
-  constructor(ledger: Ledger, assumptions: Assumptions) {
-    this.ledger = ledger;
-    this.assumptions = assumptions;
+  constructor(
+    private readonly ledger: Ledger,
+    private readonly assumptions: Assumptions,
+  ) {
     this.tally = ledger.discard;
   }
 
@@ -44,13 +43,13 @@ export class Biller {
 
   /** Warm, the request reads the cache and sends the rest as input. Cold, all of it is of `coldClass`. */
   summary(tally: Tally, request: SummaryRequest, cachedTokens: number, aliveShare: number, coldClass: number): void {
-    const { ledger, model: own } = this;
+    const { ledger, model: current } = this;
     if (request.recorded) {
-      tallyTokens(tally, ledger.slot(own, promptTokens(request.recorded)) + CAUSE.summaries, request.recorded);
+      tallyTokens(tally, ledger.slot(current, promptTokens(request.recorded)) + CAUSE.summaries, request.recorded);
       return;
     }
-    const isOther = request.model !== undefined && request.model !== ledger.models[own].billing.model;
-    const writer = isOther ? ledger.models.findLastIndex(({ billing }) => billing.model === request.model) : own;
+    const isOther = request.model !== undefined && request.model !== ledger.models[current].billing.model;
+    const writer = isOther ? ledger.models.findLastIndex(({ billing }) => billing.model === request.model) : current;
     const index = ledger.slot(writer, request.promptTokens) + CAUSE.summaries;
     const { count = 1 } = request;
     const warm = isOther ? 0 : count * aliveShare * this.assumptions.summaryHitShare;

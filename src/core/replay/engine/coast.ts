@@ -11,7 +11,7 @@ export function mostEstimated(contextTokens: number, growth: number): number {
 
 /**
  * The hot loop: takes steps for as long as they are plain hits that cross nothing. It must bill them
- * exactly as the engine's single steps would, which a property test holds it to.
+ * exactly as the engine's single steps would, and a property test checks that.
  */
 export class Coast {
   // Where it starts, and then where it stopped.
@@ -21,11 +21,11 @@ export class Coast {
   /** Tokens read, sent uncached, in all the prompts, and output. */
   readonly sums = new Float64Array(4);
 
-  /** A plain step has the model of the one before, exactly `ownFlags` under `mask`, and stays within both limits. */
-  run(steps: Steps, end: number, mask: number, ownFlags: number, longestGap: number, ceiling: number): void {
+  /** A plain step has the model of the one before, exactly `plainFlags` under `mask`, and stays within both limits. */
+  run(steps: Steps, end: number, mask: number, plainFlags: number, longestGap: number, ceiling: number): void {
     const { growth, output, uncached, gapSeconds, cacheMark, model, flags } = steps;
-    const ownModel = model[this.step - 1];
-    const uncachedMask = ownFlags === 0 ? 0 : -1;
+    const plainModel = model[this.step - 1];
+    const uncachedMask = plainFlags === 0 ? 0 : -1;
     let step = this.step | 0;
     let context = this.contextTokens | 0;
     let cached = this.cachedTokens | 0;
@@ -40,7 +40,7 @@ export class Coast {
       const input = uncached[step] & uncachedMask;
       const room = (next - input) | 0;
       const read = (cached - shortfall) | 0;
-      const differs = ((flags[step] & mask) ^ ownFlags) | (model[step] ^ ownModel);
+      const differs = ((flags[step] & mask) ^ plainFlags) | (model[step] ^ plainModel);
       // Each term is negative when the step needs the engine, so one test serves for all.
       const crosses =
         (ceiling - mostEstimated(context, added)) |

@@ -117,7 +117,7 @@ export class Engine implements Context {
     this.resume(startOf(thread));
   }
 
-  /** Takes up a thread where another engine has paused in it. */
+  /** Continues a thread from where another engine has paused in it. */
   follow(other: Engine): void {
     this.resume(Object.assign(startOf(NO_THREAD), other.state));
   }
@@ -154,7 +154,7 @@ export class Engine implements Context {
     return aliveShare(this.rule, 0, 0) === 0;
   }
 
-  /** What a first step, or one that missed in the recording, read all the same. */
+  /** What the recording shows was read from the cache on a first step or on a miss. */
   private get recordedReadTokens(): number {
     return this.cachesNothing ? 0 : this.workload.steps.cacheMark[this.state.step];
   }
@@ -300,7 +300,7 @@ export class Engine implements Context {
     }
   }
 
-  /** Policies that act between turns act after the last call too. No call follows, so only their own requests are billed. */
+  /** Policies that act between turns act after the last call too. No call follows, so only the policies' requests are billed. */
   private passLastPause(tally: Tally, { endsTurn, openSeconds }: NonNullable<WorkThread['afterEnd']>): void {
     this.biller.tally = tally;
     this.roundTokens = 0;

@@ -26,7 +26,6 @@ function drain(tally: Tally, total: Tally, usdPerPlace: Float64Array): number {
  */
 export class WindowReplay {
   readonly workload: Workload;
-  private readonly rules: ReplayRules;
   private readonly ledger: Ledger;
   private readonly usdPerPlace: Float64Array;
   /** Ascending, each with its place in the order that they were given in. */
@@ -34,16 +33,23 @@ export class WindowReplay {
   private readonly places: readonly number[];
   private readonly pauses: number[];
   private readonly engines: Engine[] = [];
-  /** By window: what it alone has, and what it has in common with every larger one. First for the threads in hand, then for all. */
+  /**
+   * Tallies by window. `alone` is what only that window pays, and `shared` is what every larger window pays too.
+   * The first two cover the current batch of threads, and the last two every batch.
+   */
   private readonly alone: Tally[];
   private readonly shared: Tally[];
   private readonly allAlone: Tally[];
   private readonly allShared: Tally[];
 
-  constructor(original: Workload, rules: ReplayRules, windows: readonly number[], counterUsd?: CounterPrices) {
+  constructor(
+    original: Workload,
+    private readonly rules: ReplayRules,
+    windows: readonly number[],
+    counterUsd?: CounterPrices,
+  ) {
     const { workload, ledger } = prepare(original, rules);
     this.workload = workload;
-    this.rules = rules;
     this.ledger = ledger;
     this.usdPerPlace = ledger.usdPerPlace(counterUsd);
     this.places = sort(windows.keys(), (place) => windows[place]);

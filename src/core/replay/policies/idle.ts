@@ -14,11 +14,11 @@ function compactWhenIdle(afterSeconds: number, aboveTokens: number, applies: (co
   };
 }
 
-/** A client's own, which runs only in an interactive main thread whose cache outlasts the wait. */
-export function clientIdle({ idle: own }: Profile, aboveTokens = own?.aboveTokens ?? 0): Policy | undefined {
+/** The idle compaction built into a client. It runs only in an interactive main thread whose cache outlasts the wait. */
+export function clientIdle({ idle: builtIn }: Profile, aboveTokens = builtIn?.aboveTokens ?? 0): Policy | undefined {
   const applies = ({ thread, cacheSeconds }: Context): boolean =>
-    !thread.subagent && !thread.recorded?.headless && cacheSeconds > (own?.afterSeconds ?? 0);
-  return own && compactWhenIdle(own.afterSeconds, aboveTokens, applies);
+    !thread.subagent && !thread.recorded?.headless && cacheSeconds > (builtIn?.afterSeconds ?? 0);
+  return builtIn && compactWhenIdle(builtIn.afterSeconds, aboveTokens, applies);
 }
 
 /** Compacts just before the cache expires, so that the person comes back to a small context. */

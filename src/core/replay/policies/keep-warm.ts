@@ -37,7 +37,7 @@ function withoutRecordedWarming(original: Workload): Workload {
   return workload;
 }
 
-/** A client's own warming, by its profile. It knows the lifetime of Claude's cache alone. */
+/** The cache warming built into a client. It applies only to Claude, whose cache lifetime the client knows. */
 export const CLIENT_WARMING: Policy = {
   name: 'warming',
   transform: withoutRecordedWarming,

@@ -1,4 +1,4 @@
-import { entryOf } from '../../../support/collections.js';
+import { min, rollup } from 'd3-array';
 import type { TraceBuilder } from '../builder.js';
 import { THREAD_KINDS, type Thread, type Trace } from '../trace.js';
 import { separateCopiedParents } from './copied-parents.js';
@@ -11,19 +11,15 @@ import { mergeProjects } from './projects.js';
 import { completeFromTotals } from './run-totals.js';
 import { alignOverlaps, separatePeople } from './sessions.js';
 
-/** By the ids of calls, which an export keeps, and not by those of sessions, which it may not. */
+/** Sorts by the ids of calls, because an export keeps those and may change the ids of sessions. */
 function sortThreads({ calls, threads }: TraceBuilder): void {
   const idOf = ({ start, end, compactions }: Thread): number =>
     end > start ? calls.id[end - 1] || calls.requestId[end - 1] : compactions[0].id;
-  const places = new Map<number, number>();
-  for (const thread of threads)
-    places.set(
-      thread.session,
-      Math.min(
-        entryOf(places, thread.session, () => Infinity),
-        idOf(thread),
-      ),
-    );
+  const places = rollup(
+    threads,
+    (inSession) => min(inSession, idOf),
+    ({ session }) => session,
+  );
   const placeOf = ({ session }: Thread): number => places.get(session) ?? 0;
   threads.sort(
     (a, b) =>

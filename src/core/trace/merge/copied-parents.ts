@@ -7,8 +7,8 @@ import { callAt, isBilled, type Thread } from '../trace.js';
 const MOST_SUMMARY_ATTEMPTS = 3;
 
 /**
- * A summary's or an aside's file can begin with a copy of its parent's calls. Where the parent's own file
- * is gone, the copy is all that is left of that conversation, and only the last call is the file's own.
+ * A summary's or an aside's file can begin with a copy of its parent's calls. Where the parent's file
+ * is gone, the copy is all that is left of that conversation, and only the last call belongs to the file itself.
  */
 export function separateCopiedParents(builder: TraceBuilder): void {
   const withParent = new Set(builder.threads.flatMap(({ kind, session }) => (kind === 'main' ? [session] : [])));

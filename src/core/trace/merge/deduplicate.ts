@@ -16,7 +16,7 @@ import { IdIndex } from './id-index.js';
 /** The first call that one part of a conversation shares with another. */
 export type Overlap = Record<'copy' | 'owner', { thread: Thread; row: number }>;
 
-/** Who gets a shared call. It depends on content alone, so the order of files never matters. */
+/** Orders threads by which one is billed for a shared call. The order depends on content alone, so the order of files never matters. */
 function byClaim(calls: CallColumns): (a: Thread, b: Thread) => number {
   const lastId = (thread: Thread): number =>
     thread.end > thread.start ? calls.id[thread.end - 1] || calls.requestId[thread.end - 1] : 0;

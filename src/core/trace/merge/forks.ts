@@ -30,16 +30,17 @@ function markFamily(calls: CallColumns, family: readonly Thread[], hasFullerCopi
     if (hasFullerCopies && isFromVersion1(thread)) {
       for (let row = start; row < end; row++) if (owners.has(contentOf(row))) calls.flags[row] |= UNBILLED;
     }
-    let own = start;
-    while (own < end && (owners.has(contentOf(own)) || !isBilled(calls, own))) own++;
+    let firstNewRow = start;
+    while (firstNewRow < end && (owners.has(contentOf(firstNewRow)) || !isBilled(calls, firstNewRow))) firstNewRow++;
     // Subagents that are given briefs of one length can make the same first call, and both are billed for it.
-    const isTwin = own === start + 1 && thread.kind === 'subagent' && owners.get(contentOf(start))?.kind === 'subagent';
-    for (let row = start; row < own && !isTwin; row++) calls.flags[row] |= UNBILLED;
-    for (let row = own; row < end; row++) owners.set(contentOf(row), thread);
+    const isTwin =
+      firstNewRow === start + 1 && thread.kind === 'subagent' && owners.get(contentOf(start))?.kind === 'subagent';
+    for (let row = start; row < firstNewRow && !isTwin; row++) calls.flags[row] |= UNBILLED;
+    for (let row = firstNewRow; row < end; row++) owners.set(contentOf(row), thread);
     for (const compaction of thread.compactions.filter(({ position, unbilled }) => position > 0 && !unbilled)) {
       // A copy of a summary request looks like any other call, so either of the last two may be the one before.
       const rows = [start + compaction.position - 1, start + compaction.position - 2].filter((row) => row >= start);
-      if (rows[0] < own && rows.some((row) => compacted.has(contentOf(row)))) compaction.unbilled = true;
+      if (rows[0] < firstNewRow && rows.some((row) => compacted.has(contentOf(row)))) compaction.unbilled = true;
       else compacted.add(contentOf(rows[0]));
     }
   }

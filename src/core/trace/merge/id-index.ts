@@ -2,15 +2,13 @@ import { release } from '../../../support/collections.js';
 
 /** Finds a row by its hashed id. A `Map` would need ten times the memory, and stops at 16 million keys. */
 export class IdIndex {
-  private readonly ids: Float64Array;
   private readonly rowsPlusOne: Uint32Array;
 
-  private readonly sizeOf: (row: number) => number;
-
   /** Rows are the same only if `sizeOf` agrees too. */
-  constructor(ids: Float64Array, sizeOf: (row: number) => number = () => 0) {
-    this.sizeOf = sizeOf;
-    this.ids = ids;
+  constructor(
+    private readonly ids: Float64Array,
+    private readonly sizeOf: (row: number) => number = () => 0,
+  ) {
     this.rowsPlusOne = new Uint32Array(2 ** Math.ceil(Math.log2(ids.length * 1.3 + 2)));
   }
 

@@ -64,10 +64,10 @@ export function forgetInference(builder: TraceBuilder): void {
   builder.remove([...marked, ...summaries]);
   for (const thread of marked) {
     const calls = callsOf(thread);
-    const own = requests.get(thread.session)?.flatMap(callsOf) ?? [];
+    const summaryCalls = requests.get(thread.session)?.flatMap(callsOf) ?? [];
     for (const { position, time } of thread.compactions.toReversed()) {
-      const index = own.findLastIndex((call) => call.time === time);
-      if (index >= 0) calls.splice(position, 0, ...own.splice(index, 1));
+      const index = summaryCalls.findLastIndex((call) => call.time === time);
+      if (index >= 0) calls.splice(position, 0, ...summaryCalls.splice(index, 1));
     }
     builder.addThread({ ...thread, compactions: [] }, calls);
   }

@@ -4,11 +4,11 @@ import type { TraceBuilder } from '../builder.js';
 import { type CallColumns, contextAt, isBilled, isConversation, type Thread, UNSTATED_TTL } from '../trace.js';
 
 /** A 5m cache is gone after such a pause and a 1h cache is not, with a margin for when calls are stamped. */
-const TELLING_PAUSE_SECONDS = { from: 6 * 60, to: 55 * 60 };
+const REVEALING_PAUSE_SECONDS = { from: 6 * 60, to: 55 * 60 };
 /** A smaller hit can be a system prompt that other sessions kept warm. */
 const NEARLY_ALL = 0.9;
 
-/** For each telling pause in a thread, whether the cache outlived it. `renewals` are times, in order. */
+/** For each revealing pause in a thread, whether the cache outlived it. `renewals` are times, in order. */
 function outcomesOf(calls: CallColumns, thread: Thread, renewals: readonly number[]): boolean[] {
   const afterCompaction = new Set(thread.compactions.map(({ position }) => thread.start + position));
   const outcomes: boolean[] = [];
@@ -16,7 +16,7 @@ function outcomesOf(calls: CallColumns, thread: Thread, renewals: readonly numbe
   for (let row = thread.start, previous = -1; row < thread.end; row++) {
     if (contextAt(calls, row) === 0) continue;
     const pause = isUnstated ? calls.time[row] - calls.time[previous] : 0;
-    if (pause >= TELLING_PAUSE_SECONDS.from && pause <= TELLING_PAUSE_SECONDS.to && isBilled(calls, row)) {
+    if (pause >= REVEALING_PAUSE_SECONDS.from && pause <= REVEALING_PAUSE_SECONDS.to && isBilled(calls, row)) {
       const missesAnyway = afterCompaction.has(row) || calls.model[row] !== calls.model[previous];
       const wasRenewed = renewals[bisectRight(renewals, calls.time[previous])] < calls.time[row];
       if (!missesAnyway && !wasRenewed) outcomes.push(calls.cacheRead[row] >= NEARLY_ALL * contextAt(calls, previous));
@@ -27,7 +27,7 @@ function outcomesOf(calls: CallColumns, thread: Thread, renewals: readonly numbe
   return outcomes;
 }
 
-/** Undefined where there is nothing to go by. */
+/** Undefined if there are no votes. */
 const isMostly = (votes: readonly boolean[]): boolean | undefined =>
   votes.length === 0 ? undefined : sum(votes, Number) > votes.length / 2;
 
@@ -47,7 +47,7 @@ function withUnstatedTtl({ calls, models, threads }: TraceBuilder): Thread[] {
 
 /**
  * Readers count writes with no stated TTL as 5m. This makes them 1h in a session where the cache outlived most of
- * the telling pauses. A session with no such pause follows most of the others from its source. Subagents are judged
+ * the revealing pauses. A session with no such pause follows most of the others from its source. Subagents are judged
  * apart from the rest of their session, since clients give them a TTL separately.
  */
 export function inferTtls(builder: TraceBuilder): void {

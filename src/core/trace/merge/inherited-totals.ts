@@ -14,7 +14,7 @@ export interface Inheritance {
   unexplained: Tokens;
   /** Used when the earlier run's log is not at hand. Undefined if the run looks like a fresh one. */
   estimate?: Usage;
-  /** Set for the conversation's model: how many unexplained prompt tokens may be the run's own. */
+  /** Set for the conversation's model: how many unexplained prompt tokens may belong to this run. */
   slackTokens?: number;
 }
 

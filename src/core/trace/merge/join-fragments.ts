@@ -5,9 +5,9 @@ import { type Call, type Compaction, callAt, isBilled, type Thread, type ThreadI
 
 function join(builder: TraceBuilder, fragments: Thread[]): void {
   const { time } = builder.calls;
-  const startOf = ({ start, end, compactions: own }: Thread): number => {
+  const startOf = ({ start, end, compactions: [firstCompaction] }: Thread): number => {
     const first = range(start, end).find((row) => isBilled(builder.calls, row));
-    return first === undefined ? own[0].time : time[first];
+    return first === undefined ? firstCompaction.time : time[first];
   };
   const calls: Call[] = [];
   const compactions: Compaction[] = [];
@@ -33,7 +33,7 @@ function join(builder: TraceBuilder, fragments: Thread[]): void {
   builder.addThread(info, calls);
 }
 
-/** Some logs are cut into files by size, by date or at a resume, in the middle of a conversation. This mends those. */
+/** Some logs are cut into files by size, by date or at a resume, in the middle of a conversation. This joins the pieces. */
 export function joinFragments(builder: TraceBuilder): void {
   const candidates = builder.threads.filter(
     (thread) => thread.log.isCut && (thread.kind === 'main' || (thread.kind === 'subagent' && thread.lineage)),

@@ -28,10 +28,8 @@ export function mergeProjects(threads: readonly Thread[]): void {
   // In order, so that the spelling that is kept never depends on the order of files.
   for (const [path, folder] of Array.from(folders, (one) => [projectPath(one), one]).sort()) {
     const key = WINDOWS_PATH.test(path) ? path.toLowerCase().replaceAll('/', '\\') : path;
-    projects.set(
-      folder,
-      entryOf(spellings, key, () => path),
-    );
+    const spelling = entryOf(spellings, key, () => path);
+    projects.set(folder, spelling);
   }
   for (const thread of threads) {
     const project = projects.get(thread.project);

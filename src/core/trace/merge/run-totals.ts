@@ -100,7 +100,7 @@ function completeModel(
   return derived[0].webSearches;
 }
 
-/** Makes each session add up to the client's own totals: real output counts, and the calls it never logged. */
+/** Makes each session add up to the totals that the client reported: real output counts, and the calls it never logged. */
 export function completeFromTotals(builder: TraceBuilder): void {
   builder.totals = withoutInherited(builder.totals);
   const sessions = group(builder.threads, (thread) => thread.session);

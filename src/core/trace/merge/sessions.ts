@@ -32,8 +32,8 @@ export function alignOverlaps({ calls, threads }: TraceBuilder, overlaps: readon
 /** Two people can each have a session called `chat-1`. */
 export function separatePeople(threads: readonly Thread[]): void {
   const named = threads.filter(({ person }) => person !== undefined);
-  for (const [session, own] of group(named, (thread) => thread.session)) {
-    if (own.every(({ person }) => person === own[0].person)) continue;
-    for (const thread of own) thread.session = hashId(`${session} ${thread.person}`);
+  for (const [session, inSession] of group(named, (thread) => thread.session)) {
+    if (inSession.every(({ person }) => person === inSession[0].person)) continue;
+    for (const thread of inSession) thread.session = hashId(`${session} ${thread.person}`);
   }
 }
