@@ -76,10 +76,8 @@ async function readContent(
       return fileSource;
     }
 
-    const router = new RecordRouter(
-      sources.filter((source) => 'recognises' in source),
-      context,
-    );
+    const recordSources = sources.filter((source) => 'recognises' in source);
+    const router = new RecordRouter(recordSources, context);
     const document = JSON_DOCUMENT.exec(head.toString('utf8', 0, 200));
     const lines = new JsonLines(router, (text, lineNumber) => {
       if (router.reader && (/^\[\s*(\{"|$)/.test(text) || sourceFor(Buffer.from(text))))

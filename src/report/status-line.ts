@@ -12,21 +12,9 @@ function localClock(epochSeconds: number): string {
 }
 
 /** Each figure that is not known is left out. */
-export function statusLine(
-  {
-    contextTokens,
-    triggerTokens,
-    warm,
-    secondsLeft,
-    nextCallUsd,
-    coldUsd,
-    coldAfterCompactingUsd,
-    paybackCalls,
-    freezes,
-  }: Status & { freezes?: boolean },
-  nowSeconds: number,
-  colour: boolean,
-): string {
+export function statusLine(status: Status & { freezes?: boolean }, nowSeconds: number, colour: boolean): string {
+  const { contextTokens, triggerTokens, warm, secondsLeft, freezes } = status;
+  const { nextCallUsd, coldUsd, coldAfterCompactingUsd, paybackCalls } = status;
   const { green, yellow, red } = picocolors.createColors(colour);
   const parts: string[] = [];
   if (contextTokens !== undefined && triggerTokens !== undefined) {

@@ -16,7 +16,7 @@ export function ignoreExistingFolder(folder: string): void {
   if (existsSync(folder)) orFault(() => ignoreFolder(folder));
 }
 
-/** Has git ignore a personal file in a project, by the repository's own list, which is never committed. */
+/** Makes git ignore a personal file, through `.git/info/exclude`, which is never committed. */
 export function ignoreInRepository(path: string, transaction: Transaction): void {
   const cwd = dirname(path);
   const git = (...args: string[]): { status: number | null; stdout: string } =>

@@ -24,7 +24,7 @@ function written(text: string, value: unknown, indent: string | undefined): stri
 
 const endOf = ({ offset, length }: Node): number => offset + length;
 
-/** With spaces for comments. The library's own way of doing this shifts the offsets. */
+/** The text with its comments replaced by spaces. The library's `stripComments` would shift the offsets. */
 function blanked(text: string): string {
   const edits: Edit[] = [];
   visit(text, { onComment: (offset, length) => void edits.push({ offset, length, content: ' '.repeat(length) }) });

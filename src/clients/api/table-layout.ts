@@ -85,6 +85,7 @@ export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Fi
     ...unstated.filter((one) => !isCount(one)),
   ].sort((a, b) => a.rank - b.rank);
   const at = Object.fromEntries(all.toReversed().map(({ field, position }) => [field, position]));
+  const input = all.find(({ field }) => field === 'input');
   const caches = all.filter(isCache);
   const keys = names.map(givenKey);
   return {
@@ -93,11 +94,7 @@ export function layoutOf(names: readonly string[], given: ReadonlyMap<string, Fi
     counts: COUNT_FIELDS.map((field) => at[field]),
     times: all.flatMap(({ field, position }) => (field === 'time' ? [position] : [])),
     date: known.find(({ name, position }) => name === 'date' && position !== at.time)?.position,
-    includesCache: includesCacheByName(
-      all.find(({ field }) => field === 'input'),
-      caches,
-      names,
-    ),
+    includesCache: includesCacheByName(input, caches, names),
     tier: names.map((name) => /input_token_details\.(priority|flex)/.exec(name)?.[1]).find(Boolean),
     unknownCacheCells: at.answerCached === undefined ? unknownCacheCells : [...unknownCacheCells, at.answerCached],
     missing: [

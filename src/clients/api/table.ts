@@ -208,13 +208,8 @@ export class Table {
   private callsAt(row: number, timeColumn: number): TableCall[] {
     const marks = this.rows.get(row, MARKS);
     const { model, terms } = this.billings.values[this.rows.get(row, BILLING)];
-    const call = newCall(
-      model,
-      this.tokensAt(row),
-      this.rows.get(row, timeColumn),
-      this.ids.get(row, 0),
-      this.ids.get(row, 1),
-    );
+    const time = this.rows.get(row, timeColumn);
+    const call = newCall(model, this.tokensAt(row), time, this.ids.get(row, 0), this.ids.get(row, 1));
     call.terms = terms;
     if (marks & STATES_TTL) call.isTtlUnstated = false;
     call.webSearches = this.rows.get(row, SEARCHES);

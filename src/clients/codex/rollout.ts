@@ -62,7 +62,7 @@ class RolloutReader implements RecordReader {
     return thread;
   }
 
-  /** The first describes the thread. A fork goes on to copy its parent's, and a resume repeats its own. */
+  /** The first `session_meta` describes the thread. Later ones are a fork's copy of its parent's, or a repeat on resuming. */
   private readMeta(record: JsonObject): void {
     this.decide(false);
     const meta = objectOf(record.payload);

@@ -55,10 +55,8 @@ export const codexTelemetry: OpenTelemetryReader = ({ builder }) => {
       for (const { info, calls } of conversations.values()) {
         // A collector may deliver a batch twice, or late.
         const distinct = new Map(calls.map((call) => [call.id, call]));
-        builder.addThread(
-          info,
-          sort(distinct.values(), ({ time }) => time),
-        );
+        const inOrder = sort(distinct.values(), ({ time }) => time);
+        builder.addThread(info, inOrder);
       }
     },
   };

@@ -36,12 +36,9 @@ export interface Message {
 
 function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
   const { cache, total, ...counts } = objectOf(logged);
-  const [output, reasoning, cacheRead, cacheWrite5m] = [
-    counts.output,
-    counts.reasoning,
-    objectOf(cache).read,
-    objectOf(cache).write,
-  ].map((count) => tokenCount(count));
+  const { read, write } = objectOf(cache);
+  const [output, reasoning] = [tokenCount(counts.output), tokenCount(counts.reasoning)];
+  const [cacheRead, cacheWrite5m] = [tokenCount(read), tokenCount(write)];
   const input = uncachedInput(counts.input, cacheRead + cacheWrite5m);
   const counted = input + output + cacheRead + cacheWrite5m;
   if (counted === 0) return undefined;
@@ -58,12 +55,8 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
   const id = hashId(`${created} ${completed} ${modelID} ${Object.values(tokens)}`);
   const model = stringOf(modelID) ?? UNKNOWN_MODEL;
   const inFastMode = FAST_MODE.exec(model)?.[1];
-  const call = newCall(
-    hostedModel(stringOf(providerID), inFastMode ?? model),
-    tokens,
-    epochSeconds(Number(created)),
-    id,
-  );
+  const billedModel = hostedModel(stringOf(providerID), inFastMode ?? model);
+  const call = newCall(billedModel, tokens, epochSeconds(Number(created)), id);
   if (inFastMode) call.terms = termsOf('fast', undefined, undefined);
   call.isTtlUnstated = cacheWrite5m > 0;
   if (finish === 'stop') call.flags |= ENDS_TURN;
@@ -94,17 +87,8 @@ function addCompaction(conversation: Conversation, summary: Message, asked: Mess
   const summaryCharacters =
     sum(summary.parts(), ({ type, text }) => (type === 'text' ? stringOf(text)?.length : 0)) || undefined;
   const { version } = conversation.info;
-  conversation.addCompaction(
-    {
-      id: request.id,
-      time: request.time + (durationSeconds ?? 0),
-      manual,
-      durationSeconds,
-      summaryCharacters,
-      version,
-    },
-    request,
-  );
+  const time = request.time + (durationSeconds ?? 0);
+  conversation.addCompaction({ id: request.id, time, manual, durationSeconds, summaryCharacters, version }, request);
 }
 
 /** Adds one session's messages, which are in order, from a database or an export. */

@@ -218,11 +218,8 @@ export const opencodeSettings: ClientSettings = {
   },
   unpriced(where, paths) {
     const { layers } = opencodeLayers(where, paths);
-    const {
-      auto: _,
-      reserved: __,
-      ...rest
-    } = Object.assign({}, ...layers.toReversed().map(({ values }) => values.compaction));
+    const compaction = Object.assign({}, ...layers.toReversed().map(({ values }) => values.compaction));
+    const { auto: _, reserved: __, ...rest } = compaction;
     return otherKeys([...layers, { origin: '', values: rest }], [...KNOWN_KEYS, 'instructions'], 'mcp');
   },
   folder: configFolder,

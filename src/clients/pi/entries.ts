@@ -80,12 +80,8 @@ function answerOf(record: JsonObject, message: JsonObject): Partial<Entry> {
   const tokens = piTokens(message.usage);
   if (!tokens) return {};
   // A cache's lifetime runs from the start of a request, and the entry's time is its end.
-  const call = newCall(
-    modelOf(message),
-    tokens,
-    epochSeconds(Number(message.timestamp)) || timeOf(record.timestamp),
-    idOfEntry(record),
-  );
+  const startSeconds = epochSeconds(Number(message.timestamp)) || timeOf(record.timestamp);
+  const call = newCall(modelOf(message), tokens, startSeconds, idOfEntry(record));
   const tools = arrayOf(message.content)
     .map(objectOf)
     .filter(({ type }) => type === 'toolCall');

@@ -169,16 +169,13 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
   const history = historyFacts(trace, prices, activityOf(trace, { byCalendar: true }));
   const sessions = dearestFirst(spend.bySession.values());
   const [dearest = 0] = greatest(spend.bySession, ([, { usd }]) => usd) ?? [];
+  const levers = payments.flatMap(({ profile }) => leverNamesFor(profile));
   const wantsSources = by === 'source' || session !== undefined;
   return {
     recorded: { ...spend.total, webSearchUsd: spend.webSearchUsd, compactions: compactions.length },
     estimated,
     unpriced: history.unpriced.map((one) => one.model),
-    conclusions: conclusionsOf(
-      spend,
-      estimated.summaryUsd,
-      payments.flatMap(({ profile }) => leverNamesFor(profile)),
-    ),
+    conclusions: conclusionsOf(spend, estimated.summaryUsd, levers),
     byCause: spend.byCause,
     byModel: dearestFirst(Array.from(spend.byModel, ([name, totals]) => ({ model: name, ...totals }))),
     byThread: dearestFirst(Array.from(spend.byKind, ([kind, totals]) => ({ kind, ...totals }))),

@@ -39,7 +39,7 @@ export interface CompactionRow {
   paidBack?: boolean;
 }
 
-interface ThreadInputs {
+interface CompactionInputs {
   trace: Trace;
   workload: Workload;
   rules: Omit<ReplayRules, 'policies'>;
@@ -54,7 +54,7 @@ const callBefore = (thread: Thread, { position }: Compaction): number => thread.
 
 /** The summary request's dollars as logged, and those that have to be estimated. */
 function summaryOf(
-  inputs: ThreadInputs,
+  inputs: CompactionInputs,
   compaction: Compaction,
   rates: Rates | undefined,
 ): { loggedUsd: number; estimatedUsd: number; warm: boolean } {
@@ -90,7 +90,7 @@ function summaryOf(
   return { loggedUsd: 0, estimatedUsd: compacted.byCause.summaries, warm };
 }
 
-function rowFor(inputs: ThreadInputs, compaction: Compaction, cycleEnd: number): CompactionRow {
+function rowFor(inputs: CompactionInputs, compaction: Compaction, cycleEnd: number): CompactionRow {
   const { trace, workload, ratesOf, thread } = inputs;
   const { calls } = trace;
   const next = thread.start + compaction.position;
@@ -120,11 +120,8 @@ function rowFor(inputs: ThreadInputs, compaction: Compaction, cycleEnd: number):
   row.filesReadAgain = thread.reads.length > 0 ? rereads.files : undefined;
   const laterRates = ratesOf(next);
   if (row.usd === undefined || !laterRates) return row;
-  row.usd += freshUsd(
-    tokensAt(calls, next),
-    laterRates,
-    (lossAt(trace, workload, thread, next)?.tokens ?? 0) + rereads.tokens,
-  );
+  const rewrittenTokens = lossAt(trace, workload, thread, next)?.tokens ?? 0;
+  row.usd += freshUsd(tokensAt(calls, next), laterRates, rewrittenTokens + rereads.tokens);
   row.paybackCalls = paybackCalls(row.usd, row.beforeTokens - row.afterTokens - rereads.tokens, laterRates);
   row.paidBack = thread.end - next >= (row.paybackCalls ?? Infinity);
   return row;
@@ -132,7 +129,7 @@ function rowFor(inputs: ThreadInputs, compaction: Compaction, cycleEnd: number):
 
 /** Prices each compaction in a history, oldest first. `modelIndex` is that of the model that wrote the summary. */
 export function priceCompactions(
-  history: Omit<ThreadInputs, 'thread' | 'rereadsIn'>,
+  history: Omit<CompactionInputs, 'thread' | 'rereadsIn'>,
 ): { row: CompactionRow; modelIndex: number }[] {
   const { trace, workload } = history;
   const priced = trace.threads

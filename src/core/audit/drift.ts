@@ -94,19 +94,13 @@ export function latestChange(inputs: DriftInputs): TriggerChange | undefined {
   const model = all.at(-1)?.model;
   if (model === undefined) return undefined;
   const limitTokens = limitFor(inputs, model);
-  const periods = periodsOf(
-    all.filter((one) => one.model === model),
-    profile,
-    limitTokens,
-  );
+  const ofModel = all.filter((one) => one.model === model);
+  const periods = periodsOf(ofModel, profile, limitTokens);
   const lastOf = (sightings: Sighting[]): number => sightings[sightings.length - 1].time + 1;
   const latest = periods[periods.length - 1];
   const sinceSeconds = lastOf(latest.sightings);
-  const overrun = firstOverrun(trace, {
-    model,
-    trigger: triggerOf(profile, latest.window, limitTokens) + MIN_CHANGE_TOKENS,
-    sinceSeconds,
-  });
+  const trigger = triggerOf(profile, latest.window, limitTokens) + MIN_CHANGE_TOKENS;
+  const overrun = firstOverrun(trace, { model, trigger, sinceSeconds });
   if (overrun !== undefined) return { model, epochSeconds: Math.max(overrun, sinceSeconds), oldWindow: latest.window };
 
   const index = periods.findLastIndex(({ window }) => Math.abs(window - latest.window) >= MIN_CHANGE_TOKENS);

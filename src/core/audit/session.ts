@@ -109,17 +109,8 @@ export function courseOf(
     const priced = unbilled ? undefined : compactions.find((one) => one.session === name && one.epochSeconds === time);
     if (!priced) return [];
     const { usd, beforeTokens, afterTokens = beforeTokens, startedBy: reason } = priced;
-    return [
-      {
-        kind: 'compaction',
-        call: position + 1,
-        epochSeconds: time,
-        contextTokens: afterTokens,
-        tokens: beforeTokens - afterTokens,
-        usd,
-        reason,
-      },
-    ];
+    const after = { call: position + 1, epochSeconds: time, contextTokens: afterTokens };
+    return [{ kind: 'compaction', ...after, tokens: beforeTokens - afterTokens, usd, reason }];
   });
   const edges = new Set(thread.compactions.flatMap(({ position }) => [position - 1, position]));
   const every = Math.ceil((thread.end - thread.start) / MOST_POINTS);

@@ -130,11 +130,8 @@ export function followPieces(
       firstTokens ||= size;
       // Where the log doesn't hold the summary, it is what the landing has beyond the first context.
       const summary = arrived.some(([source]) => source === 'summaries') ? 0 : Math.max(0, size - firstTokens);
-      context.add(
-        [...opening(thread, size - summary, arrived, models[calls.model[row]]), ['summaries', summary]],
-        row,
-        usd,
-      );
+      const parts = opening(thread, size - summary, arrived, models[calls.model[row]]);
+      context.add([...parts, ['summaries', summary]], row, usd);
     } else {
       const growth = Math.max(0, size - context.tokens);
       const written = Math.min(growth, size - tokens.cacheRead);

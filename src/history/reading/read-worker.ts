@@ -12,10 +12,8 @@ const post = (message: WorkerMessage, moved: ArrayBuffer[] = []): void => parent
 
 function handOver(builder: BatchBuilder): void {
   const batch = builder.batch();
-  post(
-    { batch },
-    Object.values(batch.trace.calls).map((column) => column.buffer),
-  );
+  const buffers = Object.values(batch.trace.calls).map((column) => column.buffer);
+  post({ batch }, buffers);
 }
 
 try {

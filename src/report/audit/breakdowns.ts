@@ -37,11 +37,9 @@ export function sourceLabel(source: string, ofTool = ' results'): string {
 
 /** Enough of an id to give to `--session`. */
 export function shortSession(session: string): string {
-  return /^[\da-f]{8}-[\da-f]{4}-7/i.test(session)
-    ? session.slice(0, 13)
-    : /^[\da-f]{8}-/i.test(session)
-      ? session.slice(0, 8)
-      : session;
+  // A version 7 UUID starts with its time, so it takes more of it to tell sessions apart.
+  if (/^[\da-f]{8}-[\da-f]{4}-7/i.test(session)) return session.slice(0, 13);
+  return /^[\da-f]{8}-/i.test(session) ? session.slice(0, 8) : session;
 }
 
 /** Gives a project the end of its path that tells it from the others. */

@@ -46,16 +46,8 @@ export function compactionBlocks({ compactions }: Audit): Block[] {
   ];
 }
 
-function changeLine({
-  day,
-  model,
-  oldWindow,
-  newWindow,
-  actualUsd,
-  oldSettingUsd,
-  savingPercent,
-  person,
-}: BeforeAndAfter): string {
+function changeLine(change: BeforeAndAfter): string {
+  const { day, model, oldWindow, newWindow, actualUsd, oldSettingUsd, savingPercent, person } = change;
   const to = newWindow === undefined ? 'something larger' : formatWindow(newWindow);
   const outcome =
     savingPercent >= 0 ? `saved ${formatPercent(savingPercent)}` : `cost ${formatPercent(-savingPercent)} more`;

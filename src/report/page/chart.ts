@@ -91,6 +91,7 @@ function barOptions({ series, categories = [], y }: Chart, width: number): Param
     points.map((point) => ({ ...point, name, colour: seriesColour(i) })),
   );
   const totals = categories.map((name, x) => ({ x, name, y: sum(series, ({ points }) => Math.max(0, points[x].y)) }));
+  const netAt = (x: number): number => sum(series, ({ points }) => points[x].y);
   const longest = Math.floor(width / WIDEST_CHARACTER);
   const fitted = (name: string): string => (name.length > longest ? `${name.slice(0, longest - 1)}…` : name);
   const title = (part: (typeof parts)[number]): string => `${printable(part.name)}: ${cellText(part.y, y.format)}`;
@@ -110,11 +111,7 @@ function barOptions({ series, categories = [], y }: Chart, width: number): Param
         dx: 6,
         dy: 8,
         textAnchor: 'start',
-        text: ({ x }) =>
-          cellText(
-            sum(series, ({ points }) => points[x].y),
-            y.format,
-          ),
+        text: ({ x }) => cellText(netAt(x), y.format),
       }),
     ],
   };

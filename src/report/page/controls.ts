@@ -10,6 +10,7 @@ export function controlsHtml(controls: Controls): string {
     ({ text, isOn }, i) =>
       `<label class="switch"><input type="checkbox" name="switch" value="${2 ** i}"${isOn ? ' checked' : ''}> ${safe(text)}</label>`,
   );
+  const levelTexts = levels.map(({ text }) => text);
   return `<form hidden aria-label="Try other settings" data-controls="${safe(JSON.stringify(controls), Infinity)}">
 <h3>Try other settings</h3>
 <div aria-live="polite"><p id="bill"></p><p id="change" class="quiet"></p></div>
@@ -18,11 +19,7 @@ export function controlsHtml(controls: Controls): string {
 <input type="range" id="window" name="window" min="0" max="${windows.length - 1}" value="${window}">
 ${boxes.join('\n')}
 ${options.length > 0 ? select('option', 'And one option', ['None', ...options]) : ''}
-${select(
-  'level',
-  'Work redone after each compaction',
-  levels.map(({ text }) => text),
-)}
+${select('level', 'Work redone after each compaction', levelTexts)}
 <button type="reset">Back to the plan</button>
 </form>`;
 }

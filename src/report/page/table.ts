@@ -23,7 +23,8 @@ function classOf({ format }: Column): string {
 const longestOf = (texts: readonly string[]): number => max(texts, ({ length }) => length) ?? 0;
 
 /** A page can't measure text with its scripts off, so the layout is chosen from the lengths of the cells. */
-function layoutOf(labels: readonly string[], cells: readonly string[][]): string {
+function layoutOf(columns: readonly { label: string }[], cells: readonly string[][]): string {
+  const labels = columns.map(({ label }) => label);
   const lengths = labels.map((_, i) => longestOf(cells.map((row) => row[i])));
   const needed = (screen: 'phone' | 'desk'): number =>
     sum(labels, (label, i) => {
@@ -58,9 +59,5 @@ export function tableHtml(table: Table): string {
     table.rows.length > MOST_ROWS
       ? `<p class="quiet">These are ${MOST_ROWS} of ${formatNumber(table.rows.length)}. CSV and JSON have all.</p>`
       : '';
-  const layout = layoutOf(
-    columns.map(({ label }) => label),
-    texts,
-  );
-  return `<table ${layout}><thead><tr>${head.join('')}${shares ? '<td class="bar" aria-hidden="true"></td>' : ''}</tr></thead><tbody>${body.join('\n')}</tbody></table>${rest}`;
+  return `<table ${layoutOf(columns, texts)}><thead><tr>${head.join('')}${shares ? '<td class="bar" aria-hidden="true"></td>' : ''}</tr></thead><tbody>${body.join('\n')}</tbody></table>${rest}`;
 }

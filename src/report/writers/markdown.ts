@@ -28,15 +28,11 @@ function paragraphsOf(block: Block): string[] {
         ...heading(block.title),
         block.items.map(({ figure, text, command }) => `- **${figure}** ${literal(text)}: \`${command}\``).join('\n'),
       ];
-    case 'code':
-      // Indented, since no text can close that as it could a fence.
-      return [
-        ...heading(block.title),
-        `<!-- -->\n\n${block.text
-          .split('\n')
-          .map((line) => `    ${printable(line)}`)
-          .join('\n')}`,
-      ];
+    case 'code': {
+      // Indented, because the text could close a code fence.
+      const lines = block.text.split('\n').map((line) => `    ${printable(line)}`);
+      return [...heading(block.title), `<!-- -->\n\n${lines.join('\n')}`];
+    }
     case 'table': {
       const columns = shownColumns(block);
       const lines = [

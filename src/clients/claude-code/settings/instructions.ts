@@ -50,12 +50,8 @@ export function instructionFiles(where: Surroundings): LoadedFile[] {
   const loaded = new Map<string, LoadedFile>();
   const load = (path: string, isUsers: boolean, hops = 0): void => {
     const real = files.real(path);
-    if (
-      loaded.has(real) ||
-      isExcluded(path.replaceAll(sep, '/')) ||
-      (root !== undefined && !isWithin(files.real(root), real))
-    )
-      return;
+    const isOutsideRoot = root !== undefined && !isWithin(files.real(root), real);
+    if (loaded.has(real) || isExcluded(path.replaceAll(sep, '/')) || isOutsideRoot) return;
     const text = files.read(path);
     if (!text?.trim()) return;
     loaded.set(real, { path, bytes: sentBytes(text) });
@@ -83,12 +79,8 @@ export function listedSkills(where: Surroundings): LoadedFile[] {
     ...(where.home === undefined ? [] : [claudeFolder(where)]),
     ...projectFolders(where).map((folder) => join(folder, '.claude')),
   ];
-  const overrides = Object.assign(
-    {},
-    ...layersOf(where)
-      .layers.toReversed()
-      .map(({ values }) => objectOf(values.skillOverrides)),
-  );
+  const weakestFirst = layersOf(where).layers.toReversed();
+  const overrides = Object.assign({}, ...weakestFirst.map(({ values }) => objectOf(values.skillOverrides)));
   const commands = folders.flatMap((folder) =>
     filesBelow(join(folder, 'commands'), where.files).filter((path) => path.endsWith('.md')),
   );

@@ -43,13 +43,8 @@ export function settingsPaths(where: Surroundings): string[] {
           settingsPath('project', where),
         ];
   // In the home folder, the project's file is the user's.
-  return [
-    ...new Set([
-      ...(home === undefined ? [] : managedPaths(where)),
-      ...inProject.filter((path) => !user.includes(path)),
-      ...user,
-    ]),
-  ];
+  const managed = home === undefined ? [] : managedPaths(where);
+  return [...new Set([...managed, ...inProject.filter((path) => !user.includes(path)), ...user])];
 }
 
 /** The files that the client uses, strongest first, and a sentence for each that it skips. */

@@ -44,10 +44,8 @@ function idOf(look: Lookup, name: string): string {
 }
 
 function namedModel(look: Lookup, layers: readonly SettingsLayer[]): Found<string> | undefined {
-  const found = look.strongest(
-    look.variable('ANTHROPIC_MODEL'),
-    look.key(['model'], (raw) => String(raw).trim() || 'default', ''),
-  );
+  const nameOf = (raw: unknown): string => String(raw).trim() || 'default';
+  const found = look.strongest(look.variable('ANTHROPIC_MODEL'), look.key(['model'], nameOf, ''));
   const resolved = (name: Found<string> | undefined): Found<string> | undefined =>
     name && name.value.toLowerCase() !== 'default' ? { ...name, value: idOf(look, name.value) } : undefined;
   const chosen = resolved(found);
@@ -182,6 +180,7 @@ export function resolveLayers(layers: readonly SettingsLayer[], shell: Surroundi
     forSubagents && forSubagents.value !== 'inherit'
       ? { ...forSubagents, value: idOf(look, forSubagents.value) }
       : undefined;
+  const subagentId = subagentModel?.value ?? id;
   const forced = look.isOn('CLAUDE_CODE_SUBAGENT_MODEL_FORCE');
   const { found, window, fires, limit } = compactionOf(look, id);
   const { config, origins } = splitFound({
@@ -189,12 +188,7 @@ export function resolveLayers(layers: readonly SettingsLayer[], shell: Surroundi
     model: named,
     fast: look.flag('fastMode'),
     ttl: ttlOf(look, id, 'promptCacheTtl', 'CLAUDE_CODE_PROMPT_CACHE_TTL'),
-    subagentTtl: ttlOf(
-      look,
-      subagentModel?.value ?? id,
-      'subagentPromptCacheTtl',
-      'CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL',
-    ),
+    subagentTtl: ttlOf(look, subagentId, 'subagentPromptCacheTtl', 'CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL'),
     idle: idleOf(look),
     subagentModel,
     forcesSubagentModel: forced === undefined ? undefined : { value: true, origin: forced },

@@ -84,11 +84,8 @@ function create(options: DelegateOptions): Policy {
           writer.addLike(start, { ...model, growth: options.start, output: BRIEF_OUTPUT }, writes);
           for (let step = start; step < end; step++) {
             const output = step === end - 1 ? options.report : steps.output[step];
-            writer.addLike(
-              step,
-              { ...model, growth: steps.growth[step], gapSeconds: steps.gapSeconds[step], output },
-              writes,
-            );
+            const moved = { ...model, growth: steps.growth[step], gapSeconds: steps.gapSeconds[step], output };
+            writer.addLike(step, moved, writes);
           }
         }
       }

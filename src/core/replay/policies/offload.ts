@@ -14,11 +14,8 @@ const OPTIONS = {
 /** The output of a call that only asks for a file. */
 const READ_CALL_OUTPUT = 100;
 
-function create({
-  above: aboveTokens,
-  preview: previewTokens,
-  readBack: readBackShare,
-}: OptionValues<typeof OPTIONS>): Policy {
+function create(options: OptionValues<typeof OPTIONS>): Policy {
+  const { above: aboveTokens, preview: previewTokens, readBack: readBackShare } = options;
   return {
     name: 'offload',
     needs: ['turns'],
