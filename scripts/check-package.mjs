@@ -64,13 +64,21 @@ for (let i = 0; i < 20; i++) {
 assert.equal(JSON.parse(cli('audit', 'logs', '--format', 'json')).recorded.usd, 80);
 
 assert.equal(node('--input-type=module', '-e', "import 'compactsim'"), '');
-const examples = readFileSync(inProject('docs/library.md'), 'utf8').matchAll(/```ts\n(.*?)```/gs);
-for (const [i, [, code]] of [...examples].entries()) writeFileSync(join(folder, `example-${i}.mts`), code);
+const examples = [...readFileSync(inProject('docs/library.md'), 'utf8').matchAll(/```ts\n(.*?)```/gs)];
+for (const [i, [, code]] of examples.entries()) writeFileSync(join(folder, `example-${i}.mts`), code);
 // With no other package's types at hand, this also shows that ours need none.
-const compiler = [inProject('node_modules/typescript/bin/tsc'), '--strict', '--module', 'nodenext'];
-node(...compiler, '--target', 'es2022', 'example-0.mts', 'example-1.mts');
-assert.match(node('example-0.mjs'), /^set \d+0000 .*one hour/s);
-assert.match(node('example-1.mjs'), /^100000 \d/);
+const compiler = [inProject('node_modules/typescript/bin/tsc'), '--strict', '--noUncheckedIndexedAccess'];
+node(...compiler, '--module', 'nodenext', '--target', 'es2022', ...examples.map((_, i) => `example-${i}.mts`));
+const [tour, , inBrowser] = examples.map((_, i) => node(`example-${i}.mjs`));
+assert.match(tour, /^set \d+0000 .*one hour/s);
+assert.match(inBrowser, /^100000 \d/);
+const agentLoop = `
+  import { run } from './example-1.mjs';
+  const sizes = [20_000, 300_000];
+  const usage = () => ({ input_tokens: 5, cache_read_input_tokens: sizes.shift(), output_tokens: 500 });
+  const call = async () => ({ model: 'claude-opus-5-6', usage: usage() });
+  await run({ isDone: () => sizes.length === 0, call, runTools() {}, compact: () => console.log(sizes.length) });`;
+assert.equal(node('--input-type=module', '-e', agentLoop).trim(), '0');
 console.log(
   `Installed, it takes ${megabytes.toFixed(1)} MB, and runs the demo, a scenario, a page, a threaded read and the library's examples.`,
 );

@@ -3,13 +3,17 @@ import { TraceBuilder } from '../core/trace/builder.js';
 import { newCall } from '../core/trace/draft.js';
 import { assemble } from '../core/trace/merge/assemble.js';
 import { addTableSession, type TableCall } from '../core/trace/table-session.js';
-import { LAST_SECOND, MAX_TOKENS_PER_CALL, type Trace } from '../core/trace/trace.js';
+import { type Call, LAST_SECOND, MAX_TOKENS_PER_CALL, type Trace } from '../core/trace/trace.js';
 import { TOKEN_CLASSES, type Tokens } from '../pricing/tokens.js';
+import { type Check, FLAG, fields, mustBe, OBJECT, oneOf, TEXT } from '../support/checks.js';
 import { recordOf } from '../support/collections.js';
-import { InputError, requireWithin } from '../support/errors.js';
+import { requireWithin } from '../support/errors.js';
+import { type CallUsage, callsInUsage } from './api/usage-object.js';
 
-/** One API call. `input` leaves out the cached tokens. */
-export interface CallRow extends Partial<Tokens> {
+export type { CallUsage };
+
+/** One API call, with either its `usage` or its counts. `input` leaves out the cached tokens. */
+export interface CallRow extends Partial<Tokens>, Partial<CallUsage> {
   session: string;
   model: string;
   /** Without times, the rows are taken in the order given, and no cache expires. */
@@ -19,30 +23,45 @@ export interface CallRow extends Partial<Tokens> {
   person?: string;
 }
 
-const KINDS = ['main', 'summary', 'side'];
-const KEYS = ['session', 'model', 'time', 'kind', 'person', ...TOKEN_CLASSES];
+export const CALL_USAGE = {
+  model: TEXT,
+  usage: OBJECT,
+  serviceTier: mustBe('text', (value) => value === null || typeof value === 'string'),
+  inputIncludesCache: FLAG,
+};
+const ROW = {
+  session: TEXT,
+  model: TEXT,
+  time: mustBe('a Date after 1970', (time) => time instanceof Date && +time >= 0 && +time / 1000 <= LAST_SECOND),
+  kind: oneOf(['main', 'summary', 'side']),
+  person: TEXT,
+};
+const COUNT: Check = (value, name) => requireWithin(name, value ?? 0, MAX_TOKENS_PER_CALL);
+const WITH_COUNTS = fields({ ...ROW, ...recordOf(TOKEN_CLASSES, () => COUNT), usage: OBJECT }, 'session', 'model');
+const WITH_USAGE = fields({ ...ROW, ...CALL_USAGE }, 'session', 'model');
 
-function callOf(row: CallRow, index: number): TableCall {
-  const { session, model, time, kind = 'main' } = row;
-  const name = `rows[${index}]`;
-  const unknown = Object.keys(row).find((key) => !KEYS.includes(key));
-  if (unknown) throw new InputError(`${name}.${unknown} is not known. Use ${KEYS.join(', ')}.`);
-  if (typeof session !== 'string' || typeof model !== 'string' || !KINDS.includes(kind))
-    throw new InputError(`${name} needs a session and a model as text, and any kind as one of ${KINDS.join(', ')}.`);
-  const seconds = time === undefined ? 0 : time instanceof Date ? Math.floor(time.getTime() / 1000) : Number.NaN;
-  requireWithin(`${name}.time in seconds`, seconds, LAST_SECOND, 'Give it as a Date');
-  const tokens = recordOf(TOKEN_CLASSES, (key) => {
-    const count = row[key] ?? 0;
-    requireWithin(`${name}.${key}`, count, MAX_TOKENS_PER_CALL);
-    return Math.round(count);
-  });
-  return { kind, call: newCall(model, tokens, seconds, 0) };
+export function lastCallOf(given: CallUsage): Call {
+  const calls = callsInUsage(given, 'options');
+  return calls[calls.length - 1].call;
+}
+
+function callsOf(row: CallRow, name: string): TableCall[] {
+  (row?.usage ? WITH_USAGE : WITH_COUNTS)(row, name);
+  const { model, usage, time = 0, kind = 'main' } = row;
+  const seconds = Math.floor(+time / 1000);
+  if (usage)
+    return callsInUsage({ ...row, usage }, name, seconds).map((one) => (one.kind === 'main' ? { ...one, kind } : one));
+  const tokens = recordOf(TOKEN_CLASSES, (key) => Math.round(row[key] ?? 0));
+  return [{ kind, call: newCall(model, tokens, seconds, 0) }];
 }
 
 /** The trace that a table with these rows would give. */
 export function traceFromRows(rows: Iterable<CallRow>): Trace {
+  mustBe('a list of calls', () => Symbol.iterator in Object(rows))(rows, 'rows');
   const builder = new TraceBuilder();
-  const calls = Array.from(rows, (row, index) => ({ ...callOf(row, index), name: row.session, person: row.person }));
+  const calls = [...rows].flatMap((row, i) =>
+    callsOf(row, `rows[${i}]`).map((one) => ({ ...one, name: row.session, person: row.person })),
+  );
   const sessions = group(
     calls,
     ({ name }) => name,
@@ -50,7 +69,7 @@ export function traceFromRows(rows: Iterable<CallRow>): Trace {
   );
   for (const [name, people] of sessions) {
     const seen = new Map<number, number>();
-    for (const [person, own] of people) addTableSession(builder, { name, person }, own, seen);
+    for (const [person, theirs] of people) addTableSession(builder, { name, person }, theirs, seen);
   }
   return assemble(builder);
 }

@@ -4,8 +4,6 @@ import { exportedTrace } from '../ingest/export/read.js';
 import type { Source } from '../ingest/source.js';
 import { otlpLogs } from '../ingest/usage/otlp.js';
 import { thisMachine } from '../settings/surroundings.js';
-import { InputError } from '../support/errors.js';
-import { suggest } from '../support/suggest.js';
 import { api } from './api/index.js';
 import { claudeFolder } from './claude-code/folders.js';
 import { claudeCode } from './claude-code/index.js';
@@ -13,6 +11,7 @@ import type { Client, ClientProfile } from './client.js';
 import { codex } from './codex/index.js';
 import { opencode } from './opencode/index.js';
 import { pi } from './pi/index.js';
+import { profileAmong } from './profiles.js';
 
 /** The first whose source recognises a record reads it, so the one that takes any usage comes last. */
 export const CLIENTS: readonly Client[] = [claudeCode, codex, pi, opencode, api];
@@ -27,9 +26,7 @@ export const SOURCES: readonly Source[] = [
 ];
 
 export function profileNamed(name: string): ClientProfile {
-  const profile = PROFILES.find((one) => one.name === name);
-  if (profile) return profile;
-  throw new InputError(`The profile ${name} is not known. ${suggest(name, PROFILE_NAMES)}`);
+  return profileAmong(PROFILES, name);
 }
 
 /** The client that a profile belongs to. */

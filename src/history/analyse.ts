@@ -1,17 +1,12 @@
-import { clientWith, modelNamed } from '../clients/index.js';
+import { clientWith, modelNamed, PROFILE_NAMES } from '../clients/index.js';
 import { type Audit, type AuditInputs, auditOf } from '../core/audit/audit.js';
-import { requireReplayable } from '../core/audit/history.js';
-import { calibrateWork } from '../core/calibrate/work.js';
 import type { Config } from '../core/config/config.js';
-import { billFor } from '../core/config/configure.js';
 import { type SweepInputs, sweepOf, type WindowSweep } from '../core/costs/sweep.js';
-import type { Rediscovery, WindowSetting } from '../core/replay/profile.js';
-import type { Bill } from '../core/replay/tally.js';
+import type { Profile, Rediscovery, WindowSetting } from '../core/replay/profile.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { PriceList } from '../pricing/price-list.js';
-import { InputError } from '../support/errors.js';
 import { oneClient, profileOf, settingNameIn } from './choose-client.js';
 import type { OwnSettings } from './own-settings.js';
 
@@ -26,7 +21,7 @@ export interface HistoryOptions {
   rediscovery?: Rediscovery;
 }
 
-export interface SweepOptions extends HistoryOptions, Pick<SweepInputs, 'windows'>, Pick<Config, 'ttl' | 'policies'> {}
+interface SweepOptions extends HistoryOptions, Pick<SweepInputs, 'windows'>, Pick<Config, 'ttl'> {}
 
 export interface Sweep extends WindowSweep {
   /** Clients whose logs were read and left out. */
@@ -37,19 +32,29 @@ export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | '
   settings?: OwnSettings;
 }
 
-/** With no policies, everything is kept. */
-export interface ReplayOptions extends HistoryOptions, Pick<Config, 'ttl' | 'policies'> {}
-
-export function withDefaults<Options extends HistoryOptions>(options: Options): Options & { prices: Prices } {
+/** Fills in the published prices, and gives a model that was named by an alias its full id. */
+export function withDefaults<Options extends Omit<HistoryOptions, 'profile'>>(
+  options: Options,
+): Options & { prices: Prices } {
   return { ...options, prices: options.prices ?? new PriceList(), model: options.model && modelNamed(options.model) };
 }
 
+/** The part of a history that the profile's client wrote, or else the main client's, and the options to replay it with. */
+export function forOneClient<Options extends Omit<HistoryOptions, 'profile'> & { profile?: string | Profile }>(
+  whole: Trace,
+  options: Options,
+): { trace: Trace; otherClients: string[]; inputs: Options & { prices: Prices; profile: Profile } } {
+  const given: string | Profile | undefined = options.profile;
+  const name = typeof given === 'object' ? PROFILE_NAMES.find((one) => one === given.name) : given;
+  const { trace, otherClients } = oneClient(whole, name, options.prices);
+  const profile = typeof given === 'object' ? given : profileOf(trace, name);
+  return { trace, otherClients, inputs: { ...withDefaults(options), profile } };
+}
+
 /** What a history would have cost at each window. */
-export function sweep(whole: Trace, options: SweepOptions = {}): Sweep {
-  const { trace, otherClients } = oneClient(whole, options.profile, options.prices);
-  const config = { ttl: options.ttl, policies: options.policies };
-  const inputs = { ...withDefaults(options), profile: profileOf(trace, options.profile), config };
-  return { ...sweepOf(trace, inputs), otherClients };
+export function sweep(whole: Trace, { ttl, ...options }: SweepOptions = {}): Sweep {
+  const { trace, otherClients, inputs } = forOneClient(whole, options);
+  return { ...sweepOf(trace, { ...inputs, config: { ttl } }), otherClients };
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
@@ -64,17 +69,7 @@ export function audit(trace: Trace, options: AuditOptions = {}): Audit {
   };
   return auditOf(trace, {
     ...withDefaults(options),
-    profileOf: (own) => profileOf(own, options.profile),
+    profileOf: (part) => profileOf(part, options.profile),
     configured: settings && configured,
   });
-}
-
-/** What a history would have cost under some policies. */
-export function replayHistory(whole: Trace, options: ReplayOptions = {}): Bill {
-  const { trace, otherClients } = oneClient(whole, options.profile, options.prices);
-  if (otherClients.length > 0)
-    throw new InputError('These logs come from several clients. Choose one with the profile option.');
-  requireReplayable(trace);
-  const work = calibrateWork(trace, { ...withDefaults(options), profile: profileOf(trace, options.profile) });
-  return billFor(work, { window: 'none', ttl: options.ttl, policies: options.policies });
 }

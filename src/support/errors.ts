@@ -1,7 +1,22 @@
-/** A fault in what the user supplied. The message names the cause and the remedy; the CLI exits 2. */
-export class InputError extends Error {
-  override readonly name = 'InputError';
+/** `compactsim` and `compactsim/core` are bundled apart. This gives both the value of whichever was loaded first. */
+export function sharedByEntries<Value>(name: string, value: Value): Value {
+  const shared = globalThis as Record<symbol, Value | undefined>;
+  const key = Symbol.for(`compactsim.${name}`);
+  shared[key] ??= value;
+  return shared[key];
 }
+
+export interface InputError extends Error {
+  readonly name: 'InputError';
+}
+
+/** A fault in what the user supplied. The message names the cause and the remedy; the CLI exits 2. */
+export const InputError: new (message?: string, options?: ErrorOptions) => InputError = sharedByEntries(
+  'InputError',
+  class extends Error {
+    override readonly name = 'InputError';
+  },
+);
 
 const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'it does not exist. Check the path',

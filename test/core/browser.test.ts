@@ -47,8 +47,8 @@ describe('compactsim/core', () => {
     [{ input: -1 }, /rows\[0\]\.input is -1/],
     [{ output: '5' }, /rows\[0\]\.output/],
     [{ cached: 5 }, /rows\[0\]\.cached is not known/],
-    [{ time: '2027-01-01' }, /as a Date/],
-    [{ model: undefined }, /needs a session and a model/],
+    [{ time: '2027-01-01' }, /must be a Date/],
+    [{ model: undefined }, /rows\[0\]\.model is missing/],
   ])('refuses a row with %j', (fault, message) => {
     expect(() => core.traceFromRows([{ ...rows[0], ...fault }])).toThrow(message);
   });

@@ -1,7 +1,7 @@
 import { type ModelPrice, ratesAt } from '../../pricing/model-price.js';
 import { calibrate } from '../calibrate/calibrate.js';
 import { TTL_SECONDS, type Ttl, ttlCache } from '../replay/cache.js';
-import { type Profile, TYPICAL_WORK } from '../replay/profile.js';
+import { type Profile, type Rediscovery, TYPICAL_WORK } from '../replay/profile.js';
 import { emptyWorkload } from '../workload/workload.js';
 import { paybackCalls, priceCompaction } from './one-compaction.js';
 
@@ -13,6 +13,9 @@ export interface LiveSession {
   warm?: boolean;
   ttl?: Ttl;
   price?: ModelPrice;
+  /** In place of the typical ones. */
+  prefixTokens?: number;
+  rediscovery?: Rediscovery;
 }
 
 export interface Outlook {
@@ -31,19 +34,32 @@ export interface Status extends Outlook {
   secondsLeft?: number;
 }
 
-/** What the next call costs, and how soon compacting now would pay back, with typical sizes for the compaction. */
-export function outlookOf({ promptTokens, outputTokens, warm, ttl, price }: LiveSession, profile: Profile): Outlook {
-  if (!price || warm === undefined || !ttl) return {};
-  const context = promptTokens + outputTokens;
+/** The next call's input as things are, and after a compaction, with all that the compaction costs. */
+interface NextCall {
+  keepUsd: number;
+  compactUsd: number;
+}
+
+/** Prices the next call with the cache as it is `now`, and for a warm cache also once it has `expired`. */
+export function nextCallCosts(
+  { promptTokens, outputTokens, warm = false, prefixTokens = TYPICAL_WORK.main.start, rediscovery }: LiveSession,
+  price: ModelPrice,
+  writes: number,
+  profile: Profile,
+): { now: NextCall; expired?: NextCall; droppedTokens: number } {
   const typical = calibrate(emptyWorkload(), profile).assumptions;
-  const assumptions = { ...typical, rediscoveryOutput: TYPICAL_WORK.main.output };
+  const assumptions = {
+    ...typical,
+    rediscovery: rediscovery ?? typical.rediscovery,
+    rediscoveryOutput: TYPICAL_WORK.main.output,
+  };
   const rules = { profile, prices: { priceOf: () => price, webSearchUsd: 0 }, assumptions };
   const moment = {
     billing: { model: '' },
     contextTokens: promptTokens,
     roundTokens: outputTokens,
-    prefixTokens: TYPICAL_WORK.main.start,
-    writes: ttlCache(TTL_SECONDS[ttl]).writes,
+    prefixTokens,
+    writes,
     warm,
   };
   const { kept, compacted, landingTokens } = priceCompaction(moment, rules);
@@ -54,10 +70,29 @@ export function outlookOf({ promptTokens, outputTokens, warm, ttl, price }: Live
       )
     : undefined;
   return {
-    coldUsd: cold?.kept.usd,
-    // The summary is made warm, and its landing is written cold.
-    coldAfterCompactingUsd: cold && compacted.byCause.summaries + cold.compacted.usd - cold.compacted.byCause.summaries,
-    nextCallUsd: kept.usd,
-    paybackCalls: paybackCalls(compacted.usd - kept.usd, context - landingTokens, ratesAt(price, context)),
+    now: { keepUsd: kept.usd, compactUsd: compacted.usd },
+    // The summary is made while the cache is warm, and what follows it is written cold.
+    expired: cold && {
+      keepUsd: cold.kept.usd,
+      compactUsd: compacted.byCause.summaries + cold.compacted.usd - cold.compacted.byCause.summaries,
+    },
+    droppedTokens: promptTokens + outputTokens - landingTokens,
+  };
+}
+
+/** What the next call costs, and how soon compacting now would pay back. */
+export function outlookOf(session: LiveSession, profile: Profile): Outlook {
+  const { promptTokens, outputTokens, warm, ttl, price } = session;
+  if (!price || warm === undefined || !ttl) return {};
+  const { now, expired, droppedTokens } = nextCallCosts(session, price, ttlCache(TTL_SECONDS[ttl]).writes, profile);
+  return {
+    coldUsd: expired?.keepUsd,
+    coldAfterCompactingUsd: expired?.compactUsd,
+    nextCallUsd: now.keepUsd,
+    paybackCalls: paybackCalls(
+      now.compactUsd - now.keepUsd,
+      droppedTokens,
+      ratesAt(price, promptTokens + outputTokens),
+    ),
   };
 }
