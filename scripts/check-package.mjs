@@ -29,7 +29,7 @@ function documented(page, start) {
 if (fromGit) {
   // npx is npm exec, which needs "--" before the package's own arguments.
   const words = documented('README.md', 'npx').slice(1);
-  assert.match(npm(['exec', '--yes', ...words.toSpliced(words.indexOf(source), 0, '--')]), /^\/autocompact \d+k/);
+  assert.match(npm(['exec', '--yes', ...words.toSpliced(words.indexOf(source), 0, '--')]), /^Set \/autocompact \d+k/);
 }
 
 const folder = join(scratch, 'tools/compactsim');
@@ -48,7 +48,7 @@ const { bin } = JSON.parse(readFileSync(join(modules, 'compactsim/package.json')
 const node = (...args) => output(process.execPath, args, { cwd: folder });
 const cli = (...args) => node(join('node_modules/compactsim', bin.compactsim), ...args);
 
-assert.match(cli('--demo'), /^\/autocompact \d+k/);
+assert.match(cli('--demo'), /^Set \/autocompact \d+k/);
 assert.match(cli('run', 'cache-ttl'), /one hour/);
 assert.match(cli('--demo', '--format', 'html'), /<svg/);
 

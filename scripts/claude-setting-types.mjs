@@ -148,5 +148,8 @@ async function ruleFor(union, accepts) {
 const rules = await objectRule({ members: declared.body }, isUsed);
 const target = new URL('../src/clients/claude-code/settings/accepted-values-table.ts', import.meta.url);
 const heading = '// Written by scripts/claude-setting-types.mjs. accepted-values.ts explains the notation.';
-writeFileSync(target, `${heading}\nexport const ACCEPTED_VALUES = ${JSON.stringify(rules)};\n`);
+// The hook events share one long rule, so it is written once.
+const hookEvent = JSON.stringify(rules.hooks['|'][0].PreToolUse);
+const table = JSON.stringify(rules).replaceAll(hookEvent, 'HOOK_EVENT');
+writeFileSync(target, `${heading}\nconst HOOK_EVENT = ${hookEvent};\n\nexport const ACCEPTED_VALUES = ${table};\n`);
 rmSync(home, { recursive: true });

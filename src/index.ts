@@ -7,7 +7,6 @@ import type { Decision } from './core/outlook/decide.js';
 import type { Recommendation } from './core/plan/recommendation.js';
 import type { Bill } from './core/replay/tally.js';
 import type { Trace } from './core/trace/trace.js';
-import { type AdviceOptions, adviceInputs } from './history/advice-inputs.js';
 import * as analyse from './history/analyse.js';
 import * as engine from './history/library/engine.js';
 import {
@@ -21,6 +20,7 @@ import {
   WINDOW,
 } from './history/library/options.js';
 import { readTraces as read } from './history/reading/read.js';
+import type { AdviceOptions } from './history/recommend.js';
 import { advise } from './history/recommend.js';
 import type { ReadOptions } from './ingest/options.js';
 import type { PriceOverrides } from './pricing/overrides.js';
@@ -120,7 +120,7 @@ export function recommend(trace: Trace, options: RecommendOptions = {}): Recomme
   TRACE(trace, 'trace');
   const billing = oneOf(['api', 'plan']);
   fields({ ...CHOICES, current: WINDOW, levers: listOf(TEXT), billing, names: FLAG })(options, 'options');
-  const advice = advise(trace, adviceInputs(trace, { ...options, profile: shippedName(options.profile) }));
+  const advice = advise(trace, { ...options, profile: shippedName(options.profile) });
   return new Names(options.names === true).within(advice.map(({ recommendation }) => recommendation));
 }
 

@@ -36,7 +36,8 @@ export interface Before extends Allowance, Partial<Pick<Comparison, 'priceChange
   movedSubmodules?: string[];
   /** What the old and the new setup cost at the same prices. */
   costs: [before: Cost, after: Cost];
-  usdPerMonth?: number;
+  /** Both, replayed on the same work. Where no input has changed, the old one is not replayed. */
+  replays?: [before: Measurement, after: Measurement];
   /** Reasons why the change fails whatever it costs. */
   objections?: string[];
   /** The change is being accepted, so it is reported and only the ceilings apply. */
@@ -56,9 +57,10 @@ export async function priceSide({ builder, name, layers }: GateWork, files?: Fil
 function comparisonOf(before: Before, after: Side): Comparison {
   const increase = increaseOf(...before.costs);
   const changes = changedInputs(before.inputs, after.inputs);
+  const [monthBefore, monthAfter = 0] = (before.replays ?? [after.result, after.result]).map((one) => one.usdPerMonth);
   return {
     ...increase,
-    increaseUsdPerMonth: before.usdPerMonth && (before.usdPerMonth * increase.increasePercent) / 100,
+    increaseUsdPerMonth: monthBefore && monthAfter - monthBefore,
     priceChangeUsd: before.priceChangeUsd ?? 0,
     changedInputs: changes,
     unpriced: [

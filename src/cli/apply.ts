@@ -1,5 +1,6 @@
 import { CLIENTS } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
+import { PLAN_LEVERS } from '../core/plan/levers/index.js';
 import { planOf } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
 import type { Advice } from '../history/recommend.js';
@@ -72,7 +73,7 @@ interface Target {
 
 async function clientsWithSettings(): Promise<Pick<Target, 'profile' | 'settings'>[]> {
   const all = CLIENTS.flatMap(({ profiles, settings }) =>
-    settings ? settings().then((own) => ({ profile: profiles[0], settings: own })) : [],
+    settings ? settings().then((loaded) => ({ profile: profiles[0], settings: loaded })) : [],
   );
   return Promise.all(all);
 }
@@ -91,15 +92,14 @@ function requireEffect(
     text.startsWith(file.path),
   );
   if (skipped) throw refusal('the change', skipped, 'Mend that and run again, or choose another --scope');
-  for (const change of recommendation.changes) {
-    const [[key, value]] = Object.entries(planOf({ changes: [change] })) as [keyof Config, unknown][];
+  for (const [key, value] of Object.entries(planOf(recommendation)) as [keyof Config, unknown][]) {
     if (after.config[key] === value) continue;
     const winner = after.origins[key];
     const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
     const remedy = winner
       ? 'Remove that and run again. If it is in a settings file, --scope can choose that file'
       : 'Choose another --scope';
-    throw refusal(`the new ${change.lever}`, cause, remedy);
+    throw refusal(`the new ${PLAN_LEVERS.find((lever) => lever.key === key)?.name ?? key}`, cause, remedy);
   }
 }
 
@@ -128,9 +128,8 @@ function otherModelNotes({ profile, settings }: Target, advice: readonly Advice[
 /** What to write to one client's file, once it is known to work. `passedOver` gets why any advice can't be set. */
 function planFor(target: Target, advice: readonly Advice[], passedOver: Set<string>): Step[] {
   const { profile, file, scope } = target;
-  const own = advice.filter(({ recommendation: one }) => one.profile === profile.name && !one.profileAssumed);
-  // Where one window serves every model, the main model decides it.
-  const rows = (profile.hasWindowPerModel ? own : own.slice(0, 1)).flatMap((row) => {
+  const ofClient = advice.filter(({ recommendation: one }) => one.profile === profile.name && !one.profileAssumed);
+  const rows = ofClient.flatMap((row) => {
     try {
       return [{ row, keys: keysFor(target, row) }];
     } catch (error) {
@@ -147,7 +146,7 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
   const changes = file.plan(rows.flatMap(({ keys }) => keys));
   for (const { row } of rows) requireEffect(target, file, changes, row);
   if (changes.length > 0) file.requireReady();
-  return [applyStep(file, changes, scope), () => otherModelNotes(target, own)];
+  return [applyStep(file, changes, scope), () => otherModelNotes(target, ofClient)];
 }
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */

@@ -3,7 +3,7 @@ import { dateOf } from '../core/trace/clock.js';
 import { select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
-import type { OwnSettings } from '../history/own-settings.js';
+import type { MachineSettings } from '../history/machine-settings.js';
 import { type History, readHistory, usualLogPaths } from '../history/reading/read-history.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
@@ -26,11 +26,7 @@ async function read(
 ): Promise<History> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
   if (demo) return { trace: (await import('../clients/claude-code/demo.js')).demoTrace() };
-  const {
-    trace,
-    cache,
-    skippedFiles = [],
-  } = await withProgress((onProgress) =>
+  const { trace, skippedFiles = [] } = await withProgress((onProgress) =>
     readHistory(paths, {
       forExport,
       onProgress,
@@ -42,7 +38,7 @@ async function read(
   );
   if (skippedFiles.length > 0)
     note(skippedLine(skippedFiles, { showsNames: names || process.stderr.isTTY, isAll: trace.threads.length === 0 }));
-  if (trace.threads.length > 0) return { trace, cache };
+  if (trace.threads.length > 0) return { trace };
   if (trace.skipped.brokenLines > 0)
     note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);
   const places = paths.length > 0 ? listSome(paths) : usualLogPaths().join(', ');
@@ -54,14 +50,14 @@ async function read(
 /** The history that the paths and filters name. It is never empty. */
 export async function loadHistory(args: SourceArguments, reading: HistoryReading = {}): Promise<History> {
   const { since, until, project, person } = args;
-  const { trace: whole, cache } = await read(args, reading);
+  const { trace: whole } = await read(args, reading);
   const people = [...new Set(whole.threads.flatMap((thread) => thread.person ?? []))];
   if (person !== undefined && !people.some((name) => name.toLowerCase() === person.toLowerCase()))
     throw new InputError(
       `Nobody in these logs is called "${person}". ${people.length > 0 ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
     );
   const trace = select(whole, { sinceSeconds: since, untilSeconds: until, project, person });
-  if (trace.threads.length > 0) return { trace, cache };
+  if (trace.threads.length > 0) return { trace };
   const chosen = select(whole, { project, person });
   if (chosen.threads.length === 0)
     throw new InputError(
@@ -93,8 +89,11 @@ export async function historyOptions({
 }
 
 /** This machine's settings describe only this machine's history. */
-export async function settingsFor(trace: Trace, { paths, demo }: SourceArguments): Promise<OwnSettings | undefined> {
+export async function settingsFor(
+  trace: Trace,
+  { paths, demo }: SourceArguments,
+): Promise<MachineSettings | undefined> {
   return paths.length === 0 && !demo
-    ? (await import('../history/own-settings.js')).ownSettings(trace, note)
+    ? (await import('../history/machine-settings.js')).machineSettings(trace, note)
     : undefined;
 }

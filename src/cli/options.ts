@@ -105,7 +105,7 @@ export const STUDY_OPTIONS = {
 
 const scope = oneOf('scope', SCOPES, 'Which settings file to change');
 
-export const RECOMMEND_OPTIONS = {
+const PLAN_OPTIONS = {
   current: option('The window in force, if not the one found', (given) => windowOf('current', given)),
   levers: option(`Search only these: ${LEVER_NAMES.join(', ')}`, (given) =>
     given
@@ -115,10 +115,18 @@ export const RECOMMEND_OPTIONS = {
       .filter(Boolean),
   ),
   billing: oneOf('billing', ['api', 'plan'], 'Whether you pay by the token or have a subscription'),
+};
+
+export const RECOMMEND_OPTIONS = {
+  ...PLAN_OPTIONS,
+  explain: flag('Show every window, all the options and the evidence'),
   apply: flag("Write the advice to the client's settings"),
   undo: flag('Take back what --apply wrote'),
   scope,
 };
+
+/** All that decides the advice. */
+export const ADVICE_OPTIONS = { ...SOURCE_OPTIONS, ...STUDY_OPTIONS, ...PLAN_OPTIONS, prices: OUTPUT_OPTIONS.prices };
 
 export const SWEEP_OPTIONS = {
   windows: option('Windows to price, such as 100k,200k,auto,1M', (given) =>

@@ -12,8 +12,6 @@ export interface Wording {
   window(window: number): string;
   /** A longer form to paste, such as part of a request. */
   snippet?(window: number): string;
-  /** Setting it takes more than a line, so the report shows the settings to write. */
-  showsSettings?: boolean;
   /** Anything else that setting it takes. */
   caveat?: string;
   /** What to paste for a priced option. Names are undefined where they may not be shown. */

@@ -8,7 +8,7 @@ import type { Trace } from '../core/trace/trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { PriceList } from '../pricing/price-list.js';
 import { oneClient, profileOf, settingNameIn } from './choose-client.js';
-import type { OwnSettings } from './own-settings.js';
+import type { MachineSettings } from './machine-settings.js';
 
 /** What every analysis of a history takes. */
 export interface HistoryOptions {
@@ -29,7 +29,7 @@ export interface Sweep extends WindowSweep {
 }
 
 export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | 'session' | 'names'> {
-  settings?: OwnSettings;
+  settings?: MachineSettings;
 }
 
 /** Fills in the published prices, and gives a model that was named by an alias its full id. */

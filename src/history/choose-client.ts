@@ -1,9 +1,11 @@
-import { greatest, max, range, sort } from 'd3-array';
+import { greatest, sort } from 'd3-array';
 import type { ClientProfile } from '../clients/client.js';
 import { clientOf, clientWith, profileFor, profileNamed } from '../clients/index.js';
+import type { Period } from '../core/audit/period.js';
+import { inPeriod, periodOf } from '../core/audit/period.js';
 import { rateFinder } from '../core/audit/spend.js';
 import { busiestModel } from '../core/calibrate/work.js';
-import { byClient } from '../core/trace/select.js';
+import { byClient, select } from '../core/trace/select.js';
 import type { Thread, Trace } from '../core/trace/trace.js';
 import { isBilled, tokensAt } from '../core/trace/trace.js';
 import type { Prices } from '../pricing/billing.js';
@@ -12,25 +14,19 @@ import { canonicalModel } from '../pricing/model-id.js';
 import { PriceList } from '../pricing/price-list.js';
 import { allTokens, usdOf } from '../pricing/tokens.js';
 import { stringOf, valueAt } from '../support/json.js';
-import { DAY_SECONDS } from '../support/time.js';
 
-const RECENT_SECONDS = 30 * DAY_SECONDS;
-
-/** One history for each client, by what it cost in the last 30 days, dearest first. Where most of a client's work has no price, all go by tokens. */
-export function mainClientFirst(whole: Trace, prices: Prices = new PriceList()): Trace[] {
+/** One history for each client, by what it cost in the period, dearest first. Where most of a client's work has no price, all go by tokens. */
+export function mainClientFirst(whole: Trace, prices: Prices = new PriceList(), period?: Period): Trace[] {
   const traces = byClient(whole);
   if (traces.length < 2) return traces;
-  const { calls } = whole;
-  const since =
-    (max(whole.threads, ({ start, end }) =>
-      max(range(start, end), (row) => (isBilled(calls, row) ? calls.time[row] : 0)),
-    ) ?? 0) - RECENT_SECONDS;
+  const billed = inPeriod(whole, period ?? periodOf(whole));
+  const { calls } = billed;
   const ratesOf = rateFinder(whole, withStandIns(prices));
   const spends = traces.map((trace) => {
     const spend = { trace, usd: 0, tokens: 0, unpricedTokens: 0 };
-    for (const { start, end } of trace.threads) {
+    for (const { start, end } of select(billed, { client: trace.threads[0].log.client }).threads) {
       for (let row = start; row < end; row++) {
-        if (!isBilled(calls, row) || calls.time[row] < since) continue;
+        if (!isBilled(calls, row)) continue;
         const [rates, tokens] = [ratesOf(row), tokensAt(calls, row)];
         spend.tokens += allTokens(tokens);
         if (rates) spend.usd += usdOf(tokens, rates);

@@ -1,12 +1,31 @@
-import { clientOf } from '../clients/index.js';
+import { clientOf, clientWith } from '../clients/index.js';
+import { activityOf } from '../core/audit/activity.js';
 import { historyFacts } from '../core/audit/history.js';
-import { logsOf, personOf } from '../core/plan/person.js';
+import type { Period } from '../core/audit/period.js';
+import { inPeriod, periodOf } from '../core/audit/period.js';
+import { LEVER_NAMES } from '../core/plan/levers/index.js';
+import { peopleOf } from '../core/plan/person.js';
+import type { PlanOptions } from '../core/plan/recommend.js';
 import { recommend } from '../core/plan/recommend.js';
 import type { Recommendation } from '../core/plan/recommendation.js';
-import { byPerson, select } from '../core/trace/select.js';
+import { countEndedEarly } from '../core/plan/team.js';
+import type { WindowSetting } from '../core/replay/profile.js';
+import { checkWindow } from '../core/replay/profile.js';
+import { hasSeveralPeople } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
-import type { ClientInputs } from './advice-inputs.js';
-import { profileOf, settingNameIn } from './choose-client.js';
+import { withStandIns } from '../pricing/derived-prices.js';
+import { canonicalModel } from '../pricing/model-id.js';
+import { InputError } from '../support/errors.js';
+import { suggest } from '../support/suggest.js';
+import type { HistoryOptions } from './analyse.js';
+import { withDefaults } from './analyse.js';
+import { mainClientFirst, profileOf, settingNameIn } from './choose-client.js';
+import type { MachineSettings } from './machine-settings.js';
+
+export interface AdviceOptions extends HistoryOptions, Pick<PlanOptions, 'levers' | 'billing'> {
+  /** The window in force, in place of the one found in the settings or the logs. */
+  current?: WindowSetting;
+}
 
 /** A recommendation, and how the client's settings name its model. */
 export interface Advice {
@@ -14,40 +33,65 @@ export interface Advice {
   settingName: string;
 }
 
-function adviceForClient(whole: Trace, { options, models }: ClientInputs, withChoices: boolean): Advice[] {
-  const choices = { ...options, profile: profileOf(whole, options.profile) };
-  const about = {
-    history: historyFacts(whole, options.prices),
-    profileAssumed: options.profile === undefined && clientOf(whole).assumedProfile !== undefined,
-  };
-  if (!models) {
-    const team = byPerson(whole).map((trace) => {
-      const logs = logsOf(trace, choices);
-      return personOf(logs, { ...choices, model: options.model ?? logs.recent.models[0]?.model ?? '' });
-    });
-    const recommendation = recommend(team, {
-      ...options,
-      withChoices,
-      about: { ...about, share: 1, overridingProjects: [] },
-    });
-    return [{ recommendation, settingName: settingNameIn(whole, recommendation.model) }];
-  }
-  const allLogs = logsOf(whole, choices);
-  return models.map(({ share, overridingProjects, settingName, ...inputs }, i) => {
-    const threads = whole.threads.filter(({ project }) => !overridingProjects.includes(project ?? ''));
-    const isWhole = threads.length === whole.threads.length || threads.length === 0;
-    const person = personOf(isWhole ? allLogs : logsOf({ ...whole, threads }, choices), { ...choices, ...inputs });
-    const recommendation = recommend([person], {
-      ...options,
-      isOtherModel: i > 0,
-      withChoices: withChoices && i === 0,
-      about: { ...about, share, overridingProjects, obstacle: threads.length === 0 ? 'all overridden' : undefined },
-    });
-    return { recommendation, settingName };
-  });
+/** The period that all clients share, unless the one that was asked for has no work in it. */
+export function periodFor(trace: Trace, shared: Period | undefined): Period | undefined {
+  return inPeriod(trace, shared).threads.length > 0 ? shared : periodOf(trace);
 }
 
-/** The advice for each client, the main one first. It depends on nothing but its arguments, so it can be kept. */
-export function advise(whole: Trace, inputs: readonly ClientInputs[], { forPage = false } = {}): Advice[] {
-  return inputs.flatMap((one, i) => adviceForClient(select(whole, { client: one.client }), one, forPage && i === 0));
+/** The profile of a client that writes logs picks that client. Any other profile is for logs that name none. */
+function clientsToAdvise(whole: Trace, period: Period | undefined, { profile, prices }: AdviceOptions): Trace[] {
+  const all = mainClientFirst(whole, prices, period);
+  const picked = profile === undefined ? undefined : clientWith(profile);
+  const named = all.filter((trace) => clientOf(trace) === picked && !picked.assumedProfile);
+  if (named.length > 0 || all.length === 1) return named.length > 0 ? named : all;
+  return all.filter((trace) => inPeriod(trace, period).threads.length > 0);
+}
+
+/** The advice for each client with work in the period, the main one first. */
+export function advise(
+  whole: Trace,
+  given: AdviceOptions & Pick<PlanOptions, 'detail'> = {},
+  machine?: MachineSettings,
+): Advice[] {
+  const options = withDefaults(given);
+  const { prices, model, levers = [], detail } = options;
+  if (model && !withStandIns(prices).priceOf({ model }))
+    throw new InputError(`${model} has no price. Check its name, or give its rates with --prices.`);
+  const unknown = levers.find((name) => !LEVER_NAMES.includes(name));
+  if (unknown !== undefined) throw new InputError(`There is no lever "${unknown}". ${suggest(unknown, LEVER_NAMES)}`);
+  const shared = periodOf(whole);
+  return clientsToAdvise(whole, shared, options).flatMap((trace, i, traces) => {
+    // Beside another client's logs, a model or profile applies only to the client that can run it.
+    const client = clientOf(trace);
+    const isAlone = traces.length === 1;
+    const named = isAlone || client.assumedProfile ? options.profile : undefined;
+    const profile = profileOf(trace, named);
+    const current = i === 0 ? options.current : undefined;
+    if (current !== undefined) checkWindow(current, profile);
+    const period = periodFor(trace, shared);
+    const settings = client.assumedProfile ? undefined : machine?.of(profile.name);
+    const people = peopleOf(trace, {
+      profile,
+      prices,
+      period,
+      settings,
+      current,
+      rediscovery: options.rediscovery,
+      model: model && (isAlone || client.runs(canonicalModel(model))) ? model : undefined,
+    });
+    const billed = people.length === 1 ? people[0].billed.trace : inPeriod(trace, period);
+    const about = {
+      history: historyFacts(billed, prices, activityOf(billed, { byCalendar: true })),
+      profileAssumed: named === undefined && client.assumedProfile !== undefined,
+      peopleEndedEarly: hasSeveralPeople(trace) ? countEndedEarly(trace, period) : undefined,
+    };
+    const recommendations = recommend(people, about, {
+      ...options,
+      detail: i > 0 && detail === 'page' ? 'full' : detail,
+    });
+    return recommendations.map((recommendation) => {
+      const name = people[0].models.find((one) => one.model === recommendation.model)?.name ?? recommendation.model;
+      return { recommendation, settingName: settings?.settingName(name) ?? settingNameIn(trace, name) };
+    });
+  });
 }

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import { clientWith, profileNamed } from '../clients/index.js';
+import { group } from 'd3-array';
+import { clientWith } from '../clients/index.js';
 import { planOf } from '../core/plan/recommendation.js';
 import { DISK, thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
@@ -12,20 +13,20 @@ export interface Rollout {
   text: string;
 }
 
-/** For each plan that is a team's, or whose client has no one line to type. */
-export async function rolloutsFor(advice: readonly Advice[], isOwn: boolean): Promise<Rollout[]> {
+/** For each plan that is advised. */
+export async function rolloutsFor(advice: readonly Advice[], isThisMachine: boolean): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
-  const where = isOwn ? thisMachine(process.cwd()) : { cwd: undefined, home: undefined, env: {}, files: DISK };
-  for (const { recommendation, settingName } of advice) {
-    const { profile, evidence, action, profileAssumed } = recommendation;
-    const isWanted = evidence?.people || profileNamed(profile).wording.showsSettings;
-    if (!isWanted || action !== 'set' || profileAssumed || rollouts.some((one) => one.profile === profile)) continue;
+  const where = isThisMachine ? thisMachine(process.cwd()) : { cwd: undefined, home: undefined, env: {}, files: DISK };
+  const known = advice.filter(({ recommendation }) => !recommendation.profileAssumed);
+  for (const [profile, rows] of group(known, ({ recommendation }) => recommendation.profile)) {
+    const { evidence, action } = rows[0].recommendation;
+    if (action !== 'set') continue;
     const settings = await clientWith(profile).settings?.();
     if (!settings) continue;
     const { path, editor } = settings.file('user', where);
     const { file, keysFor = settings.keysFor } = evidence?.people ? settings.forTeam : { file: basename(path) };
     try {
-      const keys = keysFor(planOf(recommendation), settingName, where);
+      const keys = rows.flatMap((row) => keysFor(planOf(row.recommendation), row.settingName, where));
       rollouts.push({
         profile,
         file,

@@ -22,14 +22,7 @@ const CHECKSUM_BYTES = 4;
 const ENTRY_NAME = /^([0-9a-f]{32})\./;
 const OWNER_ONLY = { folder: 0o700, file: 0o600 };
 
-type Kind = 'batches' | 'logs' | 'result';
-export type KeyPart = string | NodeJS.ArrayBufferView;
-
-function keyOf(parts: readonly KeyPart[]): string {
-  const hash = createHash('sha256');
-  for (const part of parts) hash.update(part);
-  return hash.digest('hex');
-}
+type Kind = 'batches' | 'logs';
 
 /** The cache only saves time, so no failure of it stops a run. */
 async function attempt<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
@@ -73,7 +66,10 @@ export class ReadCache {
     private readonly files: readonly LogFile[],
     options: FileOptions,
   ) {
-    this.name = keyOf([JSON.stringify([places.toSorted(), options])]).slice(0, 32);
+    this.name = createHash('sha256')
+      .update(JSON.stringify([places.toSorted(), options]))
+      .digest('hex')
+      .slice(0, 32);
   }
 
   /** Adds the files that have not changed, and gives those that have to be read. */
@@ -95,22 +91,10 @@ export class ReadCache {
     if (bytes < LEAST_BYTES) await attempt(() => this.remove(this.name));
     else if (this.isOutdated || newBytes > SHARE_WORTH_WRITING * bytes)
       await attempt(async () => {
-        rmSync(this.pathOf(this.name, 'result'), { force: true });
         await this.write('logs', JSON.stringify([...stamped]));
         await this.write('batches', withChecksum(runsOf(whole)));
       });
     await attempt(() => this.sweep());
-  }
-
-  /** Does some work, unless all that it depends on is as it was the last time. */
-  async recall<Result>(dependsOn: () => KeyPart[], work: () => Result): Promise<Result> {
-    if (!existsSync(this.pathOf(this.name, 'batches'))) return work();
-    const key = keyOf(dependsOn());
-    const last = await this.stored<{ key: string; result: Result }>('result');
-    if (last?.key === key) return last.result;
-    const result = work();
-    await attempt(() => this.write('result', withChecksum({ key, result })));
-    return result;
   }
 
   private stored<Value>(kind: Kind): Promise<Value | undefined> {

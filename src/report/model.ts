@@ -46,8 +46,8 @@ export interface Table {
   rows: Record<string, Cell>[];
   /** The column to draw a bar for. */
   bar?: string;
-  /** It reads as a list, so a terminal leaves out its headings. */
-  isList?: boolean;
+  /** It stands among sentences, so a terminal sets it in from them. */
+  isIndented?: boolean;
   /** A page folds it under its title. */
   isDetail?: boolean;
 }
@@ -101,7 +101,7 @@ export type Block =
   | Findings
   | { kind: 'lead'; text: string; aside?: string }
   | { kind: 'headline'; text: string; aside?: string; tone?: 'good' | 'bad' }
-  | { kind: 'text'; title?: string; lines: string[]; quiet?: boolean }
+  | { kind: 'text'; title?: string; lines: string[]; quiet?: boolean; isLead?: boolean }
   | { kind: 'code'; title?: string; text: string }
   | Table
   | Chart
@@ -142,7 +142,7 @@ export function cellText(cell: Cell, format?: Column['format']): string {
 export type Line = string | false | undefined;
 
 /** Lines, with the ones that don't apply left out. */
-export function textBlock(lines: Line[], options: { title?: string; quiet?: boolean } = {}): Block[] {
+export function textBlock(lines: Line[], options: { title?: string; quiet?: boolean; isLead?: boolean } = {}): Block[] {
   const kept = lines.filter((line) => typeof line === 'string' && line !== '') as string[];
   return kept.length > 0 ? [{ kind: 'text', lines: kept, ...options }] : [];
 }

@@ -2,7 +2,15 @@ import { groups, least } from 'd3-array';
 import { CUSTOM_MODEL } from '../pricing/model-id.js';
 import { TOKEN_CLASSES } from '../pricing/tokens.js';
 import type { BreakEven, ScenarioResult, VariantResult } from '../scenario/result.js';
-import { formatChange, formatPercent, formatUsd, formatWindow, listSome, plural } from '../support/format.js';
+import {
+  formatChange,
+  formatDates,
+  formatPercent,
+  formatUsd,
+  formatWindow,
+  listSome,
+  plural,
+} from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
 import {
   CAUSE_LABELS,
@@ -44,14 +52,14 @@ const COLUMNS: Column[] = [
 
 function rowOf(
   scenario: string,
-  { byCause, tokens, spread, assumed, unpriced, ...own }: VariantResult,
+  { byCause, tokens, spread, assumed, unpriced, ...one }: VariantResult,
 ): Table['rows'][number] {
-  const usd = own.usd > 0 || unpriced.length === 0 ? own.usd : undefined;
+  const usd = one.usd > 0 || unpriced.length === 0 ? one.usd : undefined;
   return {
     scenario,
-    ...own,
+    ...one,
     usd,
-    setting: own.trigger === null ? 'none' : formatWindow(own.window),
+    setting: one.trigger === null ? 'none' : formatWindow(one.window),
     ...tokens,
     ...causeCells(byCause),
     lowUsd: spread?.[0],
@@ -83,11 +91,11 @@ function cheapestLines(workloads: readonly VariantResult[][]): string[] {
   });
 }
 
-function ownEffectLine({ name, changePercent, policyChangePercent }: VariantResult): string | false {
+function policyEffectLine({ name, changePercent, policyChangePercent }: VariantResult): string | false {
   const differs = policyChangePercent !== undefined && Math.abs(policyChangePercent - changePercent) >= 0.5;
   return (
     differs &&
-    `"${name}" has the default window behind it. Against the same variant with that window and no other policy, its change is ${formatChange(policyChangePercent)}.`
+    `"${name}" has a window behind it. Against the same variant with that window and no other policy, its change is ${formatChange(policyChangePercent)}.`
   );
 }
 
@@ -95,7 +103,7 @@ function ownEffectLine({ name, changePercent, policyChangePercent }: VariantResu
 function anyOf(values: readonly string[]): string {
   const parts = values.map((value) => value.split(/(?=, )/, 2));
   const [[, remark = '']] = parts;
-  const isShared = parts.every(([, own = '']) => own === remark);
+  const isShared = parts.every(([, one = '']) => one === remark);
   const shown = (isShared ? parts.map(([value]) => value) : values).slice(0, MAX_ASSUMED_VALUES);
   return `${shown.join(' or ')}${shown.length < values.length ? ' or others' : ''}${isShared ? remark : ''}`;
 }
@@ -119,6 +127,7 @@ function scenarioBlocks({
   otherClients,
   timelines,
   history,
+  period,
   ignored,
 }: ScenarioResult): Block[] {
   const rows = variants.map((variant) => ({
@@ -126,7 +135,7 @@ function scenarioBlocks({
     name: `${variant.name}${variant.feasible ? '' : ' (infeasible)'}`,
   }));
   const unpriced = [...new Set(variants.flatMap((variant) => variant.unpriced))];
-  const workloads = groups(variants, ({ workload }) => workload).map(([, own]) => own);
+  const workloads = groups(variants, ({ workload }) => workload).map(([, one]) => one);
   const having = (problem: VariantResult['problem'], reason: string): string | false => {
     const names = variants.filter((variant) => variant.problem === problem).map((variant) => `"${variant.name}"`);
     return names.length > 0 && `Infeasible, since ${reason}: ${listSome(names)}.`;
@@ -139,7 +148,7 @@ function scenarioBlocks({
       text: name,
       aside: [
         `${synthetic ? 'synthetic' : 'recorded'} workload${models.size === 1 && !models.has(CUSTOM_MODEL) ? ` on ${variants[0].model}` : ''}`,
-        history && sizeOf(history),
+        period ? formatDates(period) : history && sizeOf(history),
       ]
         .filter(Boolean)
         .join(', '),
@@ -154,7 +163,7 @@ function scenarioBlocks({
         : []),
       ...ignored.map((text) => `${text}.`),
       breakEven && breakEvenLine(breakEven),
-      ...variants.slice(0, MAX_BARS).map(ownEffectLine),
+      ...variants.slice(0, MAX_BARS).map(policyEffectLine),
       having('overflows', "a context overflows the model's limit"),
       having('thrashes', 'compactions would follow one another with no room to work'),
       unpriced.length > 0 &&

@@ -13,12 +13,13 @@ import {
   TOKEN_COLUMNS,
   timelineChart,
 } from './parts.js';
+import type { WindowMarks } from './windows.js';
 import { caveatLine, curveChart, windowCauseChart, windowTable } from './windows.js';
 
-export function sweepReport({ timelines, ...sweep }: Sweep): Report {
+export function sweepReport({ timelines, ...sweep }: Sweep, marks?: WindowMarks): Report {
   const { windows, calibration, history, pricedLike } = sweep;
   const cheapest = windows.find(({ thrashes, changePercent }) => thrashes === 0 && changePercent === 0);
-  const table = windowTable(windows, cheapest);
+  const table = windowTable(windows, cheapest, marks);
   const hasUnpriced = windows.some(({ unpriced }) => unpriced.length > 0);
   const markers = cheapest ? [{ x: cheapest.window, label: `cheapest: ${formatWindow(cheapest.window)}` }] : [];
   const cost = cheapest && !pricedLike ? `, at ${formatUsd(cheapest.usd)}` : '';
@@ -39,6 +40,11 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
       ]),
       curveChart(windows, { markers }),
       table,
+      ...textBlock([
+        marks &&
+          marks.advised !== cheapest?.window &&
+          'The advice can differ from the cheapest row. It allows for timing luck, for heavier re-discovery and for longer sessions to come, and it is priced on recent work under your settings.',
+      ]),
       ...tableBlock({
         columns: [{ key: 'label', label: 'Window', format: 'tokens' }, ...TOKEN_COLUMNS],
         rows: hasUnpriced ? table.rows : [],
@@ -48,13 +54,7 @@ export function sweepReport({ timelines, ...sweep }: Sweep): Report {
         blocks: [windowCauseChart(windows.slice(0, 30)), timelineChart(timelines), ...assumptionsTable(calibration)],
       },
       ...textBlock(
-        [
-          'A few percent between neighbours is timing luck; compactsim recommend allows for it.',
-          caveatLine(windows),
-          `${sizeOf(history)}.`,
-          ...calibrationLines(calibration),
-          ...omissions(history),
-        ],
+        [caveatLine(windows), `${sizeOf(history)}.`, ...calibrationLines(calibration), ...omissions(history)],
         { quiet: true },
       ),
     ],

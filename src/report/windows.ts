@@ -16,7 +16,13 @@ export function caveatLine(rows: readonly { extrapolated: boolean }[]): Line {
   return rows.some((row) => row.extrapolated) && '"Beyond your logs" marks a window that no logged context grew to.';
 }
 
-export function windowTable(rows: readonly WindowRow[], cheapest: WindowRow | undefined): Table {
+/** The window that the plan advises, and the one in force. */
+export interface WindowMarks {
+  advised: number;
+  current: number;
+}
+
+export function windowTable(rows: readonly WindowRow[], cheapest: WindowRow | undefined, marks?: WindowMarks): Table {
   return {
     kind: 'table',
     bar: 'usd',
@@ -37,7 +43,14 @@ export function windowTable(rows: readonly WindowRow[], cheapest: WindowRow | un
         usd: isPriced ? row.usd : undefined,
         changePercent: row.changePercent,
         compactions: row.compactions,
-        note: [...(row === cheapest ? ['cheapest'] : []), ...caveatOf(row)].join(', '),
+        note: [
+          row === cheapest && 'cheapest',
+          row.window === marks?.advised && 'advised',
+          row.window === marks?.current && 'now',
+          ...caveatOf(row),
+        ]
+          .filter(Boolean)
+          .join(', '),
         waitSeconds: row.waitSeconds,
         above200kPercent: (100 * row.callsAbove200k) / row.calls || 0,
         ...row.tokens,
@@ -53,10 +66,10 @@ function chartable<Row extends { thrashes: boolean | number }>(rows: readonly Ro
   return calm.length > 1 ? calm : rows;
 }
 
-export function curveChart(rows: readonly (WindowRow | CurveRow)[], extras: Partial<Chart>, scale = 1): Chart {
+export function curveChart(rows: readonly (WindowRow | CurveRow)[], extras: Partial<Chart>): Chart {
   const points = sort(chartable(rows), ({ window }) => window).flatMap((row) => {
-    const [low, high] = 'lowUsd' in row ? [row.lowUsd, row.highUsd].map((usd) => usd && usd * scale) : [];
-    return row.usd ? [{ x: row.window, y: row.usd * scale, low, high }] : [];
+    const [low, high] = 'lowUsd' in row ? [row.lowUsd, row.highUsd] : [];
+    return row.usd ? [{ x: row.window, y: row.usd, low, high }] : [];
   });
   return {
     kind: 'chart',

@@ -11,6 +11,6 @@ export interface LoadOptions {
 
 export interface RunOptions extends LoadOptions {
   timelines?: boolean;
-  /** A history to replay the variants on, in place of the scenario's own workload. */
+  /** A history to replay the variants on, in place of the scenario's workload. They start from the plan's period and config. */
   on?: Trace;
 }

@@ -1,4 +1,5 @@
 import type { HistoryFacts } from '../core/audit/history.js';
+import type { Period } from '../core/audit/period.js';
 import type { Timeline } from '../core/audit/timeline.js';
 import type { Cause } from '../core/replay/tally.js';
 import type { Tokens } from '../pricing/tokens.js';
@@ -8,7 +9,7 @@ export interface Measurement {
   /** Tokens and extras together. */
   usd: number;
   byCause: Record<Cause | 'penalty' | 'waiting', number>;
-  /** By the last 30 days of the traces. Missing for synthetic work, and for under a week. */
+  /** By the traces' period, as a plan takes it. Missing for synthetic work, and for under a week. */
   usdPerMonth?: number;
   tokens: Tokens;
   calls: number;
@@ -63,6 +64,8 @@ export interface ScenarioResult {
   name: string;
   description?: string;
   synthetic: boolean;
+  /** The dates that are priced, where the scenario ran on a person's logs. */
+  period?: Period;
   /** Of the first variant's traces. */
   history?: HistoryFacts;
   /** Lines and files of the traces that could not be used. */

@@ -1,5 +1,7 @@
 import { sum } from 'd3-array';
 import { replayedTimeline } from '../core/audit/timeline.js';
+import type { Config } from '../core/config/config.js';
+import type { MachineSettings } from '../history/machine-settings.js';
 import { DISK, type Files } from '../settings/surroundings.js';
 import { describeCache } from './assumptions.js';
 import { findBreakEven } from './break-even.js';
@@ -8,12 +10,13 @@ import type { Layer } from './language/layers.js';
 import { loadScenario, type Scenario } from './language/load.js';
 import type { WorkloadKeys } from './language/schema.js';
 import { mistakeAt } from './language/validate.js';
-import { measure } from './measure.js';
+import { addMeasurements, measure } from './measure.js';
+import { onLogs } from './on-logs.js';
 import type { RunOptions } from './options.js';
-import { onOwnLogs } from './own-logs.js';
 import type { ScenarioFiles } from './repository.js';
 import type { Measurement, ScenarioResult, VariantResult } from './result.js';
 import { buildVariant, type Variant } from './variant.js';
+import type { PersonalLogs } from './work.js';
 import { WorkCache } from './work.js';
 
 const MAX_TIMELINES = 4;
@@ -26,7 +29,7 @@ export class VariantBuilder {
   private readonly isOnHistory: boolean;
   private first: WorkloadKeys | undefined;
 
-  constructor(scenario: Scenario, options: Partial<ScenarioFiles> & Pick<RunOptions, 'on'> = {}) {
+  constructor(scenario: Scenario, options: Partial<ScenarioFiles> & { on?: PersonalLogs } = {}) {
     this.scenario = scenario;
     this.from = { folder: scenario.folder, files: DISK, ...options };
     this.cache = new WorkCache(this.from, options.on);
@@ -44,7 +47,7 @@ export class VariantBuilder {
     if (this.isOnHistory && JSON.stringify(workload) !== JSON.stringify(this.first))
       fail('this scenario varies its workload, and --on puts your logs in the place of that. Run it without --on');
     if (!workload.traces !== !this.first.traces)
-      fail("recorded and synthetic work can't be compared. Give each a scenario of its own");
+      fail("recorded and synthetic work can't be compared. Give each a scenario of its row");
     return read;
   }
 
@@ -86,16 +89,32 @@ export function resultOf(
   };
 }
 
-export async function runScenario(given: string | object, options: RunOptions = {}): Promise<ScenarioResult> {
+export async function runScenario(
+  given: string | object,
+  options: RunOptions = {},
+  machine?: MachineSettings,
+): Promise<ScenarioResult> {
   const loaded = loadScenario(given, options);
-  const logs = options.on && onOwnLogs(loaded, options.on);
+  const logs = options.on && onLogs(loaded, options.on, machine);
   const scenario = logs?.scenario ?? loaded;
-  const builder = new VariantBuilder(scenario, { on: logs?.trace });
+  const builder = new VariantBuilder(scenario, { on: logs?.logs });
+  const team = logs?.team.map((on) => new VariantBuilder(scenario, { on })) ?? [];
+  /** Each person of a team starts from their config, and a size that was searched for is the same for all. */
+  const measured = async (layers: Layer[], variant: Variant, changes?: Config): Promise<Measurement> => {
+    if (team.length === 0) return measure(variant, changes).measurement;
+    const { window, trigger } = variant.config;
+    const found = { values: { policy: trigger === undefined ? { window } : { trigger } }, placeOf: () => 'the search' };
+    const parts = [];
+    for (const one of team)
+      parts.push(measure(await one.variant(variant.isSearched ? [...layers, found] : layers), changes).measurement);
+    return addMeasurements(parts);
+  };
   const { name, description } = scenario;
   const result: ScenarioResult = {
     name,
     description,
     synthetic: true,
+    period: logs?.logs.period,
     skipped: 0,
     otherClients: logs?.otherClients ?? [],
     ignored: [],
@@ -108,14 +127,14 @@ export async function runScenario(given: string | object, options: RunOptions = 
     // Where only the variants differ in their work, that difference is the question being asked.
     const key = scenario.hasMatrix ? JSON.stringify(variant.keys.workload) : '';
     const first = firsts.get(key);
-    const own = {
-      ...resultOf(source.name, variant, measure(variant).measurement, first?.usd),
+    const row = {
+      ...resultOf(source.name, variant, await measured(source.layers, variant), first?.usd),
       workload: first?.workload ?? firsts.size,
     };
-    if (!first) firsts.set(key, own);
-    else if (first.trigger !== own.trigger && variant.hasWindowBehindPolicies)
-      own.policyChangePercent = 100 * (own.usd / measure(variant, { policies: [] }).measurement.usd - 1);
-    result.variants.push(own);
+    if (!first) firsts.set(key, row);
+    else if (first.trigger !== row.trigger && variant.hasWindowBehindPolicies)
+      row.policyChangePercent = 100 * (row.usd / (await measured(source.layers, variant, { policies: [] })).usd - 1);
+    result.variants.push(row);
     const { recorded } = variant.work;
     result.synthetic &&= recorded?.history.synthetic ?? true;
     result.history ??= recorded?.history;
@@ -127,7 +146,7 @@ export async function runScenario(given: string | object, options: RunOptions = 
   }
   result.breakEven = await findBreakEven(
     scenario,
-    async (layers) => measure(await builder.variant(layers)).measurement.usd,
+    async (layers) => (await measured(layers, await builder.variant(layers))).usd,
   );
   return result;
 }

@@ -17,7 +17,7 @@ import { PriceList } from '../pricing/price-list.js';
 import { tokensIn } from '../pricing/text-size.js';
 import { noTokens, usdOf } from '../pricing/tokens.js';
 import { InputError } from '../support/errors.js';
-import { formatWindow } from '../support/format.js';
+import { formatTokens, formatWindow } from '../support/format.js';
 import type { Assume } from './assumptions.js';
 import { assumptionsOf, describeCache } from './assumptions.js';
 import type { ReadVariant } from './configure.js';
@@ -42,6 +42,8 @@ export interface Variant extends ReadVariant, Setup {
   /** The defaults that stand in for keys which the scenario leaves out. */
   assumed: Map<string, string>;
   counterUsd: CounterPrices;
+  /** Its window or trigger was found by a search. */
+  isSearched: boolean;
   /** It names policies, and has the client's default window behind them. */
   hasWindowBehindPolicies: boolean;
   /** The best size to compact at, as a change to its config. */
@@ -81,14 +83,37 @@ function requirePriced({ keys, placeOf }: ReadVariant, prices: Prices): void {
 }
 
 /** What files have grown by since the traces were recorded is added to every context. */
-function contextChange({ keys: { context = {} }, agent }: ReadVariant, work: ScenarioWork): ContextChange | undefined {
+function contextChange(
+  { keys: { context = {} }, agent }: ReadVariant,
+  work: ScenarioWork,
+  assume: Assume,
+): ContextChange | undefined {
+  const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(work.mainModel));
   const grown = (bytes: number | undefined, recorded: number): number =>
-    bytes === undefined ? 0 : tokensIn(bytes - recorded, 'text', canonicalModel(work.mainModel));
+    bytes === undefined ? 0 : tokensOf(bytes - recorded);
+  /** No more can be cut than there is, where the files or the logs show how much that is. */
+  const asked = (key: 'instructionTokens' | 'skillTokens', bytes: number | undefined): number => {
+    const { [key]: tokens = 0 } = context;
+    if (bytes === undefined || tokens >= -tokensOf(bytes)) return tokens;
+    return assume(
+      `context.${key}`,
+      undefined,
+      -tokensOf(bytes),
+      (all) => `-${formatTokens(-all)}, which is all that there is`,
+    );
+  };
+  const { instructionBytes = 0, mostBytes } = work.recorded ?? {};
   const change = {
     instructionTokens:
-      (context.instructionTokens ?? 0) +
-      grown(agent.instructionBytes, context.recordedBytes ?? work.recorded?.instructionBytes ?? 0),
-    skillTokens: (context.skillTokens ?? 0) + grown(agent.skillBytes, context.recordedSkillBytes ?? 0),
+      asked('instructionTokens', agent.instructionBytes ?? (mostBytes?.instructions || undefined)) +
+      grown(agent.instructionBytes, context.recordedBytes ?? instructionBytes),
+    skillTokens:
+      asked(
+        'skillTokens',
+        mostBytes?.skills
+          ? mostBytes.skills + Math.max(0, (agent.skillBytes ?? 0) - (context.recordedSkillBytes ?? 0))
+          : undefined,
+      ) + grown(agent.skillBytes, context.recordedSkillBytes ?? 0),
     toolTokens: context.toolTokens ?? 0,
   };
   return Object.values(change).some(Boolean) ? change : undefined;
@@ -97,6 +122,7 @@ function contextChange({ keys: { context = {} }, agent }: ReadVariant, work: Sce
 /** All of a variant's config but its window and policies, which depend on the model's limit under the rest. */
 function configOf(read: ReadVariant, work: ScenarioWork, prices: Prices, assume: Assume): Config {
   const { keys, agent } = read;
+  const inForce = work.recorded?.inForce;
   const { ttl, missRate, subagentTtl = ttl === 'none' ? ttl : undefined } = keys.cache ?? {};
   for (const key of work.recorded ? [] : (['start', 'growth', 'output', 'gap'] as const))
     assume(
@@ -107,11 +133,12 @@ function configOf(read: ReadVariant, work: ScenarioWork, prices: Prices, assume:
     );
   if (ttl === undefined && work.cache.main) assume('cache.ttl', undefined, work.cache.main, describeCache);
   return {
+    ...inForce,
     ...agent.config,
-    subagentModel: keys.subagentModel,
-    context: contextChange(read, work),
-    ttl,
-    subagentTtl,
+    subagentModel: keys.subagentModel ?? inForce?.subagentModel,
+    context: contextChange(read, work, assume),
+    ttl: ttl ?? inForce?.ttl,
+    subagentTtl: subagentTtl ?? inForce?.subagentTtl,
     missRate,
     compaction: assumptionsOf(keys, work, assume),
     prices,
@@ -122,9 +149,9 @@ function configOf(read: ReadVariant, work: ScenarioWork, prices: Prices, assume:
 export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise<Variant> {
   const { keys, placeOf, agent } = read;
   const assumed = new Map<string, string>();
-  const assume: Assume = (key, given, fallback, show) => {
-    if (given === undefined) assumed.set(key, show(fallback));
-    return given ?? fallback;
+  const assume: Assume = (key, value, fallback, show) => {
+    if (value === undefined) assumed.set(key, show(fallback));
+    return value ?? fallback;
   };
   const measured = await atKey(placeOf, ['workload'], () => cache.workFor(keys, agent.config.limitTokens));
   const rediscovery = givenRediscovery(keys);
@@ -141,7 +168,9 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
 
   const policy: PolicyKeys = typeof keys.policy === 'string' ? { window: 'none' } : (keys.policy ?? {});
   const isTrigger = policy.trigger !== undefined;
-  const wanted = policy.trigger ?? policy.window ?? 'auto';
+  const given = policy.trigger ?? policy.window;
+  const inForce = given === undefined ? work.recorded?.inForce?.window : undefined;
+  const wanted = given ?? inForce ?? 'auto';
   const usual = profile.defaultWindow(limitTokens, canonicalModel(work.mainModel));
   const roomy = Math.min(
     limitTokens,
@@ -150,6 +179,8 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
   const fixed = wanted === 'auto' ? Math.max(usual, roomy) : typeof wanted === 'number' ? wanted : undefined;
   if (wanted === 'auto')
     assume('policy.window', policy.window, 'auto', () => `${formatWindow(fixed ?? usual)}, the client's default`);
+  else if (inForce !== undefined)
+    assume('policy.window', undefined, inForce, (window) => `${formatWindow(window)}, as in force`);
   else if (fixed !== undefined && !isTrigger)
     await atKey(placeOf, ['policy', 'window'], () => checkWindow(fixed, profile));
 
@@ -169,7 +200,13 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
       assume('workload.turn', keys.workload?.turn, TYPICAL_WORK.main.turn, (calls) => `${calls} calls`);
   }
 
-  const unsized: Config = { ...base, policies, ...(wanted === 'none' && { idle: 'off' }) };
+  // A window that the scenario sets is for every model.
+  const unsized: Config = {
+    ...base,
+    policies,
+    ...(inForce === undefined && { windowModel: undefined }),
+    ...(wanted === 'none' && { idle: 'off' }),
+  };
   const counterUsd = counterPrices(keys, work.mainModel, prices);
   const find = (goal: 'best' | 'cheapest'): number =>
     searchSize(work, unsized, goal, { isTrigger, limitTokens, bounds: policy.search, counterUsd });
@@ -177,7 +214,7 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
     isTrigger ? { trigger: size } : { window: size };
   const size =
     wanted === 'best' || wanted === 'cheapest' ? await atKey(placeOf, ['policy', 'search'], () => find(wanted)) : fixed;
-  const config = mergeConfigs(
+  const config = mergeConfigs<Config>(
     unsized,
     size === undefined
       ? { window: keys.policy === 'recorded' ? 'recorded' : 'none' }
@@ -197,7 +234,8 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
       size === undefined ? undefined : isTrigger ? Math.min(size, limitTokens) : triggerOf(profile, size, limitTokens),
     assumed,
     counterUsd,
-    hasWindowBehindPolicies: wanted === 'auto' && policies.length > 0,
+    isSearched: wanted === 'best' || wanted === 'cheapest',
+    hasWindowBehindPolicies: (wanted === 'auto' || inForce !== undefined) && policies.length > 0,
     bestSize: () => sized(find('best')),
   };
 }

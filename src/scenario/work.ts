@@ -1,12 +1,19 @@
-import { median } from 'd3-array';
+import { max, median, sum } from 'd3-array';
 import { clientOf, profileFor, profileNamed } from '../clients/index.js';
-import { activityOf, monthlyWeights } from '../core/audit/activity.js';
+import { activityOf } from '../core/audit/activity.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../core/audit/history.js';
+import type { Period } from '../core/audit/period.js';
+import { inPeriod, monthlyShareOf, periodOf } from '../core/audit/period.js';
 import { calibrate } from '../core/calibrate/calibrate.js';
-import { calibrateWork, type Work } from '../core/calibrate/work.js';
+import type { ReplayChoices } from '../core/calibrate/work.js';
+import { calibrateWork, movedWorkload, type Work } from '../core/calibrate/work.js';
+import type { Person, Settings } from '../core/plan/person.js';
+import { personOf } from '../core/plan/person.js';
 import { providerCache } from '../core/replay/cache.js';
 import { MAX_WINDOW, type Rediscovery } from '../core/replay/profile.js';
-import { PART_OF, type Trace } from '../core/trace/trace.js';
+import type { Thread } from '../core/trace/trace.js';
+import { PART_OF, splitPart, type Trace } from '../core/trace/trace.js';
+import { recordedWorkload } from '../core/workload/from-trace.js';
 import { STARTS_TURN, type Workload, withCopies } from '../core/workload/workload.js';
 import { oneClient, profileOf } from '../history/choose-client.js';
 import { readTraces } from '../history/reading/read.js';
@@ -29,9 +36,14 @@ export interface ScenarioWork extends Work {
   recorded?: {
     history: HistoryFacts;
     otherClients: string[];
-    monthlyWeights: Map<number, number> | undefined;
-    /** The size of the instruction files, where the traces logged it. */
+    /** The part of the work that "a month" is taken from, if that is not all of it, and what turns its cost into a month's. */
+    month?: { work?: Work; share: number };
+    /** Only for a person's logs: the dates that are priced, and the config that the variants start from. */
+    period?: Period;
+    inForce?: Person['config'];
+    /** The usual size of the instruction files, where the traces logged it, and the largest that they and the skills had. */
     instructionBytes: number;
+    mostBytes: { instructions: number; skills: number };
   };
 }
 
@@ -57,24 +69,31 @@ export function givenRediscovery({ compaction, policy }: ScenarioKeys): Rediscov
   return given && { tokens: given.tokens, calls: given.calls ?? 0 };
 }
 
+/** One client's logs, which take the place of a scenario's workload. They are priced as a plan prices them. */
+export interface PersonalLogs {
+  trace: Trace;
+  period: Period | undefined;
+  settings?: Settings;
+}
+
 const MAX_KEPT_WORKS = 4;
 
 /** Reads and builds what variants need, once for all that share it. */
 export class WorkCache {
   private readonly from: ScenarioFiles;
   /** A history that stands in for every variant's workload. */
-  private readonly on: Trace | undefined;
+  private readonly on: PersonalLogs | undefined;
   private readonly traces = new Map<string, Promise<Trace>>();
   /** Only a few are kept, so that a matrix over workloads doesn't hold them all. */
   private readonly works = new Map<string, ScenarioWork>();
 
-  constructor(from: ScenarioFiles, on?: Trace) {
+  constructor(from: ScenarioFiles, on?: PersonalLogs) {
     this.from = from;
     this.on = on;
   }
 
   async trace({ traces, inputIncludesCache, columns }: WorkloadKeys): Promise<Trace | undefined> {
-    if (this.on || !traces) return this.on;
+    if (this.on || !traces) return this.on?.trace;
     return entryOf(this.traces, JSON.stringify([traces, inputIncludesCache, columns]), async () => {
       const { folder, tracePaths } = this.from;
       const paths =
@@ -104,37 +123,70 @@ export class WorkCache {
     const stray = trace && !this.on && SYNTHETIC_KEYS.find((name) => workload[name] !== undefined);
     if (stray)
       throw new ValueError(`"${stray}" describes synthetic work, and can't go with traces. Remove one of them`);
-    const work = trace ? recordedWork(trace, keys, limitTokens) : syntheticWork(keys, limitTokens);
+    const work = trace ? recordedWork(trace, keys, limitTokens, this.on) : syntheticWork(keys, limitTokens);
     if (this.works.size >= MAX_KEPT_WORKS) this.works.clear();
     this.works.set(key, work);
     return work;
   }
 }
 
-function recordedWork(whole: Trace, keys: ScenarioKeys, limitTokens: number | undefined): ScenarioWork {
+function monthOf(
+  trace: Trace,
+  choices: ReplayChoices,
+  recorded: Workload,
+  assume: WorkloadKeys['assume'],
+): NonNullable<ScenarioWork['recorded']>['month'] {
+  const period = periodOf(trace);
+  const [share, part] = [monthlyShareOf(period), inPeriod(trace, period)];
+  if (share === undefined || part === trace) return share === undefined ? undefined : { share };
+  const measured = calibrate(movedWorkload(trace, choices, recorded), choices.profile, trace.calls);
+  const work = calibrateWork(part, choices, recordedWorkload(part), measured);
+  return { work: { ...work, workload: withAssumed(work.workload, assume) }, share };
+}
+
+function recordedWork(
+  whole: Trace,
+  keys: ScenarioKeys,
+  limitTokens: number | undefined,
+  on?: PersonalLogs,
+): ScenarioWork {
   const { trace, otherClients } = oneClient(whole, keys.profile);
   if (keys.policy !== 'recorded') requireReplayable(trace);
   const prices = new PriceList();
-  const work = calibrateWork(trace, {
-    model: keys.model,
-    limitTokens,
-    profile: profileOf(trace, keys.profile),
-    prices,
-    rediscovery: givenRediscovery(keys),
-  });
-  const activity = activityOf(trace);
+  const profile = profileOf(trace, keys.profile);
+  const choices = { model: keys.model, limitTokens, profile, prices, rediscovery: givenRediscovery(keys) };
+  // What is in force in one client says nothing about another.
+  const isSameClient = clientOf(trace).assumedProfile !== undefined || profile === profileOf(trace);
+  const person =
+    on && personOf(trace, { ...choices, period: on.period, settings: isSameClient ? on.settings : undefined });
+  const { trace: billed, recorded } = person?.billed ?? { trace, recorded: recordedWorkload(trace) };
+  const work = person?.work ?? calibrateWork(trace, choices, recorded);
+  const history = historyFacts(billed, prices, activityOf(billed, { byCalendar: on !== undefined }));
+  const share = monthlyShareOf(on?.period);
+  const bytesOf = ({ loaded = {} }: Thread, kind: string): number =>
+    sum(Object.keys(loaded), (part) => (splitPart(part)[0] === kind ? loaded[part] : 0));
   return {
     ...work,
     workload: withAssumed(work.workload, keys.workload?.assume),
     draws: 1,
-    sessions: activity.sessions,
+    sessions: history.sessions,
     recorded: {
-      history: historyFacts(trace, prices, activity),
+      history,
       otherClients,
-      monthlyWeights: monthlyWeights(trace, activity),
+      month: on
+        ? share === undefined
+          ? undefined
+          : { share }
+        : monthOf(trace, choices, recorded, keys.workload?.assume),
+      period: on?.period,
+      inForce: isSameClient ? person?.config : undefined,
       instructionBytes:
         median(trace.threads, ({ kind, loaded }) => (kind === 'main' ? loaded?.[PART_OF.instructions] : undefined)) ??
         0,
+      mostBytes: {
+        instructions: max(billed.threads, (thread) => bytesOf(thread, PART_OF.instructions)) ?? 0,
+        skills: max(billed.threads, (thread) => bytesOf(thread, 'skill')) ?? 0,
+      },
     },
   };
 }

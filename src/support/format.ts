@@ -65,3 +65,22 @@ export function formatWindow(window: number): string {
   if (window % 100 === 0 && window < 1e6) return `${window / 1000}k`;
   return window % 1e4 === 0 ? formatTokens(window) : String(window);
 }
+
+/** `claude-opus-5-6` as `Opus 5.6`. Any other id stays as it is. */
+export function modelTitle(model: string): string {
+  const [, family, version] = /^claude-([a-z]+)-(\d(?:-\d)?)$/.exec(model) ?? [];
+  return family ? `${family[0].toUpperCase()}${family.slice(1)} ${version.replace('-', '.')}` : model;
+}
+
+/** `2027-01-03` as `3 Jan 2027`. */
+export function formatDate(day: string): string {
+  return new Date(day).toUTCString().slice(5, 16).replace(/^0/, '');
+}
+
+/** As `from 5 Dec to 3 Jan 2027`, or `on 3 Jan 2027`. */
+export function formatDates({ from, to }: { from: string; to: string }): string {
+  const isLong = Date.parse(to) - Date.parse(from) > 300 * 86_400_000;
+  return from === to
+    ? `on ${formatDate(to)}`
+    : `from ${formatDate(from).slice(0, isLong ? undefined : -5)} to ${formatDate(to)}`;
+}

@@ -1,30 +1,25 @@
+import { spawnSync } from 'node:child_process';
 import { describe, expect, it } from 'vitest';
-import { adviceInputs } from '../../src/history/advice-inputs.js';
+import { planOf } from '../../src/core/plan/recommendation.js';
 import { advise } from '../../src/history/recommend.js';
-import { audit, recommend } from '../../src/index.js';
+import { audit, recommend, runScenario } from '../../src/index.js';
 import { recommendReport } from '../../src/report/plan/report.js';
+import { savingText } from '../../src/report/plan/sentences.js';
 import { writeTerminal } from '../../src/report/writers/terminal.js';
 import { assistant, history, session, traceOf } from '../support/logs.js';
-import { sandbox } from '../support/sandbox.js';
-import { HAIKU, LOG, OPUS, PRICES, SONNET, sessions, thread, traceFrom } from '../support/work.js';
+import { CLI, sandbox } from '../support/sandbox.js';
+import { HAIKU, LOG, OPUS, PRICES, SONNET, sessions, settingsOf, thread, traceFrom } from '../support/work.js';
 
 function adviceFor(threads, { settings, ...options } = {}) {
-  const trace = traceFrom(threads);
-  const inputs = adviceInputs(trace, { prices: PRICES, ...options }, settings);
-  return advise(trace, inputs).map(({ recommendation }) => recommendation);
+  const machine = settings && { of: () => settingsOf(settings) };
+  return advise(traceFrom(threads), { prices: PRICES, ...options }, machine).map((one) => one.recommendation);
 }
-const screenOf = (recommendations) =>
-  writeTerminal(recommendReport({ recommendations, rollouts: [] }, { applying: 'plainly' }), { colour: false });
+const screenOf = (recommendations, options) =>
+  writeTerminal(recommendReport({ recommendations, rollouts: [] }, { applying: 'plainly', words: [], ...options }), {
+    colour: false,
+  });
 /** The report as one line, since sentences wrap. */
-const textOf = (recommendations) => screenOf(recommendations).replace(/\s+/g, ' ');
-const settingsOf = (config) => ({
-  of: () => ({
-    namedModel: config.model,
-    configFor: () => config,
-    differsIn: () => false,
-    instructionTokens: () => undefined,
-  }),
-});
+const textOf = (recommendations, options) => screenOf(recommendations, options).replace(/\s+/g, ' ');
 const usual = (more) => sessions(9, (i) => ({ window: 400_000, ...more?.(i) }));
 
 describe('recommend', () => {
@@ -67,127 +62,235 @@ describe('recommend', () => {
   it('names the nearest lever to one that is mistyped', () => {
     expect(() => adviceFor(usual(), { levers: ['windw'] })).toThrow(/no lever "windw".*window/);
   });
-
-  it('says how many of a team are left out', () => {
-    const team = ['a', 'b', 'c'].map((person, day) => thread({ day, calls: day ? 200 : 9, info: { person } }));
-    expect(textOf(adviceFor(team))).toContain('too few calls that can be priced: 1 person');
-  });
 });
 
-describe('the headline', () => {
-  it('is against what was paid, with calls on a small model left there', () => {
-    const threads = [
-      ...sessions(2, { calls: 60, model: SONNET }),
-      ...sessions(2, { calls: 60, model: HAIKU, kind: 'subagent' }),
-    ];
-    // Each thread would cost $7.662 on Opus.
-    expect(textOf(adviceFor(threads))).toContain(
-      'This work cost $9.19. Today, with nothing changed, it would cost $9.19.',
-    );
-    expect(textOf(adviceFor(threads, { model: OPUS }))).toContain(`cost $16.86: +83% from running it on ${OPUS}.`);
+const CODEX = { ...LOG, name: 'codex', client: 'codex' };
+const CLOSED = { version: '2.1.358' };
+const daily = (days, more) => sessions(days, (i) => ({ calls: 100, info: CLOSED, ...more?.(i) }));
+/** What one of those sessions costs on Opus: it writes 218k, reads 99 contexts that average 118k, and gives 10k. */
+const DAILY_USD = 4.36 + 11.682 + 0.5;
+
+describe('the period', () => {
+  it.each([
+    ['is the last 30 days', daily(40), '2026-11-11', 30],
+    ['is all of a shorter history', daily(10), '2026-11-01', 10],
+    ['grows until it holds 2,000 calls', daily(60, () => ({ calls: 50 })), '2026-11-21', 40],
+    ['stops growing at 90 days', daily(100, () => ({ calls: 10 })), '2026-11-11', 90],
+    ['starts on a day with work', [...daily(8), ...daily(24, (i) => ({ day: 14 + i }))], '2026-11-15', 24],
+  ])('%s', (_, threads, from, days) => {
+    const [{ period, monthlyShare }] = adviceFor(threads, { levers: [] });
+    expect([period.from, period.days, monthlyShare]).toEqual([from, days, 30 / days]);
   });
 
   it.each([
     ['an old log', { day: -400, session: 50 }],
     ['a log from the future', { day: 400, session: 50 }],
-    ["an old subagent's file", { day: -400, session: 50, kind: 'subagent', calls: 40 }],
-  ])('keeps its dollars a month beside %s', (_, stray) => {
+    ["an old subagent's file", { day: -40, session: 50, kind: 'subagent', calls: 40 }],
+  ])('is not moved by %s', (_, stray) => {
     const [[alone], [beside]] = [[], [thread({ calls: 2, ...stray })]].map((more) => adviceFor([...usual(), ...more]));
-    expect(beside.savingUsdPerMonth / alone.savingUsdPerMonth).toBeCloseTo(1, 1);
-    expect(beside.beforeUsd * beside.monthlyShare).toBeCloseTo(alone.beforeUsd * alone.monthlyShare, 6);
-    expect(textOf([beside])).toContain('From 2026-11-01 to 2026-11-09');
+    expect([beside.period, beside.beforeUsd]).toEqual([alone.period, alone.beforeUsd]);
   });
 
-  it('explains a cheaper row than the advice, whether it says keep or not', () => {
-    const threads = () =>
-      sessions(4, (i) => ({ window: 400_000, calls: i < 3 ? 900 : 400, prefix: i < 3 ? 5000 : 35_000 }));
-    const [advice] = adviceFor(threads(), { levers: ['window'] });
-    const [kept] = adviceFor(threads(), { levers: ['window'], current: advice.window });
-    expect(advice.range[1]).toBeGreaterThanOrEqual(advice.window);
-    expect(kept.action).toBe('keep');
-    for (const one of [advice, kept])
-      expect(textOf([one])).toMatch(/\dk is [\d.]+% cheaper on these logs, but \d+k is the safer bet/);
+  it('is billed as it was paid, subagents with no parent included', () => {
+    const orphans = daily(40, (i) => ({ kind: 'subagent', session: 100 + i }));
+    const [{ paidUsd, beforeUsd }] = adviceFor([...daily(40), ...orphans], { levers: [] });
+    expect([paidUsd, beforeUsd]).toEqual([expect.closeTo(60 * DAILY_USD, 6), expect.closeTo(60 * DAILY_USD, 6)]);
   });
 
-  it('does not say keep of a window that it was not asked about', () => {
-    const text = textOf(adviceFor(usual(), { levers: ['instructions'] }));
-    expect(text).toMatch(/^Nothing to apply .* would save \d+%, but the window was not among the levers/);
+  it('is shared by all clients, and one with no work in it gets a plan only when it is named', () => {
+    const threads = () => [...daily(9, (i) => ({ log: CODEX, model: 'gpt-5.5', ttl: 0, day: i - 60 })), ...daily(25)];
+    expect(adviceFor(threads()).map(({ profile }) => profile)).toEqual(['claude-code']);
+    expect(adviceFor(threads(), { profile: 'codex' })).toMatchObject([{ profile: 'codex', period: { days: 9 } }]);
   });
 
-  it('calls a window that saves nothing a cap', () => {
-    expect(textOf(adviceFor(sessions(9, { calls: 20 })))).toMatch(/the same .* It is a cap for longer sessions/);
+  it('is all that --since and --until leave, and matches the audit and a scenario with no keys', () => {
+    const box = sandbox({ ...history(40, { calls: 130, window: 200_000 }), 'same.yaml': 'version: 1\n' });
+    for (const [dates, days] of [
+      ['', 30],
+      ['--since 2026-12-03', 38],
+    ]) {
+      const [{ period, paidUsd, beforeUsd }] = box.json(dates).recommendations;
+      const { recorded, estimated } = box.json(`audit --since ${period.from} --until ${period.to}`);
+      const [scenario] = box.json(`run same.yaml ${dates} --on`).scenarios;
+      expect([period.days, scenario.period]).toEqual([days, period]);
+      expect(paidUsd).toBeCloseTo(recorded.usd + estimated.usd, 9);
+      expect(scenario.variants[0].usd).toBeCloseTo(beforeUsd, 9);
+    }
+  });
+
+  it('gives a gate its month, and leaves its cost whole', () => {
+    const scenario = 'version: 1\nworkload: { traces: [home] }\n';
+    const box = sandbox({ ...history(40, { calls: 100 }), 'gate.yaml': scenario });
+    const [{ usd, usdPerMonth }] = box.json('run gate.yaml').scenarios[0].variants;
+    expect([usdPerMonth, usd]).toEqual([
+      expect.closeTo(box.json('').recommendations[0].beforeUsd, 9),
+      expect.closeTo(usdPerMonth / 0.75, 9),
+    ]);
+  });
+});
+
+describe('a team', () => {
+  const of = (person, first, days, more) =>
+    daily(days, (i) => ({ day: first + i, session: 100 * person.length + i, info: { ...CLOSED, person }, ...more }));
+  const team = () => [...of('stays', 0, 60), ...of('left', 0, 25), ...of('joined', 59, 1, { calls: 9 })];
+
+  it('shares one period, in which a leaver costs nothing and a new hire counts', () => {
+    const [advice] = adviceFor(team());
+    expect(advice.evidence.people.each.map(({ person }) => person)).toEqual(['stays', 'joined']);
+    expect(advice.beforeUsd).toBeCloseTo(30 * DAILY_USD + (0.72 + 0.216 + 0.045), 6);
+    expect(textOf([advice])).toContain('The logs of 1 person end over a week early');
+  });
+
+  it('costs in a scenario with no keys what it does in the plan, each from their window', async () => {
+    const on = traceFrom([...of('a', 0, 5, { window: 150_000 }), ...of('bb', 0, 5, { window: 200_000 })]);
+    const { variants } = await runScenario({ version: 1 }, { on });
+    expect(variants[0].usd).toBeCloseTo(recommend(on)[0].beforeUsd, 9);
+  });
+
+  it('is not made of one person and work that names nobody', () => {
+    const [advice] = adviceFor([...of('a', 0, 5), ...daily(5, (i) => ({ day: 5 + i }))]);
+    expect([advice.evidence.people, advice.period.days]).toEqual([undefined, 10]);
+  });
+});
+
+describe('the headline', () => {
+  it('leaves work on the model that did it, unless --model moves it', () => {
+    const threads = [
+      ...sessions(2, { calls: 60, model: SONNET }),
+      ...sessions(2, { calls: 60, model: HAIKU, kind: 'subagent' }),
+    ];
+    // Each thread would cost $7.662 on Opus.
+    expect(textOf(adviceFor(threads, { billing: 'api' }))).toMatch(/2 Nov 2026 costs \$9\.19\. With/);
+    expect(textOf(adviceFor(threads, { billing: 'api', model: OPUS }))).toContain(
+      'costs $16.86. You paid $9.19, on the models that really did the work.',
+    );
+  });
+
+  const changing = () =>
+    daily(20, (day) => ({ calls: 200, window: 400_000, model: day < 12 ? SONNET : day < 19 ? OPUS : HAIKU }));
+
+  it('is for the model with the most spend, and has a row for each other with 15%', () => {
+    const [first, second, ...others] = adviceFor(changing(), { billing: 'api' });
+    expect([first.model, second.model, others]).toEqual([OPUS, SONNET, []]);
+    expect(first.changes.map(({ lever, model }) => model ?? lever)).toEqual([OPUS, SONNET, 'ttl']);
+    expect([second.changes, second.window]).toEqual([[first.changes[1]], first.changes[1].to]);
+    expect(second.beforeUsd / first.beforeUsd).toBeCloseTo(6 / 13.1, 6);
+    expect([planOf(first), planOf(second)]).toEqual([{ window: first.window, ttl: '5m' }, { window: second.window }]);
+  });
+
+  it('moves work to the model in the settings only from a model that is no longer used', () => {
+    const [plain] = adviceFor(changing());
+    const advice = adviceFor(changing(), { settings: { model: OPUS } });
+    expect(advice.map(({ model }) => model)).toEqual([OPUS]);
+    expect(advice[0].beforeUsd / plain.beforeUsd).toBeCloseTo(19.1 / 13.1, 2);
+    expect(textOf(advice)).toContain('You no longer use Sonnet 5.6, so that work is priced on Opus 5.6.');
+    expect(adviceFor(daily(9), { settings: { model: OPUS } })[0].leftModels).toEqual([]);
+  });
+
+  it('chooses one window on all the work where the client has one for all models', () => {
+    const threads = daily(9, (i) => ({ log: CODEX, ttl: 0, model: i % 2 ? 'gpt-5.5' : 'gpt-5.4' }));
+    expect(adviceFor(threads)).toMatchObject([{ action: 'set', changes: [{ lever: 'window', model: undefined }] }]);
   });
 
   it('is for the client with most of the spend, however little the other saves or calls', () => {
-    const log = { ...LOG, name: 'codex', client: 'codex' };
-    const small = sessions(30, (i) => ({
+    const small = daily(30, (i) => ({
       calls: 99,
       growth: 10,
       prefix: 900,
       session: i - 40,
       model: 'gpt-5.5',
       ttl: 0,
-      log,
+      log: CODEX,
     }));
-    expect(adviceFor([...small, ...usual()]).map(({ profile }) => profile)).toEqual(['claude-code', 'codex']);
+    const advice = adviceFor([...small, ...usual()]);
+    expect(advice.map(({ profile }) => profile)).toEqual(['claude-code', 'codex']);
+    expect(screenOf(advice)).toMatch(/^Codex: Keep 244.8k\n {2}It costs \$[\d.]+ in these days\.$/m);
   });
 
-  const changing = () =>
-    sessions(20, (day) => ({ calls: 150, model: day < 13 ? 'claude-fable-5-1' : day < 18 ? OPUS : 'claude-opus-5-5' }));
-
-  it('is for the models of the last seven active days', () => {
-    expect(adviceFor(changing()).map(({ model, share }) => [model, Math.round(share * 7)])).toEqual([
-      [OPUS, 5],
-      ['claude-opus-5-5', 2],
-    ]);
+  it('gives --current to the main client', () => {
+    const threads = [
+      ...daily(9, (i) => ({ log: CODEX, ttl: 0, model: 'gpt-5.5', session: 20 + i })),
+      thread({ calls: 60 }),
+    ];
+    expect(adviceFor(threads, { current: 80_000 }).map(({ current }) => current)).toEqual([80_000, 400_000]);
   });
 
-  it('is for the model that the settings name, used or not', () => {
-    const advice = adviceFor(changing(), { settings: settingsOf({ model: SONNET }) });
-    expect(advice.map(({ model }) => model)).toEqual([SONNET, OPUS, 'claude-opus-5-5']);
-    expect(textOf(advice)).toContain(`Your settings name ${SONNET}`);
+  it('does not say keep of a window that it was not asked about', () => {
+    const text = textOf(adviceFor(usual(), { levers: ['instructions'] }), { isExplained: true });
+    expect(text).toMatch(/^Nothing to apply .* saves \d+% more than 400k in this period. The window was not among/);
   });
 
-  it("prices a second model against the TTL in force, not the first one's advice", () => {
-    const [first, second] = adviceFor(changing(), { billing: 'api' });
-    expect([first.ttl, second.ttl, second.changes.map(({ lever }) => lever)]).toEqual(['5m', '1h', ['window']]);
-    expect(second.beforeUsd).toBeCloseTo(first.beforeUsd, 9);
-  });
-
-  it('offers a subscriber no 5m cache, and says at once what the plan does to their limits', () => {
-    const screen = screenOf(adviceFor(usual()));
-    expect(screen).not.toContain('5m cache');
-    expect(screen.slice(0, screen.indexOf('Your call'))).toMatch(/On a subscription this uses about \d+% (more|less)/);
-    expect(textOf(adviceFor(usual(), { billing: 'api' }))).toMatch(/^(?!.*subscription).*5m cache now 1h/);
+  it('offers a window that saves nothing as a cap, which --apply does not write', () => {
+    const box = sandbox(history(9, { calls: 20 }));
+    expect(box.run('').stdout).toMatch(/^Keep 400k.*Optional, and no dearer so far: \/autocompact \d+k/s);
+    expect(box.run('--apply').stderr).toContain('Nothing to change');
   });
 });
 
 describe('the first screen', () => {
   const pausing = (step) => (step % 23 === 22 ? 7200 : step % 7 === 6 ? 600 : 10);
-  const advice = () =>
-    adviceFor([
-      ...usual(() => ({ gap: pausing, info: { loaded: { 'skill:a': 9000, 'mcp:b': 9000, instructions: 9000 } } })),
-      ...sessions(9, { kind: 'subagent', calls: 40, ttl: 300, gap: 600 }),
-    ]);
+  const loaded = { 'skill:a': 9000, 'mcp:b': 9000, instructions: 9000 };
+  const busy = () => [
+    ...usual(() => ({ gap: pausing, info: { loaded } })),
+    ...sessions(9, { kind: 'subagent', calls: 40, ttl: 300, gap: 600 }),
+  ];
+  const linesOf = (...args) =>
+    screenOf(...args)
+      .trimEnd()
+      .split('\n');
 
-  it('holds the plan, every option and the windows in 80 columns and 30 lines, with no jargon', () => {
-    const screen = screenOf(advice());
-    const lines = screen.split('\n');
-    expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(80);
-    expect(lines.slice(0, 30).join('\n')).toMatch(/Each 1k tokens off CLAUDE.md.* advised.* your window/s);
-    expect(screen).not.toMatch(/thrash|expiry|extrapolated/i);
+  it('fits 24 lines of 80 columns with no jargon, and drops options from the last', () => {
+    const advice = adviceFor(busy(), { billing: 'api' });
+    const lines = linesOf(advice);
+    expect([lines.length, lines.filter((line) => line.length > 80)]).toEqual([24, []]);
+    expect(lines.join()).not.toMatch(/thrash|expiry|extrapolated|landing|lever|floor|placebo/i);
+    const isShown = (screen) => advice[0].options.map(({ text }) => screen.includes(text));
+    expect(isShown(lines.join())).toEqual([true, true, false, false, false]);
+    expect(isShown(screenOf(advice, { isExplained: true }))).not.toContain(false);
   });
 
-  it('explains the mark on a window that the logs never reach', () => {
-    expect(textOf(adviceFor(sessions(9, { calls: 100 })))).toMatch(/beyond your logs.*"Beyond your logs" marks/);
+  it('still fits beside three other clients', () => {
+    const others = ['codex', 'pi', 'opencode'].flatMap((client, n) =>
+      daily(3, (i) => ({ log: { ...LOG, client }, session: 20 + 10 * n + i })),
+    );
+    const lines = linesOf(adviceFor([...busy(), ...others], { billing: 'api' }));
+    expect([lines.length <= 24, lines.filter((line) => /^(Codex|pi|OpenCode):/.test(line)).length]).toEqual([true, 3]);
   });
 
   it('has rows that add up as they are shown', () => {
-    const screen = screenOf(advice());
+    const screen = screenOf(adviceFor(busy(), { billing: 'api' }));
     const dollars = (pattern) => [...screen.matchAll(pattern)].map(([, text]) => Number(text.replaceAll(',', '')));
-    const [[before], [after]] = [/\$([\d,]+) →/g, /→ \$([\d,]+)/g].map(dollars);
-    const rows = dollars(/ now \w+ +\$([\d,]+)/g);
+    const [before, after] = dollars(/(?:2026|it) costs \$(\d[\d,]*\d)/g);
+    const rows = dollars(/\d[km] +\$([\d,]+)/g);
     expect([rows.length, rows.reduce((a, b) => a + b)]).toEqual([3, before - after]);
+  });
+
+  it('says so when the interval takes in a loss', () => {
+    expect(savingText(5.6, [-1, 10])).toBe('5.6% less, and could be between 1% more and 10% less');
+    expect(savingText(13, [11, 15])).toBe('13% less (11% to 15%)');
+  });
+
+  it.runIf(process.platform !== 'win32')('prints commands that work as they stand, however long', () => {
+    const folder = `my logs/${'long-name-'.repeat(9)}`;
+    for (const name of [folder, folder.replace(' ', '-')]) {
+      const box = sandbox({ [`${name}/a.jsonl`]: session('a', { window: 400_000, calls: 900 }) });
+      const { stdout } = box.run([name, '--billing', 'api', '--format', 'table']);
+      const [, command] = /To make these changes:\s+(.*?)\nTo take/s.exec(stdout);
+      const script = `compactsim() { '${process.execPath}' '${CLI}' "$@"; }\n${command}`;
+      expect(spawnSync('sh', ['-c', script], { cwd: box.dir, env: box.env }).status).toBe(0);
+      expect(JSON.parse(box.read('home/.claude/settings.json')).promptCacheTtl).toBe('5m');
+    }
+  });
+
+  it('keeps names and outside paths out of a command in a pipe', () => {
+    const box = sandbox(history(3, { window: 400_000 }));
+    expect(box.run('--project /work/app').stdout).toContain('add --apply --scope user to the command that gave this');
+    expect(box.run('--project /work/app --names').stdout).toContain('compactsim --project /work/app --apply');
+  });
+
+  it('is marked in a sweep, which says why its cheapest row can differ', () => {
+    const box = sandbox(history(3, { calls: 20 }));
+    expect(box.run('sweep').stdout).toMatch(/400k .* advised, now.*The advice can differ from the cheapest row/s);
   });
 });
 
@@ -229,15 +332,15 @@ describe('the setting in force', () => {
     );
   });
 
-  it('names a project that overrides it, and leaves it out of the saving', () => {
+  it('names a project that overrides it, and keeps that project at its window', () => {
     const box = sandbox({ ...history(3), 'other/.claude/settings.json': '{"autoCompactWindow":900000}' });
-    const before = box.json('').recommendations[0].beforeUsd;
+    const [before] = box.json('--levers window').recommendations;
     box.write('home/.claude/projects/other/x.jsonl', session('x', { cwd: box.path('other') }));
     expect(box.json('').recommendations[0].overridingProjects).toEqual(['project 1']);
-    expect(box.json('--names').recommendations[0]).toMatchObject({
-      overridingProjects: [box.path('other')],
-      beforeUsd: before,
-    });
+    const [after] = box.json('--names --levers window').recommendations;
+    expect(after.overridingProjects).toEqual([box.path('other')]);
+    expect(after.savingUsd).toBeCloseTo(before.savingUsd, 9);
+    expect(after.paidUsd - before.paidUsd).toBeCloseTo(box.json('audit --project other').recorded.usd, 9);
   });
 });
 

@@ -14,7 +14,7 @@ import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterEach, describe, expect, it, vi } from 'vitest';
 import { audit, readTraces } from '../../src/index.js';
-import { assistant, history as longSessions, OPUS, rollout, session } from '../support/logs.js';
+import { assistant, rollout, session } from '../support/logs.js';
 import { jsonLines, sandbox } from '../support/sandbox.js';
 
 const SECRET = 'words that were typed';
@@ -142,35 +142,6 @@ describe.skipIf(process.platform !== 'linux')('the cache', () => {
     rmSync(box.path('logs'), { recursive: true });
     await readTraces([box.path('other')], { cache: true });
     expect(box.kept()).toEqual([]);
-  });
-
-  it('gives the last plan again only while the logs, options, prices and settings are the same', async () => {
-    const SETTINGS = 'home/.claude/settings.json';
-    const box = await history({ 'home/.claude/projects/bulk.jsonl': BULK, ...longSessions(3) });
-    const writtenAt = () => statSync(box.kept().find((path) => path.endsWith('.result'))).mtimeMs;
-    const first = box.json('');
-    const time = writtenAt();
-    expect([box.json(''), writtenAt()]).toEqual([first, time]);
-    const changes = [
-      () => box.write(SETTINGS, '{"autoCompactWindow":300000}'),
-      () => box.write('home/.claude/CLAUDE.md', 'Be brief. '.repeat(900)),
-      () => appendFileSync(box.path('home/.claude/projects/bulk.jsonl'), jsonLines([assistant('z', { input: 9e4 })])),
-      () => ['--levers', 'ttl'],
-      ...[2, 3].map((input) => () => ['--prices', box.write('p.yaml', `models: { ${OPUS}: { input: ${input} } }`)]),
-      () => ['--since', '2026-12-02'],
-    ];
-    const answers = changes.map((change) => {
-      const result = change();
-      const args = Array.isArray(result) ? result : [];
-      const answer = box.json(args);
-      expect(answer).toEqual(box.json([...args, '--no-cache']));
-      return JSON.stringify(answer);
-    });
-    expect(new Set([JSON.stringify(first), ...answers]).size).toBe(changes.length + 1);
-
-    const [{ window }] = box.json('').recommendations;
-    box.run('--apply');
-    expect(JSON.parse(readFileSync(box.path(SETTINGS), 'utf8')).modelSettings[OPUS].autoCompactWindow).toBe(window);
   });
 
   it('is used by commands that read a history, and not with --no-cache, by check or by the library', async () => {

@@ -5,11 +5,12 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { TraceBuilder } from '../../src/core/trace/builder.js';
 import { readWithIds } from '../../src/history/reading/read.js';
-import { audit, InputError, readTraces, recommend, sweep } from '../../src/index.js';
+import { audit, readTraces, recommend, sweep } from '../../src/index.js';
 import { chunksOf } from '../../src/ingest/chunks.js';
 import { prepareExport } from '../../src/ingest/export/prepare.js';
 import { traceBytes } from '../../src/ingest/export/write.js';
 import { readFile } from '../../src/ingest/read-file.js';
+import { InputError } from '../../src/support/errors.js';
 import {
   asOtelEvents,
   assistant,

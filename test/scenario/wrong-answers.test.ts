@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
-import { demoTrace, InputError, PriceList, recommend, replay, runScenario, summarise } from '../../src/index.js';
+import { summarise } from '../../src/history/library/engine.js';
+import { demoTrace, PriceList, recommend, replay, runScenario } from '../../src/index.js';
+import { InputError } from '../../src/support/errors.js';
 import { OPUS, session } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
 

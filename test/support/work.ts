@@ -1,7 +1,12 @@
 import { CLAUDE_CODE } from '../../src/clients/claude-code/profile.js';
+import { historyFacts } from '../../src/core/audit/history.js';
+import { periodOf } from '../../src/core/audit/period.js';
 import { calibrateWork } from '../../src/core/calibrate/work.js';
+import { PeriodBills } from '../../src/core/plan/bills.js';
+import { basisFor } from '../../src/core/plan/choice/basis.js';
 import { searchFor } from '../../src/core/plan/choice/search.js';
-import { logsOf, personOf } from '../../src/core/plan/person.js';
+import { leverNamesFor } from '../../src/core/plan/levers/index.js';
+import { personOf } from '../../src/core/plan/person.js';
 import { recommend } from '../../src/core/plan/recommend.js';
 import { planOf } from '../../src/core/plan/recommendation.js';
 import { TraceBuilder } from '../../src/core/trace/builder.js';
@@ -86,16 +91,37 @@ export function traceFrom(...threads) {
 export const workFrom = (threads, choices = {}) =>
   calibrateWork(traceFrom(threads), { profile: CLAUDE_CODE, prices: PRICES, ...choices });
 
-export function personFrom(threads, more = {}) {
-  const inputs = { profile: CLAUDE_CODE, prices: PRICES, model: OPUS, ...more };
-  return personOf(logsOf(traceFrom(threads), inputs), inputs);
+/** Settings that give one config for every model. */
+export const settingsOf = (config, more) => ({
+  namedModel: config.model,
+  configFor: () => config,
+  projectWindow: () => undefined,
+  instructionTokens: () => undefined,
+  settingName: (model) => model,
+  ...more,
+});
+
+export function personFrom(threads, { config = {}, instructionTokens, ...more } = {}) {
+  const trace = traceFrom(threads);
+  const settings = settingsOf(config, { instructionTokens: () => instructionTokens });
+  return personOf(trace, {
+    profile: CLAUDE_CODE,
+    prices: PRICES,
+    model: OPUS,
+    period: periodOf(trace),
+    settings,
+    ...more,
+  });
 }
 
-/** The recommendation for a person or a team, with the search behind it. */
+export const basisOf = (person) => basisFor(person, person.models[0]);
+
+/** The recommendation for a person or a team, with the search and the bills behind it. */
 export function adviceFor(people, options = {}) {
   const everyone = [people].flat();
-  const advice = recommend(everyone, { about: {}, ...options });
-  const search = searchFor(everyone, options);
+  const [advice] = recommend(everyone, { history: historyFacts(everyone[0].billed.trace, PRICES) }, options);
+  const levers = leverNamesFor(everyone[0].work.profile, options.levers);
+  const search = searchFor(everyone.map(basisOf), { levers, hasLimits: advice.billing === 'plan' });
   const { window: _, ...changed } = planOf(advice);
-  return { ...advice, search, changed, costs: search.costsByPerson[0] };
+  return { ...advice, search, changed, costs: search.costsByPerson[0], bills: new PeriodBills(everyone) };
 }

@@ -117,7 +117,7 @@ export async function beforeIn(stored: Snapshot, current: Snapshot, work: GateWo
     inputs,
     unpriced: stored.unpriced,
     costs: usesReplay ? onSameWork : fromTokens,
-    usdPerMonth: (replayed?.[0] ?? result).usdPerMonth,
+    replays: replayed,
     priceChangeUsd: Math.abs(storedUsd - stored.usd) > ROUNDING_USD ? storedUsd - stored.usd : 0,
     objections: [
       hasLessWork &&

@@ -48,7 +48,7 @@ async function sidesOf(work: GateWork, change: Change): Promise<[Before, Side]> 
     unpriced: variant.fromFiles.unpriced,
     movedSubmodules: [...submodules].map((path) => base.name(path)),
     costs: [result, after.result],
-    usdPerMonth: result.usdPerMonth,
+    replays: [result, after.result],
     ...(await splitByFile(work, change, [...pathsRead], [result.usd, after.result.usd])),
   };
   return [before, after];

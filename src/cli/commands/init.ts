@@ -6,7 +6,6 @@ import { hasOnlyTotals, requireReplayable } from '../../core/audit/history.js';
 import { MIN_CALLS } from '../../core/plan/recommend.js';
 import { select } from '../../core/trace/select.js';
 import type { Thread, Trace } from '../../core/trace/trace.js';
-import { adviceInputs } from '../../history/advice-inputs.js';
 import { mainClientFirst, profileOf } from '../../history/choose-client.js';
 import { exportTrace } from '../../history/export-file.js';
 import { advise } from '../../history/recommend.js';
@@ -67,8 +66,11 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   const secret = exportSecret(note);
   for (const { trace, client, path, traceFile } of gates) {
     const stored = await exportTrace(trace, join(dir, traceFile), { secret });
-    const inputs = adviceInputs(stored, { levers: [] }, await settingsFor(stored, args));
-    const [{ recommendation: advice }] = advise(stored, inputs);
+    const [{ recommendation: advice }] = advise(
+      stored,
+      { levers: [], detail: 'screen' },
+      await settingsFor(stored, args),
+    );
     writeFile(path, await starterScenario(advice, { project, folder: resolve(dir), traceFile, client }));
   }
   note(

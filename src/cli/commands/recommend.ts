@@ -1,15 +1,16 @@
+import { inPeriod } from '../../core/audit/period.js';
 import { select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
-import { adviceInputs } from '../../history/advice-inputs.js';
 import { audit } from '../../history/analyse.js';
-import { keptAdvice } from '../../history/kept-advice.js';
 import { advise } from '../../history/recommend.js';
 import { rolloutsFor } from '../../history/rollout.js';
 import { inMainCheckout } from '../../ingest/worktrees.js';
 import { recommendReport } from '../../report/plan/report.js';
 import { InputError } from '../../support/errors.js';
+import { wordsOfThisRun } from '../command-line.js';
 import { type HistoryArguments, historyOptions, loadHistory, settingsFor } from '../history.js';
 import type { Arguments, RECOMMEND_OPTIONS } from '../options.js';
+import { ADVICE_OPTIONS } from '../options.js';
 import { emit, formatOf } from '../output.js';
 
 type RecommendArguments = HistoryArguments & Arguments<typeof RECOMMEND_OPTIONS>;
@@ -27,8 +28,8 @@ function requireRightEvidence(args: RecommendArguments): void {
 }
 
 function projectHistory(trace: Trace, { paths, project }: RecommendArguments): Trace {
-  const own = select(trace, { folder: inMainCheckout(process.cwd()) });
-  if (own.threads.length > 0) return own;
+  const here = select(trace, { folder: inMainCheckout(process.cwd()) });
+  if (here.threads.length > 0) return here;
   if (paths.length > 0 || project !== undefined) return trace;
   throw new InputError(
     'No session ran in this folder, so there is no history for its settings. Run it in the project, or use --scope user.',
@@ -46,22 +47,32 @@ export async function run(args: RecommendArguments): Promise<void> {
   const check = apply ? await (await import('../apply.js')).prepareToApply(scope) : undefined;
   const options = await historyOptions(args);
   const isPage = formatOf(args) === 'html';
-  const { trace: whole, cache } = await loadHistory(args, { sources: isPage });
+  const { trace: whole } = await loadHistory(args, { sources: isPage });
   if (apply && whole.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
   const trace = scope === 'user' ? whole : projectHistory(whole, args);
   // Advice that goes into this machine's settings starts from them, wherever its logs are.
   const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);
-  const inputs = adviceInputs(trace, { ...options, current, levers, billing }, settings);
-  const advice = cache && !isPage ? await keptAdvice(cache, trace, inputs) : advise(trace, inputs, { forPage: isPage });
+  const isExplained = isPage || args.explain === true;
+  const detail = isPage ? 'page' : isExplained || formatOf(args) === 'json' ? 'full' : 'screen';
+  const advice = advise(trace, { ...options, current, levers, billing, detail }, settings);
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);
-  const spending = isPage ? audit(trace, { ...options, model: undefined, by: 'source' }) : undefined;
-  const rollouts = await rolloutsFor(advice, args.paths.length === 0 || apply === true);
+  const spending = isPage
+    ? audit(inPeriod(trace, recommendations[0].period), { ...options, model: undefined, by: 'source' })
+    : undefined;
+  const wantsRollouts = detail !== 'screen' || recommendations.some(({ evidence }) => evidence?.people);
+  const rollouts = wantsRollouts ? await rolloutsFor(advice, args.paths.length === 0 || apply === true) : [];
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
   await emit(
     { recommendations, rollouts, spending },
-    (shown, showsNames) => recommendReport(shown, { applying, showsNames }),
+    (shown, showsNames) =>
+      recommendReport(shown, {
+        applying,
+        showsNames,
+        isExplained,
+        words: wordsOfThisRun(ADVICE_OPTIONS, args, showsNames),
+      }),
     args,
   );
   write?.();

@@ -16,12 +16,12 @@ export async function run(args: RunArguments): Promise<void> {
   const filter = (['since', 'until', 'project', 'person', 'columns'] as const).find((name) => args[name] !== undefined);
   if (filter && !args.on && !args.demo)
     throw new InputError(`--${filter} chooses among your logs. Add --on to run the scenario on them.`);
-  const history =
-    args.on || args.demo
-      ? await (await import('../history.js')).loadHistory({ ...args, paths: args.on ?? [] })
-      : undefined;
+  const source = { ...args, paths: args.on ?? [] };
+  const reading = args.on || args.demo ? await import('../history.js') : undefined;
+  const history = await reading?.loadHistory(source);
+  const settings = history && (await reading?.settingsFor(history.trace, source));
   const options = { on: history?.trace, set: args.set, pricesFile: args.prices, timelines: formatOf(args) === 'html' };
   const results: ScenarioResult[] = [];
-  for (const path of scenarioPaths(args.paths)) results.push(await runScenario(path, options));
+  for (const path of scenarioPaths(args.paths)) results.push(await runScenario(path, options, settings));
   await emit(results, runReport, args);
 }

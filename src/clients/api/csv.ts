@@ -11,7 +11,7 @@ import { Table } from './table.js';
 import { COUNT_FIELDS, REQUIRED_FIELDS } from './table-fields.js';
 import { type Layout, missingMessage } from './table-layout.js';
 
-const JOINED = 'JSON was joined to this table, and has to be a file of its flatLayout';
+const JOINED = 'JSON was joined to this table, and has to be a file of its own';
 const MAX_ROW_CHARACTERS = 64 * 2 ** 20;
 
 class CsvRows {

@@ -67,5 +67,5 @@ export const OPENCODE: ClientProfile = {
     instructionTokens: 0,
     seconds: 40,
   },
-  wording: { window: (window) => `Compact at ${formatWindow(window)}`, showsSettings: true },
+  wording: { window: (window) => `Compact at ${formatWindow(window)}` },
 };

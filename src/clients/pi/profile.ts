@@ -47,5 +47,5 @@ export const PI: ClientProfile = {
     instructionTokens: 0,
     seconds: 60,
   },
-  wording: { window: (window) => `Compact at ${formatWindow(window)}`, showsSettings: true },
+  wording: { window: (window) => `Compact at ${formatWindow(window)}` },
 };

@@ -6,12 +6,12 @@ import { addTo } from '../../support/collections.js';
 import { DAY_SECONDS, UTC_CALENDAR } from '../../support/time.js';
 import type { Ttl } from '../replay/cache.js';
 import { calendarOf, sessionOffsets } from '../trace/clock.js';
+import type { CallColumns } from '../trace/trace.js';
 import { contextAt, isBilled, PART, type Thread, type Trace, tokensAt, UNBILLED } from '../trace/trace.js';
 
 const RECENT_ACTIVE_DAYS = 7;
-const MONTH_DAYS = 30;
 /** Days at either end are strays if they are this far from the rest, and hold next to none of the calls. */
-const STRAY = { daysApart: 7, share: 0.02, calls: 10 };
+const STRAY = { daysApart: 7, share: 0.02, leastCalls: 10, mostCalls: 100 };
 
 /** How much work a history holds, and when. By default, times are on the clock that exports use. */
 export interface Activity {
@@ -31,13 +31,13 @@ export interface Activity {
 }
 
 /** The days that hold the work, in order. */
-function withoutStrays(callsByDay: ReadonlyMap<number, number>): number[] {
+export function withoutStrays(callsByDay: ReadonlyMap<number, number>): number[] {
   const spells: number[][] = [];
   for (const day of [...callsByDay.keys()].sort((a, b) => a - b)) {
     if (day - (spells.at(-1)?.at(-1) ?? -Infinity) > STRAY.daysApart) spells.push([]);
     spells[spells.length - 1].push(day);
   }
-  const least = Math.max(STRAY.calls, STRAY.share * sum(callsByDay.values()));
+  const least = Math.min(STRAY.mostCalls, Math.max(STRAY.leastCalls, STRAY.share * sum(callsByDay.values())));
   const isReal = (spell: number[]): boolean => sum(spell, (day) => callsByDay.get(day)) > least;
   return spells.some(isReal)
     ? spells.slice(spells.findIndex(isReal), spells.findLastIndex(isReal) + 1).flat()
@@ -49,24 +49,33 @@ function mainThreadsOf({ threads }: Trace): Thread[] {
   return main.length > 0 ? main : threads;
 }
 
+const isCall = ({ flags }: CallColumns, row: number): boolean => (flags[row] & (UNBILLED | PART)) === 0;
+
+/** Calls with no time are on day 0. With `offsetOf`, days are on the clock that exports use. */
+export function countCallsByDay(trace: Trace, offsetOf?: (thread: Thread) => number): Map<number, number> {
+  const { calls } = trace;
+  const callsByDay = new Map<number, number>();
+  for (const thread of trace.threads) {
+    const offset = offsetOf?.(thread) ?? 0;
+    const { dayOf } = offsetOf ? UTC_CALENDAR : calendarOf(trace, thread);
+    for (let row = thread.start; row < thread.end; ) {
+      const day = dayOf(calls.time[row] - offset);
+      let count = 0;
+      for (; row < thread.end && dayOf(calls.time[row] - offset) === day; row++) if (isCall(calls, row)) count++;
+      if (count > 0) addTo(callsByDay, Math.max(0, day), count);
+    }
+  }
+  return callsByDay;
+}
+
 /** With `byCalendar`, each call counts on the day that it was made, wherever its session began. */
 export function activityOf(trace: Trace, { byCalendar = false } = {}): Activity {
   const offsetOf = byCalendar ? () => 0 : sessionOffsets(trace);
   const { calls, threads } = trace;
-  const isCall = (row: number): boolean => (calls.flags[row] & (UNBILLED | PART)) === 0;
-  const callsByDay = new Map<number, number>();
-  for (const thread of mainThreadsOf(trace)) {
-    const offset = offsetOf(thread);
-    const { dayOf } = byCalendar ? calendarOf(trace, thread) : UTC_CALENDAR;
-    for (let row = thread.start; row < thread.end; ) {
-      const day = dayOf(calls.time[row] - offset);
-      let count = 0;
-      for (; row < thread.end && dayOf(calls.time[row] - offset) === day; row++) if (isCall(row)) count++;
-      if (count > 0 && day > 0) addTo(callsByDay, day, count);
-    }
-  }
+  const callsByDay = countCallsByDay({ ...trace, threads: mainThreadsOf(trace) }, byCalendar ? undefined : offsetOf);
+  callsByDay.delete(0);
   let count = 0;
-  for (const { start, end } of threads) for (let row = start; row < end; row++) if (isCall(row)) count++;
+  for (const { start, end } of threads) for (let row = start; row < end; row++) if (isCall(calls, row)) count++;
   const days = withoutStrays(callsByDay);
   const [first = 0, last = -1] = [days[0], days.at(-1)];
   return {
@@ -81,31 +90,6 @@ export function activityOf(trace: Trace, { byCalendar = false } = {}): Activity 
   };
 }
 
-/** What turns each session's cost into its part of a month's, by the last 30 days of main-thread work. Undefined for under a week. */
-export function monthlyWeights(
-  trace: Trace,
-  { lastSeconds, days, offsetOf }: Activity,
-): Map<number, number> | undefined {
-  if (days < RECENT_ACTIVE_DAYS) return undefined;
-  const covered = Math.min(days, MONTH_DAYS);
-  const [from, to] = [lastSeconds - (covered - 1) * DAY_SECONDS, lastSeconds + DAY_SECONDS];
-  const [within, all] = [new Map<number, number>(), new Map<number, number>()];
-  for (const thread of mainThreadsOf(trace)) {
-    const offset = offsetOf(thread);
-    let [own, recent] = [0, 0];
-    for (let row = thread.start; row < thread.end; row++) {
-      if (!isBilled(trace.calls, row)) continue;
-      own++;
-      if (trace.calls.time[row] - offset >= from && trace.calls.time[row] - offset < to) recent++;
-    }
-    addTo(within, thread.session, recent);
-    addTo(all, thread.session, own);
-  }
-  return new Map(
-    Array.from(within, ([session, count]) => [session, (count / (all.get(session) || 1)) * (MONTH_DAYS / covered)]),
-  );
-}
-
 export interface RecentUse {
   /** By share of main-thread spend, largest first. With no priced model, by share of tokens. */
   models: { model: string; share: number }[];
@@ -114,20 +98,19 @@ export interface RecentUse {
   subagentTtl: Ttl | undefined;
 }
 
-/** What main threads ran on in the last seven active days. */
-export function recentUse(trace: Trace, activity: Activity, prices: Prices): RecentUse {
+/** What main threads ran on in the last seven active days, or with no `activity` at any time. */
+export function recentUse(trace: Trace, activity: Activity | undefined, prices: Prices): RecentUse {
   const { calls, models } = trace;
   const listed = models.map((model) => prices.priceOf({ model }));
 
   const [usd, tokens] = [new Map<number, number>(), new Map<number, number>()];
   const recentRows = (threads: Thread[], visit: (row: number) => void): void => {
     for (const thread of threads) {
-      const [from, to] = [activity.recentSeconds, activity.lastSeconds + DAY_SECONDS].map(
-        (seconds) => seconds + activity.offsetOf(thread),
-      );
+      const [from, to] = activity?.days
+        ? [activity.recentSeconds, activity.lastSeconds + DAY_SECONDS].map((time) => time + activity.offsetOf(thread))
+        : [0, Infinity];
       for (let row = thread.start; row < thread.end; row++)
-        if ((activity.days === 0 || (calls.time[row] >= from && calls.time[row] < to)) && isBilled(calls, row))
-          visit(row);
+        if (calls.time[row] >= from && calls.time[row] < to && isBilled(calls, row)) visit(row);
     }
   };
   recentRows(mainThreadsOf(trace), (row) => {

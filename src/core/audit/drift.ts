@@ -1,6 +1,6 @@
 import { groups, max, min } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
-import { firstOverrun, periodsOf, type Sighting, sightingsOf } from '../calibrate/triggers.js';
+import { firstOverrun, type Sighting, sightingsOf, windowSpellsOf } from '../calibrate/triggers.js';
 import { maxWindow, type Profile, resolveWindow, triggerOf, type WindowSetting } from '../replay/profile.js';
 import { limitOf } from '../replay/tally.js';
 import type { Trace } from '../trace/trace.js';
@@ -47,8 +47,8 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
     const configured =
       setting && Math.min(resolveWindow(setting, profile, limitTokens, model), maxWindow(profile, limitTokens));
     // Projects with different windows take turns, and each window deserves one row.
-    return groups(periodsOf(sightings, profile, limitTokens), ({ window }) => window).map(([window, periods]) => {
-      const seen = periods.flatMap((period) => period.sightings);
+    return groups(windowSpellsOf(sightings, profile, limitTokens), ({ window }) => window).map(([window, spells]) => {
+      const seen = spells.flatMap((spell) => spell.sightings);
       return {
         profile: profile.name,
         person: trace.threads[0].person,
@@ -95,16 +95,16 @@ export function latestChange(inputs: DriftInputs): TriggerChange | undefined {
   if (model === undefined) return undefined;
   const limitTokens = limitFor(inputs, model);
   const ofModel = all.filter((one) => one.model === model);
-  const periods = periodsOf(ofModel, profile, limitTokens);
+  const spells = windowSpellsOf(ofModel, profile, limitTokens);
   const lastOf = (sightings: Sighting[]): number => sightings[sightings.length - 1].time + 1;
-  const latest = periods[periods.length - 1];
+  const latest = spells[spells.length - 1];
   const sinceSeconds = lastOf(latest.sightings);
   const trigger = triggerOf(profile, latest.window, limitTokens) + MIN_CHANGE_TOKENS;
   const overrun = firstOverrun(trace, { model, trigger, sinceSeconds });
   if (overrun !== undefined) return { model, epochSeconds: Math.max(overrun, sinceSeconds), oldWindow: latest.window };
 
-  const index = periods.findLastIndex(({ window }) => Math.abs(window - latest.window) >= MIN_CHANGE_TOKENS);
+  const index = spells.findLastIndex(({ window }) => Math.abs(window - latest.window) >= MIN_CHANGE_TOKENS);
   if (index < 0) return undefined;
-  const epochSeconds = Math.max(periods[index + 1].sightings[0].threadTime, lastOf(periods[index].sightings));
-  return { model, epochSeconds, oldWindow: periods[index].window, newWindow: latest.window };
+  const epochSeconds = Math.max(spells[index + 1].sightings[0].threadTime, lastOf(spells[index].sightings));
+  return { model, epochSeconds, oldWindow: spells[index].window, newWindow: latest.window };
 }

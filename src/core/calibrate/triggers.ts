@@ -18,7 +18,7 @@ export interface Sighting {
   firedTokens: number;
 }
 
-export interface Period {
+export interface WindowSpell {
   window: number;
   sightings: Sighting[];
 }
@@ -99,7 +99,7 @@ function windowSeen(sightings: readonly Sighting[], profile: Profile, limitToken
 }
 
 /** Splits sightings, in order of time, wherever no one window can explain them. */
-export function periodsOf(sightings: readonly Sighting[], profile: Profile, limitTokens: number): Period[] {
+export function windowSpellsOf(sightings: readonly Sighting[], profile: Profile, limitTokens: number): WindowSpell[] {
   const all = candidates(profile, limitTokens);
   const runs: Sighting[][] = [];
   let possible: number[] = [];
@@ -112,16 +112,16 @@ export function periodsOf(sightings: readonly Sighting[], profile: Profile, limi
     }
     runs[runs.length - 1].push(sighting);
   }
-  const periods: Period[] = [];
+  const spells: WindowSpell[] = [];
   for (const [i, run] of runs.entries()) {
     // One odd compaction between others is noise, not a change of setting.
     if (run.length === 1 && i > 0 && i < runs.length - 1) continue;
     const window = windowSeen(run, profile, limitTokens);
-    const last = periods.at(-1);
+    const last = spells.at(-1);
     if (last?.window === window) last.sightings = last.sightings.concat(run);
-    else periods.push({ window, sightings: run });
+    else spells.push({ window, sightings: run });
   }
-  return periods;
+  return spells;
 }
 
 /** When the first thread began that ran past a trigger on one model or any, from a time on. */

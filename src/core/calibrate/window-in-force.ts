@@ -10,7 +10,7 @@ import {
   type WindowSetting,
 } from '../replay/profile.js';
 import type { Thread, Trace } from '../trace/trace.js';
-import { firstOverrun, fits, periodsOf, sightingsOf } from './triggers.js';
+import { firstOverrun, fits, sightingsOf, windowSpellsOf } from './triggers.js';
 
 export interface WindowInForce {
   window: number;
@@ -59,7 +59,7 @@ export function windowInForce(work: RecentWork, given?: WindowSetting, configure
   const recent = sightingsOf(trace, activity.offsetOf).filter(
     (one) => one.model === model && one.time >= activity.recentSeconds,
   );
-  const latest = periodsOf(recent, profile, limitTokens).at(-1);
+  const latest = windowSpellsOf(recent, profile, limitTokens).at(-1);
   const last = latest?.sightings.at(-1);
   // An older client's default was another, so what it did at a model's limit says nothing about today's.
   const hasTodaysDefault = ({ version }: { version?: string }): boolean =>

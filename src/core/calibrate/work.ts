@@ -22,6 +22,8 @@ export interface ReplayChoices {
   /** Replay on this model, in place of the recorded ones, under this limit. */
   model?: string;
   limitTokens?: number;
+  /** Only the work on these models moves to `model`. */
+  onlyFrom?: readonly string[];
   /** In place of the measured range. */
   rediscovery?: Rediscovery;
 }
@@ -67,14 +69,26 @@ export function cacheAfterMove(work: Pick<Work, 'workload' | 'profile' | 'cache'
   return { main: rule, subagent: rule };
 }
 
-export function calibrateWork(trace: Trace, choices: ReplayChoices, recorded = recordedWorkload(trace)): Work {
+/** The work as it ran, with the output that the logs leave out, on the model that it is to be replayed on. */
+export function movedWorkload(trace: Trace, choices: ReplayChoices, recorded: Workload): Workload {
+  const { model, limitTokens, onlyFrom } = choices;
+  const complete = withEstimatedOutput(recorded, trace);
+  return model ? retarget(complete, model, choices, limitTokens, onlyFrom) : complete;
+}
+
+/** `known` is what was measured on a longer history that this one is a part of. */
+export function calibrateWork(
+  trace: Trace,
+  choices: ReplayChoices,
+  recorded = recordedWorkload(trace),
+  known?: Calibration,
+): Work {
   const { prices, profile, rediscovery: given } = choices;
   requireWithin('rediscovery.tokens', given?.tokens ?? 0, 1e8);
   requireWithin('rediscovery.calls', given?.calls ?? 0, 1e7);
   const model = choices.model && canonicalModel(choices.model);
-  const complete = withEstimatedOutput(recorded, trace);
-  const moved = choices.model ? retarget(complete, choices.model, choices, choices.limitTokens) : complete;
-  const measured = calibrate(moved, profile, trace.calls);
+  const moved = movedWorkload(trace, choices, recorded);
+  const measured = known ?? calibrate(moved, profile, trace.calls);
   const { likely } = measured.range;
   const rediscovery = given ?? likely;
   // Only what the history shows can be taken out of it, however much is assumed from here on.
@@ -90,7 +104,7 @@ export function calibrateWork(trace: Trace, choices: ReplayChoices, recorded = r
     profile,
     prices,
     cache: model ? cacheAfterMove({ workload: recorded, profile, cache: {} }, model) : {},
-    model,
+    model: choices.onlyFrom ? undefined : model,
     mainModel: choices.model ?? busiestModel(trace),
     startDays: rollup(
       recorded.threads,

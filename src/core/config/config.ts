@@ -10,6 +10,8 @@ export interface ContextChange {
   instructionTokens?: number;
   skillTokens?: number;
   toolTokens?: number;
+  /** Parts to take out of the threads that loaded them, named as in `PART_OF`. */
+  withoutParts?: readonly string[];
 }
 
 /** How long a cache lasts. A number is seconds, `fading` is OpenAI's older cache, and `none` turns caching off. */
@@ -24,8 +26,12 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
   fast?: boolean;
   /** `none` turns automatic compaction off, when idle too. `recorded` compacts where the logs did. */
   window?: WindowSetting | 'none' | 'recorded';
-  /** The window is set for this model alone, and any other keeps its default. It follows the work to `model`. */
+  /** The window is set for this model alone, or for `model` if that moves the work. */
   windowModel?: string;
+  /** The windows of the other models, which otherwise keep their default. */
+  otherWindows?: Record<string, number>;
+  /** Windows that projects set for themselves, which beat the others. */
+  projectWindows?: readonly { project: string; model: string; window: number }[];
   /** Compacts at exactly this size, in place of a window. */
   trigger?: number;
   ttl?: Lifetime;
@@ -34,6 +40,8 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
   missRate?: number;
   /** The size from which an idle session is compacted. */
   idle?: number | 'off';
+  /** Takes half of the sessions whose logs don't show how they ended to have been left open. */
+  leavesHalfOpen?: boolean;
   /** Which pauses a client that warms its cache does that in. By default, all. */
   warming?: 'off' | 'streaming';
   /** How much of the newest context a summary leaves, as the client counts it. Landings are measured against it. */
@@ -52,10 +60,14 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
 const CONTEXT_PARTS = ['instructionTokens', 'skillTokens', 'toolTokens'] as const;
 
 /** One config on top of another. Changes to the context add up, policies combine, and any other value is replaced. */
-export function mergeConfigs(base: Config, top: Config): Config {
-  const merged = { ...base, ...top };
+export function mergeConfigs<Kind extends Config>(base: Kind, top: Kind): Kind {
+  const merged: Kind = { ...base, ...top };
   if (base.context && top.context)
-    merged.context = recordOf(CONTEXT_PARTS, (part) => (base.context?.[part] ?? 0) + (top.context?.[part] ?? 0));
+    merged.context = {
+      ...recordOf(CONTEXT_PARTS, (part) => (base.context?.[part] ?? 0) + (top.context?.[part] ?? 0)),
+      withoutParts: [...(base.context.withoutParts ?? []), ...(top.context.withoutParts ?? [])],
+    };
+  if (base.otherWindows && top.otherWindows) merged.otherWindows = { ...base.otherWindows, ...top.otherWindows };
   if (base.policies && top.policies) merged.policies = [...base.policies, ...top.policies];
   if (base.compaction && top.compaction) merged.compaction = { ...base.compaction, ...top.compaction };
   return merged;

@@ -25,7 +25,8 @@ import type { Bill } from '../replay/tally.js';
 import { firedWhenIdle } from '../trace/idle.js';
 import type { Trace } from '../trace/trace.js';
 import { withContext } from '../workload/fixed-context.js';
-import { retarget, withFastRates, withSubagentModel } from '../workload/retarget.js';
+import { withHalfLeftOpen } from '../workload/left-open.js';
+import { moveWork, retarget, withFastRates, withSubagentModel } from '../workload/retarget.js';
 import type { Workload } from '../workload/workload.js';
 import type { Config, Lifetime } from './config.js';
 import { profileUnder } from './config.js';
@@ -62,7 +63,24 @@ function workloadUnder(work: Work, config: Config, around: Pick<Work, 'profile' 
       around.prices,
       ({ subagent, recorded }) => reachesAll || !(subagent || recorded?.headless),
     );
-  return context ? withContext(workload, context, around.profile) : workload;
+  if (context) workload = withContext(workload, context, around.profile);
+  if (config.leavesHalfOpen) workload = withHalfLeftOpen(workload, around.profile);
+  return withOtherWindows(workload, config);
+}
+
+/** Marks the calls that the config's main window doesn't govern with the window that does. */
+function withOtherWindows(workload: Workload, config: Config): Workload {
+  const { model, windowModel, otherWindows = {}, projectWindows = [] } = config;
+  const main = windowModel && canonicalModel(model ?? windowModel);
+  const models = workload.models.map((one) =>
+    main === undefined || one.model === main ? one : { ...one, window: otherWindows[one.model] ?? ('auto' as const) },
+  );
+  if (projectWindows.length === 0) return { ...workload, models };
+  return moveWork({ ...workload, models }, (place, from) => {
+    const project = 'start' in place ? place.recorded?.project : undefined;
+    const set = projectWindows.find((one) => one.project === project && one.model === from.model);
+    return set ? { ...from, window: set.window } : from;
+  });
 }
 
 /** What the defaults of a policy's options may depend on. */
@@ -101,7 +119,6 @@ export function configure(work: Work, config: Config): Setup {
       missRate,
     },
     window: window === 'none' || window === 'recorded' ? undefined : window,
-    windowModel: config.windowModel && (config.model === undefined ? config.windowModel : model),
     trigger,
   };
   return { workload, rules: { ...rules, policies: policiesUnder(config, { workload, rules }) } };

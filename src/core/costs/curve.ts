@@ -15,10 +15,6 @@ export interface Curve {
 const KERNEL_WIDTH = 0.08;
 const KERNEL_REACH = 3 * KERNEL_WIDTH;
 
-export function neighboursOf(window: number, windows: readonly number[]): number[] {
-  return windows.filter((other) => Math.abs(Math.log(other / window)) <= KERNEL_REACH);
-}
-
 /** The cost of some sessions, or of all, at one level of re-discovery or in expectation over them. */
 export function curveOf(table: CostBySession, only: { level?: Level; sessions?: ReadonlySet<number> } = {}): Curve {
   const { windows, sessions, bills, largest } = table;
@@ -37,10 +33,7 @@ export function curveOf(table: CostBySession, only: { level?: Level; sessions?: 
  * What each window's cost counts for in the smoothed cost of one. It fits a line and not a level, which would
  * tilt the ends of the curve. A window that thrashes takes no part, and stands alone.
  */
-export function smoothingWeights(
-  { windows, thrashes, largest = Infinity }: Omit<Curve, 'usd'>,
-  wanted: number,
-): number[] {
+function smoothingWeights({ windows, thrashes, largest = Infinity }: Omit<Curve, 'usd'>, wanted: number): number[] {
   const last = bisectLeft(windows, largest);
   const at = Math.min(wanted, last);
   const distances = windows.map((window, i) => (i === at ? 0 : Math.log(window / windows[at])));

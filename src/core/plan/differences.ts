@@ -1,10 +1,10 @@
+import { sum } from 'd3-array';
 import type { Work } from '../calibrate/work.js';
-import { withEstimatedOutput } from '../calibrate/work.js';
+import { movedWorkload, withEstimatedOutput } from '../calibrate/work.js';
 import type { Config } from '../config/config.js';
 import { billFor } from '../config/configure.js';
 import { percentSaved } from '../costs/curve.js';
-import { retarget } from '../workload/retarget.js';
-import type { Costs } from './choice/costs.js';
+import type { PeriodBills } from './bills.js';
 
 /** A baseline within this of what was paid needs no explaining. */
 const PLAIN_PERCENT = 5;
@@ -17,19 +17,25 @@ export interface Difference {
 }
 
 /** Why the same work would not cost today what it did, largest reason first. Each is priced on top of those before. */
-export function differencesOf(costs: Costs): Difference[] {
-  const { trace, recorded, choices, work, config, paidUsd } = costs.person;
-  const beforeUsd = costs.at({});
-  if (Math.abs(percentSaved(paidUsd, beforeUsd)) <= PLAIN_PERCENT) return [];
-  const complete = withEstimatedOutput(recorded, trace);
-  const moved = { ...work, workload: retarget(complete, work.mainModel, choices, choices.limitTokens) };
-  const asItRan = (some: Work, settings: Config): number => billFor(some, { ...settings, window: 'recorded' }).usd;
+export function differencesOf(bills: PeriodBills, paidUsd: number): Difference[] {
+  const beforeUsd = bills.usd({});
+  if (paidUsd === 0 || Math.abs(percentSaved(paidUsd, beforeUsd)) <= PLAIN_PERCENT) return [];
+  const asItRan = bills.people.map(({ billed: { trace, recorded }, choices, work, config }) => {
+    const moved = { ...work, workload: movedWorkload(trace, choices, recorded) };
+    const stages: [Work, Config][] = [
+      [{ ...work, workload: withEstimatedOutput(recorded, trace), cache: {} }, {}],
+      [moved, {}],
+      [moved, { ...config, ttl: undefined, subagentTtl: undefined }],
+      [moved, config],
+    ];
+    return stages.map(([some, settings]) => billFor(some, { ...settings, window: 'recorded' }).usd);
+  });
   const steps: [Difference['reason'], number][] = [
-    ['prices', asItRan({ ...work, workload: complete, cache: {} }, {})],
-    ['model', asItRan(moved, {})],
-    ['settings', asItRan(moved, { ...config, ttl: undefined, subagentTtl: undefined })],
-    ['cache', asItRan(moved, config)],
-    ['window', costs.at({ idle: 'off' })],
+    ...(['prices', 'model', 'settings', 'cache'] as const).map((reason, i): [Difference['reason'], number] => [
+      reason,
+      sum(asItRan, (usd) => usd[i]),
+    ]),
+    ['window', bills.usd({ idle: 'off' })],
     ['idle', beforeUsd],
   ];
   return steps

@@ -1,89 +1,102 @@
-import { max, sum } from 'd3-array';
-import { recordOf } from '../../support/collections.js';
-import { monthlyWeights } from '../audit/activity.js';
-import type { Level } from '../calibrate/rediscovery.js';
-import { LEVEL_WEIGHTS, LEVELS } from '../calibrate/rediscovery.js';
+import { least, max, sort, sum } from 'd3-array';
+import { planWeighted } from '../../pricing/derived-prices.js';
+import { PUBLISHED_REDISCOVERY } from '../calibrate/rediscovery.js';
 import { profileUnder } from '../config/config.js';
-import { curveOf, percentSaved, smoothed } from '../costs/curve.js';
+import { billFor } from '../config/configure.js';
+import { percentSaved } from '../costs/curve.js';
 import { isExtrapolated, largestContext } from '../costs/reach.js';
-import { lowest, nearCheapest } from './choice/choose.js';
-import type { Costs, Measure, Plan } from './choice/costs.js';
-import { sumOfCurves, totalAt } from './choice/costs.js';
-import type { SessionCosts } from './choice/interval.js';
-import { differingSessions, savingInterval, sessionCostsAt } from './choice/interval.js';
+import { threadsThatMayBeOpen } from '../workload/left-open.js';
+import type { PeriodBills, Totals } from './bills.js';
+import { configUnder } from './bills.js';
+import { windowPlan } from './changes.js';
+import { backtestOf } from './choice/backtest.js';
+import type { Plan } from './choice/costs.js';
 import type { Search } from './choice/search.js';
 import { bestWindow, without } from './choice/search.js';
-import type { Effects, Evidence } from './recommendation.js';
+import { differingSessions, savingInterval } from './interval.js';
+import { PLAN_LEVERS } from './levers/index.js';
+import type { CurveRow, Effects, Evidence } from './recommendation.js';
+import { testReplay } from './replay-test.js';
 
-export function effectsOf(costsByPerson: readonly Costs[], plan: Plan): Effects {
-  const bills = costsByPerson.map((costs) => costs.table(plan).bills[costs.windows.indexOf(costs.windowIn(plan))]);
-  const total = (counter: 'compactions' | 'waitSeconds' | 'calls' | 'callsAbove200k'): number =>
-    sum(bills, (bill) => bill[counter]);
+const NEAR_SHARE = 0.03;
+
+function effectsOf({ compactions, waitSeconds, callsAbove200k, calls }: Totals): Effects {
+  return { compactions, waitSeconds, above200kPercent: (100 * callsAbove200k) / calls || 0 };
+}
+
+/** The period's cost at each window, with a plan's other changes. */
+function curveUnder(bills: PeriodBills, plan: Plan, candidates: readonly number[], inDetail: boolean): CurveRow[] {
+  const { people } = bills;
+  const [{ work, config }] = people;
+  const windows = sort(new Set([...candidates, config.window]));
+  const swept = { ...plan, ...windowPlan(people, config.window) };
+  const [likely, low, high] = (inDetail ? (['likely', 'low', 'high'] as const) : (['likely'] as const)).map((level) =>
+    bills.byWindow(swept, windows, level),
+  );
+  const largestTokens = max(people, (person) => largestContext(person.billed.trace, person.work.model)) ?? 0;
+  return windows.map((window, i) => ({
+    window,
+    usd: likely[i].usd,
+    changePercent: -percentSaved(bills.usd({}), likely[i].usd) || 0,
+    lowUsd: low?.[i].usd,
+    highUsd: high?.[i].usd,
+    compactions: likely[i].compactions,
+    thrashes: likely[i].thrashes > 0,
+    extrapolated: isExtrapolated(window, profileUnder(work.profile, config), largestTokens),
+  }));
+}
+
+/** The windows on either side of one that cost within 3% of it. */
+export function rangeAround(curve: readonly CurveRow[], window: number): [number, number] {
+  const at = curve.findIndex((row) => row.window === window);
+  const isNear = (row: CurveRow | undefined): boolean =>
+    row !== undefined && !row.thrashes && Math.abs((row.usd ?? 0) / (curve[at].usd ?? 0) - 1) <= NEAR_SHARE;
+  let [first, last] = [at, at];
+  while (isNear(curve[first - 1])) first--;
+  while (isNear(curve[last + 1])) last++;
+  return [curve[first].window, curve[last].window];
+}
+
+/** The tests that could go against a plan. They take time, and wait until they are shown. */
+function testsOf(bills: PeriodBills, search: Search, plan: Plan): Partial<Evidence> {
+  const { people } = bills;
+  const stress = { compaction: { rediscovery: PUBLISHED_REDISCOVERY } };
+  const isAlone = people.length === 1;
   return {
-    compactions: total('compactions'),
-    waitSeconds: total('waitSeconds'),
-    above200kPercent: (100 * total('callsAbove200k')) / total('calls') || 0,
+    stressSavingPercent:
+      Object.keys(plan).length > 0 ? percentSaved(bills.usd(stress), bills.usd({ ...plan, ...stress })) : undefined,
+    backtest: isAlone && search.searchesWindow ? backtestOf(search.costsByPerson[0], search.candidates) : undefined,
+    ownWindow: isAlone ? testReplay(people[0]) : undefined,
   };
 }
 
-function sessionCostsOf(costsByPerson: readonly Costs[], plan: Plan): SessionCosts {
-  const each = costsByPerson.map((costs) => sessionCostsAt(costs.table(plan), costs.windowIn(plan)));
-  return recordOf(LEVELS, (level) => each.flatMap((costs) => costs[level]));
-}
-
-/** What the last 30 days cost under a plan. Undefined if anyone has under a week. */
-export function lastMonthUsd(costsByPerson: readonly Costs[], plan: Plan): number | undefined {
-  const months = costsByPerson.map((costs) => {
-    const weights = monthlyWeights(costs.person.trace, costs.person.activity);
-    const [{ sessions }, usd] = [costs.table({}), sessionCostsOf([costs], plan)];
-    const at = (level: Level): number => sum(sessions, (one, row) => usd[level][row] * (weights?.get(one) ?? 0));
-    return weights && sum(LEVELS, (level) => LEVEL_WEIGHTS[level] * at(level));
-  });
-  return months.includes(undefined) ? undefined : sum(months);
-}
-
-/** The figures behind a plan, apart from those that only one person's history or only a team's can give. */
-export function evidenceFor(search: Search, plan: Plan): Evidence {
-  const { costsByPerson, candidates, searchesWindow, hasLimits } = search;
-  const { work, config } = costsByPerson[0].person;
-  const largestTokens = max(costsByPerson, ({ person }) => largestContext(person.trace, person.work.model)) ?? 0;
-  const curve = sumOfCurves(costsByPerson.map((costs) => costs.curve(plan)));
-  const [low, high] = (['low', 'high'] as const).map((level) =>
-    sumOfCurves(costsByPerson.map((costs) => smoothed(curveOf(costs.table(plan), { level })))),
-  );
-  const [before, after] = [sessionCostsOf(costsByPerson, {}), sessionCostsOf(costsByPerson, plan)];
-  const savingIn = (measure: Measure): number | undefined =>
-    Object.keys(plan).length > 0
-      ? percentSaved(totalAt(costsByPerson, {}, measure), totalAt(costsByPerson, plan, measure))
-      : undefined;
-  const beforeUsd = totalAt(costsByPerson, {});
+/** The figures behind a plan. */
+export function evidenceFor(bills: PeriodBills, search: Search, plan: Plan, inDetail: boolean): Evidence {
+  const { people } = bills;
+  const curve = curveUnder(bills, plan, search.candidates, inDetail);
+  const changesAnything = Object.keys(plan).length > 0;
+  const [before, after] = changesAnything ? [bills.bySession({}), bills.bySession(plan)] : [];
+  // A new TTL changes every session, which must not vouch for a window that few of them reach.
+  const isMixed = plan.window !== undefined && PLAN_LEVERS.some(({ key }) => key in plan);
+  const others = isMixed ? bills.bySession(without(without(plan, 'window'), 'windowModel')) : before;
+  const limits = (one: Plan): number =>
+    sum(
+      people,
+      (person) => billFor(person.work, { ...configUnder(person, one), prices: planWeighted(person.work.prices) }).usd,
+    );
   return {
     best: bestWindow(search, plan),
-    searchedWindow: searchesWindow,
-    cheapest: lowest(curve, candidates),
-    near: nearCheapest(curve, candidates),
-    interval: savingInterval(before, after),
-    // A new TTL changes every session, which must not vouch for a window that few of them reach.
-    differingSessions: differingSessions(
-      plan.window === undefined ? before : sessionCostsOf(costsByPerson, without(plan, 'window')),
-      after,
-    ),
-    before: effectsOf(costsByPerson, {}),
-    after: effectsOf(costsByPerson, plan),
-    curve: curve.windows
-      .map((window, i) => ({
-        window,
-        usd: curve.usd[i],
-        changePercent: -percentSaved(beforeUsd, curve.usd[i]) || 0,
-        lowUsd: low.usd[i],
-        highUsd: high.usd[i],
-        compactions: effectsOf(costsByPerson, { ...plan, window }).compactions,
-        thrashes: curve.thrashes[i],
-        extrapolated: isExtrapolated(window, profileUnder(work.profile, config), largestTokens),
-      }))
-      .filter(({ window }) => window === config.window || candidates.includes(window)),
-    stressSavingPercent: savingIn('stressed'),
-    limitsSavingPercent: hasLimits ? savingIn('limits') : undefined,
-    calibration: work.calibration,
+    searchedWindow: search.searchesWindow,
+    cheapest: (least(curve, ({ usd, thrashes }) => (thrashes ? Infinity : usd)) ?? curve[0]).window,
+    interval: before && after && savingInterval(before, after),
+    differingSessions: others && after ? differingSessions(others, after) : 0,
+    before: effectsOf(bills.under({})),
+    after: effectsOf(bills.under(plan)),
+    curve,
+    limitsSavingPercent: search.hasLimits && changesAnything ? percentSaved(limits({}), limits(plan)) : undefined,
+    chosenOnCalls: sum(people, ({ activity }) => activity.calls),
+    sessionsThatMayBeOpen: sum(people, ({ work }) => threadsThatMayBeOpen(work.workload, work.profile).length),
+    calibration: people[0].work.calibration,
+    ...(inDetail && testsOf(bills, search, plan)),
   };
 }

@@ -1,108 +1,189 @@
+import { sort } from 'd3-array';
 import { withStandIns } from '../../pricing/derived-prices.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
+import { addTo } from '../../support/collections.js';
 import type { Activity, RecentUse } from '../audit/activity.js';
 import { activityOf, recentUse } from '../audit/activity.js';
-import { paidFor } from '../audit/paid.js';
+import type { Period } from '../audit/period.js';
+import { inPeriod } from '../audit/period.js';
+import { calibrate } from '../calibrate/calibrate.js';
 import type { WindowInForce } from '../calibrate/window-in-force.js';
 import { windowInForce } from '../calibrate/window-in-force.js';
 import type { ReplayChoices, Work } from '../calibrate/work.js';
-import { calibrateWork, mainLimit } from '../calibrate/work.js';
+import { busiestModel, calibrateWork, mainLimit, movedWorkload } from '../calibrate/work.js';
 import type { Config } from '../config/config.js';
 import { profileUnder } from '../config/config.js';
-import type { Rediscovery, WindowSetting } from '../replay/profile.js';
+import type { WindowSetting } from '../replay/profile.js';
+import { MAX_WINDOW } from '../replay/profile.js';
+import { byPerson } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import type { Workload } from '../workload/workload.js';
 
-/** One person's logs from one client, with what every plan for them starts from. */
-export interface Logs {
-  trace: Trace;
-  /** With its compactions still in place. */
-  recorded: Workload;
-  activity: Activity;
-  recent: RecentUse;
-  paidUsd: number;
+/** What a person's settings say, where they are known. */
+export interface Settings {
+  /** The model that they choose. */
+  namedModel?: string;
+  configFor(model: string): Config;
+  /** The window that a project sets for itself. */
+  projectWindow(folder: string, model: string): number | undefined;
+  instructionTokens(model: string): number | undefined;
 }
 
-/** One person's work, moved to the model that the advice is for, and the config that they run it under. */
-export interface Person extends Logs {
-  work: Work;
-  /** All that is in force. A TTL is left out where these logs can't judge it. */
-  config: Config & { window: number };
-  windowSource: Omit<WindowInForce, 'window'>;
-  limitTokens: number;
-  /** The model has no price, and has been given the ratios and limit of this one. */
-  pricedLike?: string;
-  /** The size of their instruction files, where the settings show it. */
-  instructionTokens?: number;
-  /** They get the one-hour cache without asking for it, as only a subscriber does. */
-  seemsSubscribed: boolean;
-  /** What the work was measured with, so that it can be measured again. */
-  choices: ReplayChoices;
-}
-
-export interface PersonInputs extends ReplayChoices, Pick<Person, 'instructionTokens'> {
-  model: string;
-  /** What their settings say. */
-  config?: Config;
+export interface PersonInputs
+  extends Pick<ReplayChoices, 'profile' | 'prices' | 'model' | 'limitTokens' | 'rediscovery'> {
+  period?: Period;
+  settings?: Settings;
   /** In place of the window found in the settings or the logs. */
   current?: WindowSetting;
 }
 
-export function logsOf(trace: Trace, choices: Pick<ReplayChoices, 'profile' | 'prices'>): Logs {
-  const recorded = recordedWorkload(trace);
-  const activity = activityOf(trace);
-  const { recordedUsd, estimated } = paidFor(trace, recorded, choices);
-  const recent = recentUse(trace, activity, withStandIns(choices.prices));
-  return { trace, recorded, activity, recent, paidUsd: recordedUsd + estimated.usd };
+/** A model that main threads run on, and the window in force for it. */
+export interface ModelInUse {
+  /** As it was named, which may be with a provider or `[1m]`. */
+  name: string;
+  model: string;
+  /** Of the period's main-thread spend. */
+  share: number;
+  limitTokens: number;
+  window: number;
+  windowSource: Omit<WindowInForce, 'window'>;
 }
 
-/** Finds the config in force: as it is set, else as the recent logs show it, else the client's default. */
-export function personOf(logs: Logs, inputs: PersonInputs): Person {
-  const { trace, recorded, activity, recent } = logs;
-  const { model: _, limitTokens: limit, ...set } = inputs.config ?? {};
-  const choices = {
-    model: inputs.model,
-    rediscovery: inputs.rediscovery,
-    profile: profileUnder(inputs.profile, { tailTokens: set.tailTokens }),
-    prices: withStandIns(inputs.prices),
-    limitTokens: limit,
-  };
-  const work = calibrateWork(trace, choices, recorded);
-  const profile = profileUnder(work.profile, set);
-  const model = canonicalModel(inputs.model);
-  const limitTokens = mainLimit(work);
-  const { window, ...windowSource } = windowInForce(
-    { trace, activity, model, profile, limitTokens },
-    inputs.current,
-    set.window,
+/** Some logs, and their work as it ran. */
+export interface Logs {
+  trace: Trace;
+  recorded: Workload;
+}
+
+/** One person's work on one client, and the config that they run it under. */
+export interface Person {
+  /** All of their logs, which a plan is chosen on. */
+  whole: Logs;
+  /** The period's, which it is priced on. */
+  billed: Logs;
+  /** The period's work, with compactions as the whole history shows them. */
+  work: Work;
+  /** All that is in force. A TTL is left out where these logs can't judge it. */
+  config: Config & { window: number };
+  /** The one with the most spend is first. */
+  models: ModelInUse[];
+  /** Models that they no longer use, whose work in the period has been moved to the one in their settings. */
+  leftModels: string[];
+  /** The main model has no price, and has been given the ratios and limit of this one. */
+  pricedLike?: string;
+  /** They get the one-hour cache without asking for it, as only a subscriber does. */
+  seemsSubscribed: boolean;
+  activity: Activity;
+  inputs: PersonInputs;
+  /** How the work was moved and measured. */
+  choices: ReplayChoices;
+}
+
+/** Work stays on the model that did it, unless `--model` moves it or the person has left that model. */
+function modelsAfterMove(
+  { model, settings, prices }: PersonInputs,
+  traces: { whole: Trace; billed: Trace },
+  recent: RecentUse,
+): { shares: Map<string, number>; leftModels: string[]; move: Pick<ReplayChoices, 'model' | 'onlyFrom'> } {
+  if (model) return { shares: new Map([[model, 1]]), leftModels: [], move: { model } };
+  const named = settings?.namedModel;
+  const isNamed = (one: string): boolean => named !== undefined && one === canonicalModel(named);
+  const isLeft = (one: string): boolean =>
+    named !== undefined && !isNamed(one) && !recent.models.some((used) => used.model === one);
+  const modelsIn = (trace: Trace): RecentUse['models'] => recentUse(trace, undefined, withStandIns(prices)).models;
+  const used = modelsIn(traces.billed);
+  const shares = new Map<string, number>();
+  for (const one of used)
+    addTo(shares, named && (isNamed(one.model) || isLeft(one.model)) ? named : one.model, one.share);
+  const leftIn = (models: RecentUse['models']): string[] => models.map((one) => one.model).filter(isLeft);
+  const onlyFrom = named === undefined ? [] : leftIn(modelsIn(traces.whole));
+  return { shares, leftModels: leftIn(used), move: onlyFrom.length > 0 ? { model: named, onlyFrom } : {} };
+}
+
+/** The window of each model but the main one that has one set, and those that projects set. */
+function otherWindowsOf({ workload, profile }: Work, models: ModelInUse[], settings: Settings | undefined): Config {
+  const projects = new Set(workload.threads.flatMap(({ recorded }) => recorded?.project ?? []));
+  const projectWindows = models.flatMap(({ name, model }) =>
+    [...projects].flatMap((project) => {
+      const window = settings?.projectWindow(project, name);
+      return window === undefined ? [] : { project, model, window };
+    }),
   );
+  if (!profile.hasWindowPerModel) return { projectWindows };
+  const otherWindows = [...new Set(workload.models.map(({ model }) => model))].flatMap((model) => {
+    const window = models.find((one) => one.model === model)?.window ?? settings?.configFor(model).window;
+    return typeof window === 'number' ? [[model, window]] : [];
+  });
+  return { windowModel: models[0].model, otherWindows: Object.fromEntries(otherWindows), projectWindows };
+}
+
+/** Finds a person's work in the period, and the config in force: as it is set, else as recent logs show it, else the default. */
+export function personOf(trace: Trace, inputs: PersonInputs): Person {
+  const { settings, current, rediscovery, limitTokens: limit } = inputs;
+  const whole = { trace, recorded: recordedWorkload(trace) };
+  const part = inPeriod(trace, inputs.period);
+  const billed = part === trace ? whole : { trace: part, recorded: recordedWorkload(part) };
+  const activity = activityOf(trace);
+  const recent = recentUse(trace, activity, withStandIns(inputs.prices));
+  const { shares, leftModels, move } = modelsAfterMove(inputs, { whole: trace, billed: part }, recent);
+  const names = shares.size > 0 ? sort(shares.keys(), (name) => -(shares.get(name) ?? 0)) : [busiestModel(trace)];
+  const configFor = (name: string): Config => ({ ...settings?.configFor(name), ...(limit && { limitTokens: limit }) });
+  const { model: _, limitTokens: __, ...set } = configFor(names[0]);
+  const pricedLike = inputs.prices.standInFor?.(canonicalModel(names[0]));
+  const choices = {
+    ...move,
+    rediscovery,
+    limitTokens: move.model === undefined ? undefined : configFor(move.model).limitTokens,
+    profile: profileUnder(inputs.profile, { tailTokens: set.tailTokens }),
+    prices: pricedLike ? withStandIns(inputs.prices) : inputs.prices,
+  };
+  const measured =
+    billed === whole
+      ? undefined
+      : calibrate(movedWorkload(trace, choices, whole.recorded), choices.profile, trace.calls);
+  const calibrated = calibrateWork(part, choices, billed.recorded, measured);
+  const limits = new Map(
+    names.map((name) => [canonicalModel(name), /\[1m\]$/i.test(name) ? MAX_WINDOW : configFor(name).limitTokens]),
+  );
+  const limited = calibrated.workload.models.map((one) => ({
+    ...one,
+    limitTokens: limits.get(one.model) ?? one.limitTokens,
+  }));
+  const work = { ...calibrated, mainModel: names[0], workload: { ...calibrated.workload, models: limited } };
+  const profile = profileUnder(work.profile, set);
+  const models = names.map((name): ModelInUse => {
+    const model = canonicalModel(name);
+    const limitTokens = mainLimit({ ...work, model, prices: withStandIns(inputs.prices) });
+    const recentWork = { trace, activity, model, profile, limitTokens };
+    const { window, ...windowSource } = windowInForce(recentWork, current, configFor(name).window);
+    return { name, model, share: shares.get(name) ?? 1, limitTokens, window, windowSource };
+  });
   const canJudge = (key: 'ttl' | 'subagentTtl'): boolean =>
     set[key] === 'none' ||
-    (profile.settable.includes(key) && isClaude(model) && recorded.knows.gaps && recent.ttl !== undefined);
+    (profile.settable.includes(key) &&
+      isClaude(models[0].model) &&
+      whole.recorded.knows.gaps &&
+      recent.ttl !== undefined);
   const config = {
     ...set,
-    window,
-    windowModel: profile.hasWindowPerModel ? model : undefined,
+    ...otherWindowsOf(work, models, settings),
+    window: models[0].window,
     ttl: canJudge('ttl') ? (set.ttl ?? recent.ttl) : undefined,
     subagentTtl: canJudge('subagentTtl') ? (set.subagentTtl ?? recent.subagentTtl ?? '5m') : undefined,
     idle: profile.idle && (set.window === 'none' ? 'off' : (set.idle ?? profile.idle.aboveTokens)),
+    leavesHalfOpen: profile.idle !== undefined,
   };
-  return {
-    ...logs,
-    work,
-    config,
-    windowSource,
-    limitTokens,
-    pricedLike: inputs.prices.standInFor?.(model),
-    instructionTokens: inputs.instructionTokens,
-    seemsSubscribed:
-      profile.hasSubscriptions === true && !set.ttl && recent.ttl === '1h' && !trace.threads[0].log.isFreeForm,
-    choices,
-  };
+  const seemsSubscribed =
+    profile.hasSubscriptions === true && !set.ttl && recent.ttl === '1h' && !trace.threads[0].log.isFreeForm;
+  return { whole, billed, work, config, models, leftModels, pricedLike, seemsSubscribed, activity, inputs, choices };
 }
 
-/** The same person, with an amount of re-discovery in place of the measured range. */
-export function assuming(person: Person, rediscovery: Rediscovery): Person {
-  return { ...person, work: calibrateWork(person.trace, { ...person.choices, rediscovery }, person.recorded) };
+/** Everyone in one client's history who has work in the period. */
+export function peopleOf(trace: Trace, inputs: PersonInputs): Person[] {
+  const traces = byPerson(trace);
+  if (traces.length === 1) return [personOf(trace, inputs)];
+  // One machine's settings, or one window, would describe only one of them.
+  const shared = { ...inputs, settings: undefined };
+  return traces.filter((one) => inPeriod(one, inputs.period).threads.length > 0).map((one) => personOf(one, shared));
 }

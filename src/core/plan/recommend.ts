@@ -1,38 +1,50 @@
 import { sort, sum } from 'd3-array';
+import { canonicalModel } from '../../pricing/model-id.js';
 import { isObject } from '../../support/json.js';
 import { hasOnlyTotals } from '../audit/history.js';
+import { paidFor } from '../audit/paid.js';
+import type { Period } from '../audit/period.js';
+import { monthlyShareOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
-import { backtestOf } from './choice/backtest.js';
-import { totalAt } from './choice/costs.js';
-import type { SearchOptions } from './choice/search.js';
-import { billingOf, findPlan, searchFor } from './choice/search.js';
+import type { WorkThread } from '../workload/workload.js';
+import { PeriodBills } from './bills.js';
+import type { Candidate } from './changes.js';
+import { candidatesOf, capOf, worthMaking } from './changes.js';
+import { basisFor } from './choice/basis.js';
+import type { Plan } from './choice/costs.js';
+import { findPlan, searchFor } from './choice/search.js';
 import { differencesOf } from './differences.js';
-import { evidenceFor, lastMonthUsd } from './evidence.js';
+import { evidenceFor, rangeAround } from './evidence.js';
 import { leverNamesFor, WINDOW_LEVER } from './levers/index.js';
-import type { Person } from './person.js';
-import { changesOf, priceOptions } from './price-plan.js';
-import type { Evidence, Obstacle, Recommendation } from './recommendation.js';
-import { testReplay } from './replay-test.js';
+import { priceOptions, whyNothing } from './options.js';
+import type { ModelInUse, Person } from './person.js';
+import type { Obstacle, Recommendation } from './recommendation.js';
 import { choicesOf } from './switches.js';
-import { peopleOf } from './team.js';
+import { teamOf } from './team.js';
 
 /** A month of real use has thousands, and fewer than this show no working pattern at all. */
 export const MIN_CALLS = 50;
 const MIN_SESSIONS_TO_BE_FIRM = 8;
+/** A model below this share of the spend gets no window of its own. */
+const MIN_MODEL_SHARE = 0.15;
 
-export interface PlanOptions extends SearchOptions {
-  /** What only the whole history can say. */
-  about: Pick<Recommendation, 'share' | 'history' | 'overridingProjects' | 'profileAssumed' | 'obstacle'>;
-  /** A model other than the main one gets a window alone, since the other levers serve every model. */
-  isOtherModel?: boolean;
-  /** Also prices all that a page's controls can ask for. */
-  withChoices?: boolean;
+export interface PlanOptions {
+  /** By default, all that the client has. */
+  levers?: readonly string[];
+  /** By default, a subscription where the logs look like a subscriber's. */
+  billing?: 'api' | 'plan';
+  /** `screen` leaves out the evidence that the first screen doesn't show, and `page` adds all that a page's controls can ask for. */
+  detail?: 'screen' | 'full' | 'page';
 }
 
-function obstacleTo({ trace, work, activity }: Person): Obstacle | undefined {
-  if (hasOnlyTotals(trace)) return 'only totals';
-  if (!work.prices.priceOf({ model: work.mainModel })) return 'unpriced';
-  return activity.calls < MIN_CALLS ? 'too little history' : undefined;
+function obstacleTo({ whole, work, activity, config, models }: Person): Obstacle | undefined {
+  const { model } = models[0];
+  const isOverridden = ({ recorded }: WorkThread): boolean =>
+    config.projectWindows?.some((one) => one.model === model && one.project === recorded?.project) === true;
+  if (hasOnlyTotals(whole.trace)) return 'only totals';
+  if (!work.prices.priceOf({ model })) return 'unpriced';
+  if (activity.calls < MIN_CALLS || work.workload.threads.length === 0) return 'too little history';
+  return work.workload.threads.every(isOverridden) ? 'all overridden' : undefined;
 }
 
 /** A model with no price gets percentages, and never dollars. */
@@ -44,87 +56,152 @@ function withoutDollars<Value>(value: Value): Value {
   ) as Value;
 }
 
-function noChange(people: readonly Person[], options: PlanOptions): Recommendation {
-  const [{ work, config, windowSource }] = people;
+type ModelFacts = Pick<
+  Recommendation,
+  'model' | 'share' | 'window' | 'current' | 'currentSource' | 'range' | 'overridingProjects' | 'ttl' | 'currentTtl'
+>;
+
+function factsOf({ config }: Person, { model, share, window, windowSource }: ModelInUse): ModelFacts {
+  const overriding = config.projectWindows?.filter((one) => one.model === model) ?? [];
   return {
-    profile: work.profile.name,
-    model: work.model ?? '',
-    pricedLike: people.find((person) => person.pricedLike)?.pricedLike,
-    billing: billingOf(people, options),
-    action: 'keep',
-    confidence: 'none',
-    window: config.window,
-    current: config.window,
+    model,
+    share,
+    window,
+    current: window,
     currentSource: windowSource,
+    range: [window, window],
     ttl: config.ttl,
     currentTtl: config.ttl,
+    overridingProjects: overriding.map(({ project }) => project).sort(),
+  };
+}
+
+function savingOf(beforeUsd: number, afterUsd: number, period: Period | undefined): Partial<Recommendation> {
+  const savingPercent = percentSaved(beforeUsd, afterUsd);
+  const savingUsd = savingPercent && beforeUsd - afterUsd;
+  const monthlyShare = monthlyShareOf(period);
+  const savingUsdPerMonth = monthlyShare === undefined ? undefined : savingUsd * monthlyShare;
+  return { beforeUsd, afterUsd, savingUsd, savingPercent, monthlyShare, savingUsdPerMonth };
+}
+
+/** The other levers serve every model, so another model's search is for its window alone. */
+function otherWindowOf(person: Person, inUse: ModelInUse): Candidate[] {
+  const { model, window: from } = inUse;
+  const basis = basisFor(person, inUse);
+  if (basis.work.workload.threads.length === 0) return [];
+  const { window: to } = findPlan(searchFor([basis], { levers: [WINDOW_LEVER], hasLimits: false }));
+  return to === undefined ? [] : [{ lever: WINDOW_LEVER, model, from, to, plan: { otherWindows: { [model]: to } } }];
+}
+
+/**
+ * The one plan that is best for some people together, with what it saves over the period and how sure that is.
+ * The first recommendation holds all of it. Each later one is the part that concerns another model.
+ */
+export function recommend(
+  everyone: readonly Person[],
+  about: Pick<Recommendation, 'history' | 'profileAssumed' | 'peopleEndedEarly'>,
+  { levers: wanted, billing: given, detail = 'full' }: PlanOptions = {},
+): Recommendation[] {
+  const payments = new Map(everyone.map((one) => [one, paidFor(one.billed.trace, one.billed.recorded, one.inputs)]));
+  const paidBy = (person: Person): number => sum(payments.get(person)?.usdByModel.values() ?? []);
+  const dearestFirst = sort(everyone, (person) => -paidBy(person));
+  // One person's few calls shouldn't deny a team its answer. They have no say in the plan, but they are on the bill.
+  const deciding = dearestFirst.filter((person) => !obstacleTo(person));
+  const people = [
+    ...deciding,
+    ...dearestFirst.filter((person) => obstacleTo(person) && !hasOnlyTotals(person.whole.trace)),
+  ];
+  const [first = dearestFirst[0]] = deciding;
+  const { profile } = first.work;
+  const { period } = first.inputs;
+  const billing =
+    given ?? (everyone.filter((one) => one.seemsSubscribed).length > everyone.length / 2 ? 'plan' : 'api');
+  const unchanged: Recommendation = {
+    profile: profile.name,
+    ...factsOf(first, first.models[0]),
+    pricedLike: people.find((person) => person.pricedLike)?.pricedLike,
+    period,
+    billing,
+    action: 'keep',
+    confidence: 'none',
+    obstacle: obstacleTo(first),
     savingPercent: 0,
     differences: [],
     changes: [],
     options: [],
-    range: [config.window, config.window],
-    ...options.about,
-    obstacle: options.about.obstacle ?? obstacleTo(people[0]),
+    leftModels: first.leftModels.map((model) => ({ model, toModel: canonicalModel(first.choices.model ?? '') })),
+    ...about,
   };
-}
+  if (unchanged.obstacle) return [unchanged];
 
-/** The one plan that is best for some people together, with what it saves and how sure that is. */
-export function recommend(everyone: readonly Person[], given: PlanOptions): Recommendation {
-  // One person's few calls shouldn't deny a team its answer.
-  const usable = everyone.filter((person) => !obstacleTo(person));
-  const people = sort(usable.length > 0 ? usable : everyone, ({ paidUsd }) => -paidUsd);
-  const unchanged = noChange(people, given);
-  if (unchanged.obstacle) return unchanged;
-
-  const wanted = leverNamesFor(people[0].work.profile, given.levers);
-  const options = { ...given, levers: wanted.filter((name) => !given.isOtherModel || name === WINDOW_LEVER) };
-  const search = searchFor(people, options);
-  const plan = findPlan(search);
-  const { costsByPerson } = search;
-  const [beforeUsd, afterUsd] = [totalAt(costsByPerson, {}), totalAt(costsByPerson, plan)];
-  const [monthBefore, monthAfter = 0] = [{}, plan].map((one) =>
-    beforeUsd ? lastMonthUsd(costsByPerson, one) : undefined,
+  const isTeam = about.peopleEndedEarly !== undefined || everyone.length > 1;
+  const levers = leverNamesFor(profile, wanted);
+  const searchOptions = { levers, hasLimits: billing === 'plan' };
+  const search = searchFor(
+    deciding.map((person) => basisFor(person, person.models[0])),
+    searchOptions,
   );
-  const alone = people.length === 1 && !given.isOtherModel ? costsByPerson[0] : undefined;
-  const priced = alone ? priceOptions(alone, plan, options.levers) : [];
-  const evidence: Evidence = {
-    ...evidenceFor(search, plan),
-    lastMonthSavingPercent: monthBefore === undefined ? undefined : percentSaved(monthBefore, monthAfter),
-    backtest: alone && search.searchesWindow ? backtestOf(alone, search.candidates) : undefined,
-    ownWindow: alone && testReplay(alone.person),
-    ...(everyone.length > 1 && {
-      people: peopleOf(costsByPerson, plan, options),
-      peopleLeftOut: everyone.length - people.length,
-    }),
-  };
-  const changes = changesOf(costsByPerson, plan);
-  const savingPercent = percentSaved(beforeUsd, afterUsd);
-  const savingUsd = savingPercent && beforeUsd - afterUsd;
-  const monthlyShare = monthBefore === undefined ? undefined : monthBefore / beforeUsd;
+  const otherModels =
+    isTeam || !profile.hasWindowPerModel ? [] : first.models.slice(1).filter(({ share }) => share >= MIN_MODEL_SHARE);
+  const otherWindows = search.searchesWindow ? otherModels.flatMap((one) => otherWindowOf(first, one)) : [];
+  const bills = new PeriodBills(people);
+  const found = findPlan(search);
+  const { plan, changes } = worthMaking(bills, candidatesOf(people, found, otherWindows));
+  const priced = isTeam ? [] : priceOptions(bills, plan, levers);
+  const options = priced.map(({ option }) => option);
+  const evidence = evidenceFor(bills, search, plan, detail !== 'screen');
+  if (isTeam) {
+    const personalPlanOf = (alone: PeriodBills): Plan => {
+      const known = search.costsByPerson[deciding.indexOf(alone.people[0])];
+      if (!known) return {};
+      return worthMaking(alone, candidatesOf(alone.people, findPlan(searchFor([known.basis], searchOptions, [known]))))
+        .plan;
+    };
+    evidence.people = teamOf(bills, plan, people.map(paidBy), personalPlanOf);
+    evidence.peopleLeftOut = everyone.length - people.length;
+  }
   const { window = unchanged.window } = plan;
-  const { near } = evidence;
-  const sessions = changes.length > 0 ? evidence.differingSessions : sum(people, ({ activity }) => activity.sessions);
-  const recommendation: Recommendation = {
+  const paidUsd = sum(people, paidBy);
+  const sessions = changes.length > 0 ? evidence.differingSessions : about.history.sessions;
+  const isKeptAgainstTheChoice = plan.window === undefined && found.window !== undefined;
+  const main: Recommendation = {
     ...unchanged,
+    ...savingOf(bills.usd({}), bills.usd(plan), period),
     action: changes.length > 0 ? 'set' : 'keep',
     confidence: sessions >= MIN_SESSIONS_TO_BE_FIRM ? 'firm' : 'provisional',
     window,
+    cap: isKeptAgainstTheChoice ? capOf(evidence.curve, evidence.best, window, bills.usd(plan)) : undefined,
     ttl: plan.ttl ?? unchanged.ttl,
-    paidUsd: sum(people, ({ paidUsd }) => paidUsd),
-    beforeUsd,
-    afterUsd,
-    savingUsd,
-    savingPercent,
-    monthlyShare,
-    savingUsdPerMonth: monthlyShare === undefined ? undefined : savingUsd * monthlyShare,
+    paidUsd,
     changes,
-    range: plan.window === undefined ? near : [Math.min(near[0], window), Math.max(near[1], window)],
-    options: priced.map(({ option }) => option),
-    differences: alone ? differencesOf(alone) : [],
+    range: rangeAround(evidence.curve, window),
+    options,
+    emptyLevers: wanted
+      ?.filter((name) => ![...changes, ...options].some(({ lever }) => lever === name))
+      .map((lever) => ({ lever, reason: whyNothing(lever, people) })),
+    differences: differencesOf(bills, paidUsd),
     evidence,
   };
-  const shown = unchanged.pricedLike ? withoutDollars(recommendation) : recommendation;
-  if (!given.withChoices) return shown;
-  const [proposals, windows] = [priced.map(({ proposal }) => proposal), evidence.curve.map((row) => row.window)];
-  return { ...shown, choices: choicesOf(search, plan, proposals, windows) };
+  const others = otherModels.map((inUse): Recommendation => {
+    const change = changes.find(({ model }) => model === inUse.model);
+    const beforeUsd = bills.usdOn(inUse.model, {});
+    const advised = Number(change?.to ?? inUse.window);
+    return {
+      ...unchanged,
+      ...factsOf(first, inUse),
+      ...savingOf(beforeUsd, beforeUsd - (change?.savingUsd ?? 0), period),
+      action: change ? 'set' : 'keep',
+      confidence: main.confidence,
+      window: advised,
+      range: [advised, advised],
+      paidUsd: payments.get(first)?.usdByModel.get(inUse.model),
+      changes: change ? [change] : [],
+    };
+  });
+  const all = unchanged.pricedLike ? withoutDollars([main, ...others]) : [main, ...others];
+  if (detail === 'page') {
+    const [proposals, windows] = [priced.map(({ proposal }) => proposal), evidence.curve.map((row) => row.window)];
+    all[0].choices = choicesOf(bills, search, plan, { proposals, windows });
+  }
+  return all;
 }

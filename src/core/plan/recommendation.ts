@@ -1,4 +1,5 @@
 import type { HistoryFacts } from '../audit/history.js';
+import type { Period } from '../audit/period.js';
 import type { Calibration } from '../calibrate/calibrate.js';
 import type { WindowInForce } from '../calibrate/window-in-force.js';
 import type { Config } from '../config/config.js';
@@ -13,7 +14,7 @@ import type { Choices } from './switches.js';
 /** Why no window can be recommended. */
 export type Obstacle = 'unpriced' | 'only totals' | 'too little history' | 'all overridden';
 
-/** Dollars here are for the whole history. They are absent throughout for a model with no price of its own. */
+/** Dollars are for the period. They are absent throughout for a model with no price. */
 export interface Saving {
   savingUsd?: number;
   /** Of the baseline. */
@@ -23,6 +24,8 @@ export interface Saving {
 /** One row of a plan, priced on top of those before it. `from` is absent where people differ. */
 export interface Change extends Saving {
   lever: string;
+  /** Whose window it is, where the client has one for each model. */
+  model?: string;
   from?: string | number;
   to: string | number;
 }
@@ -32,7 +35,7 @@ export interface PricedOption extends Saving, Omit<Proposal, 'config' | 'share'>
   lever: string;
 }
 
-/** A window under the plan's other changes: its expected cost, smoothed. */
+/** What the period costs at a window, with the plan's other changes. */
 export interface CurveRow {
   window: number;
   usd?: number;
@@ -62,7 +65,7 @@ export interface PersonRow {
   /** Under the plan for all. */
   afterUsd?: number;
   savingPercent: number;
-  /** Their own plan. */
+  /** Under a plan for them alone. */
   window: number;
   ownAfterUsd?: number;
   ownSavingPercent: number;
@@ -71,7 +74,7 @@ export interface PersonRow {
 export interface People {
   /** Dearest first. */
   each: PersonRow[];
-  /** The tenth and ninetieth percentile of people's own windows. */
+  /** The tenth and ninetieth percentile of the windows that would suit each person alone. */
   spread: [number, number];
   /** What a plan for each would save beyond the one for all. It is chosen and scored on the same work. */
   extraSavingPercent: number;
@@ -83,14 +86,15 @@ export interface Evidence {
   best: number;
   /** False where the window was not among the levers. */
   searchedWindow: boolean;
-  /** The lowest on this history alone, and the windows within 3% of it. */
+  /** The cheapest over the period. */
   cheapest: number;
-  near: [number, number];
   /** The 95% interval of the plan's saving. */
   interval?: [number, number];
   differingSessions: number;
-  /** What it saves on the last 30 days alone, which is what the next run's month will show. */
-  lastMonthSavingPercent?: number;
+  /** The size of the history that the plan was chosen on. */
+  chosenOnCalls: number;
+  /** Their logs don't show whether they were closed, and half are priced as left open. */
+  sessionsThatMayBeOpen: number;
   before: Effects;
   after: Effects;
   curve: CurveRow[];
@@ -101,7 +105,7 @@ export interface Evidence {
   backtest?: Backtest;
   ownWindow?: ReplayTest;
   people?: People;
-  /** People whose logs are too few, unpriced or only totals, and are in no figure. */
+  /** People whose logs hold only totals, and are in no figure. */
   peopleLeftOut?: number;
   calibration: Calibration;
 }
@@ -113,13 +117,17 @@ export interface Recommendation extends Saving {
   model: string;
   /** The model has no price, and has been given the ratios and limit of this one. */
   pricedLike?: string;
-  /** This model's share of recent spend. */
+  /** This model's share of what main threads spent in the period. */
   share: number;
+  /** Missing for logs with no times, which are priced whole. */
+  period?: Period;
   billing: 'api' | 'plan';
   action: 'set' | 'keep';
   confidence: 'firm' | 'provisional' | 'none';
   obstacle?: Obstacle;
   window: number;
+  /** Where the window is kept: a smaller one that costs no more, as a guard against longer sessions. */
+  cap?: number;
   current: number;
   currentSource: Omit<WindowInForce, 'window'>;
   ttl?: Config['ttl'];
@@ -131,24 +139,33 @@ export interface Recommendation extends Saving {
   afterUsd?: number;
   /** Why the first of those is not what was paid. Empty where it is within 5%. */
   differences: Difference[];
-  /** What turns the history's dollars into a month's. Missing for a history of under a week. */
+  /** What turns the period's dollars into a month's. Missing for under a week. */
   monthlyShare?: number;
   savingUsdPerMonth?: number;
   changes: Change[];
   options: PricedOption[];
-  /** The windows within 3% of the cheapest, widened to take in a recommended change. */
+  /** Levers that were asked for by name, and offer nothing. */
+  emptyLevers?: { lever: string; reason: string }[];
+  /** The windows on either side of this one that cost within 3% of it. */
   range: [number, number];
-  /** Projects that set their own window, and are left out. */
+  /** Models that are no longer used, whose work is priced on the one in the settings. */
+  leftModels: { model: string; toModel: string }[];
+  /** In a team: people whose logs end over a week before the period does. */
+  peopleEndedEarly?: number;
+  /** Projects that set a window for themselves, which the plan leaves as it is. */
   overridingProjects: string[];
+  /** Of the period. */
   history: HistoryFacts;
   evidence?: Evidence;
   /** Only for a page. */
   choices?: Choices;
 }
 
-/** What a plan sets. */
-export function planOf({ changes }: Pick<Recommendation, 'changes'>): Plan {
+/** What a recommendation sets. Another model's window is left to that model's recommendation. */
+export function planOf({ changes, model }: Pick<Recommendation, 'changes' | 'model'>): Plan {
   return Object.fromEntries(
-    changes.map(({ lever, to }) => [PLAN_LEVERS.find(({ name }) => name === lever)?.key ?? 'window', to]),
+    changes
+      .filter((change) => (change.model ?? model) === model)
+      .map(({ lever, to }) => [PLAN_LEVERS.find(({ name }) => name === lever)?.key ?? 'window', to]),
   );
 }

@@ -1,4 +1,4 @@
-import { firstOverrun, fits, periodsOf, sightingsOf } from '../calibrate/triggers.js';
+import { firstOverrun, fits, sightingsOf, windowSpellsOf } from '../calibrate/triggers.js';
 import { calibrateWork, withEstimatedOutput } from '../calibrate/work.js';
 import { billFor, idleAsRecorded } from '../config/configure.js';
 import { percentSaved } from '../costs/curve.js';
@@ -20,7 +20,7 @@ export interface ReplayTest {
  * The test of a replay that a history allows: its automatic compactions are taken out and simulated again at
  * the window that they point to, in every session that can have run under that window.
  */
-export function testReplay({ trace, recorded, choices }: Person): ReplayTest | undefined {
+export function testReplay({ whole: { trace, recorded }, choices }: Person): ReplayTest | undefined {
   const { profile, prices } = choices;
   const sightings = sightingsOf(trace, sessionOffsets(trace));
   const last = sightings.at(-1);
@@ -36,7 +36,7 @@ export function testReplay({ trace, recorded, choices }: Person): ReplayTest | u
       maxWindow(profile, limitFor(thread)),
     );
   const seen =
-    periodsOf(
+    windowSpellsOf(
       sightings.filter(({ model }) => model === last.model),
       profile,
       limitFor(last.thread),

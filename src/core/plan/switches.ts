@@ -1,17 +1,15 @@
 import { range } from 'd3-array';
 import { PRIOR, PUBLISHED_REDISCOVERY } from '../calibrate/rediscovery.js';
+import type { Config } from '../config/config.js';
 import { mergeConfigs } from '../config/config.js';
-import type { Curve } from '../costs/curve.js';
-import { usdAt } from '../costs/curve.js';
 import type { Rediscovery } from '../replay/profile.js';
-import type { Costs, Plan } from './choice/costs.js';
-import { sumOfCurves, totalAt } from './choice/costs.js';
+import { PeriodBills } from './bills.js';
+import { windowPlan } from './changes.js';
+import type { Plan } from './choice/costs.js';
 import type { Search } from './choice/search.js';
-import { costsFor } from './choice/search.js';
-import { effectsOf } from './evidence.js';
 import type { Proposal } from './levers/lever.js';
-import { assuming } from './person.js';
-import { optionSaving } from './price-plan.js';
+import { optionSaving } from './options.js';
+import { personOf } from './person.js';
 
 /** A lever as a switch between the value in force and another: the advised one, or else the first that differs. */
 interface LeverSwitch {
@@ -39,46 +37,52 @@ export interface Choices {
 
 const OTHER_LEVELS = [{ tokens: 0, calls: 0 }, PRIOR.high, PUBLISHED_REDISCOVERY];
 
-function switchesOf({ costsByPerson: [{ person }], levers }: Search, plan: Plan): LeverSwitch[] {
+function switchesOf({ costsByPerson: [{ basis }], levers }: Search, plan: Plan): LeverSwitch[] {
   return levers.flatMap((lever) => {
     const { key, name } = lever;
-    const current = person.config[key];
-    const value = plan[key] ?? lever.values(person).find((one) => one !== current);
+    const current = basis.config[key];
+    const value = plan[key] ?? lever.values(basis).find((one) => one !== current);
     return current === undefined || value === undefined
       ? []
       : [{ lever: name, text: lever.describe(value), isAdvised: key in plan, changes: { [key]: value } }];
   });
 }
 
-export function choicesOf(search: Search, plan: Plan, proposals: readonly Proposal[], windows: number[]): Choices {
+export function choicesOf(
+  bills: PeriodBills,
+  search: Search,
+  plan: Plan,
+  { proposals, windows }: { proposals: readonly Proposal[]; windows: number[] },
+): Choices {
   const switches = switchesOf(search, plan);
+  const unswitched = {
+    ...(plan.otherWindows && { otherWindows: plan.otherWindows }),
+    ...windowPlan(bills.people, windows[0]),
+  };
   const combinations = range(2 ** switches.length).map(
-    (bits): Plan => Object.assign({}, ...switches.filter((_, i) => bits & (2 ** i)).map(({ changes }) => changes)),
+    (bits): Plan =>
+      Object.assign({}, unswitched, ...switches.filter((_, i) => bits & (2 ** i)).map(({ changes }) => changes)),
   );
-  const billsOf = (costsByPerson: readonly Costs[]): ChoiceBills => {
-    const total = (curveFor: (costs: Costs) => Curve): number[] => {
-      const curve = sumOfCurves(costsByPerson.map(curveFor));
-      return windows.map((window) => usdAt(curve, window));
+  const billsOf = (some: PeriodBills): ChoiceBills => {
+    const totals = combinations.map((changes) => some.byWindow(changes, windows));
+    const withOption = (changes: Plan, usd: number[], proposal: Proposal): number[] => {
+      if (!proposal.config.context)
+        return some.byWindow(mergeConfigs<Config>(changes, proposal.config), windows).map((one) => one.usd);
+      const saving = optionSaving(some, changes, proposal);
+      return usd.map((one) => one - saving);
     };
     return {
-      beforeUsd: totalAt(costsByPerson, {}),
-      usd: combinations.map((changes) => {
-        const [usd, plain] = [total((costs) => costs.curve(changes)), total((costs) => costs.likelyCurve(changes))];
-        const withOptions = proposals.map((proposal) =>
-          total((costs) => costs.likelyCurve(mergeConfigs(changes, proposal.config))).map(
-            (changed, i) => usd[i] - optionSaving(proposal, usd[i], changed / plain[i]),
-          ),
-        );
-        return [usd, ...withOptions];
+      beforeUsd: some.usd({}),
+      usd: combinations.map((changes, i) => {
+        const usd = totals[i].map((one) => one.usd);
+        return [usd, ...proposals.map((proposal) => withOption(changes, usd, proposal))];
       }),
-      compactions: combinations.map((changes) =>
-        windows.map((window) => effectsOf(costsByPerson, { ...changes, window }).compactions),
-      ),
+      compactions: totals.map((byWindow) => byWindow.map(({ compactions }) => compactions)),
     };
   };
   const others = OTHER_LEVELS.map((rediscovery) => {
-    const people = search.costsByPerson.map(({ person }) => assuming(person, rediscovery));
-    return { rediscovery, ...billsOf(costsFor(people, windows).costsByPerson) };
+    const people = bills.people.map(({ whole, inputs }) => personOf(whole.trace, { ...inputs, rediscovery }));
+    return { rediscovery, ...billsOf(new PeriodBills(people)) };
   });
-  return { windows, switches, levels: [billsOf(search.costsByPerson), ...others] };
+  return { windows, switches, levels: [billsOf(bills), ...others] };
 }

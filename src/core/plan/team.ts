@@ -1,46 +1,57 @@
-import { quantile, sum } from 'd3-array';
+import { group, max, sort, sum } from 'd3-array';
+import type { Period } from '../audit/period.js';
+import { dayNumberOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
-import { largestWindow, STEP_TOKENS } from '../costs/windows.js';
-import type { Costs, Plan } from './choice/costs.js';
-import type { SearchOptions } from './choice/search.js';
-import { costsFor, findPlan, searchFor } from './choice/search.js';
+import { calendarOf } from '../trace/clock.js';
+import type { Trace } from '../trace/trace.js';
+import { PeriodBills } from './bills.js';
+import type { Plan } from './choice/costs.js';
 import type { People, PersonRow } from './recommendation.js';
 
-/** The share of a person's cost that a plan for all leaves. A window above their model's limit acts as that limit. */
-function shareUnder(plan: Plan, known: Costs): number {
-  const { person } = known;
-  const window = Math.min(known.windowIn(plan), largestWindow(person.work.profile, person.limitTokens));
-  const [costs] = known.windows.includes(window) ? [known] : costsFor([person], [window]).costsByPerson;
-  return costs.at({ ...plan, window }) / costs.at({}) || 1;
+/** Logs that end this long before the period does are a leaver's, or a late export. */
+const EARLY_DAYS = 7;
+
+/** How many people in a history have logs that end over a week before the period does. */
+export function countEndedEarly(trace: Trace, period: Period | undefined): number {
+  if (!period) return 0;
+  const lastDays = Array.from(group(trace.threads, ({ person }) => person).values(), (threads) =>
+    max(threads, (thread) => calendarOf(trace, thread).dayOf(trace.calls.time[thread.end - 1] ?? 0)),
+  );
+  return lastDays.filter((day = 0) => day < dayNumberOf(period.to) - EARLY_DAYS).length;
 }
 
-/** Each person under the plan for all, beside the plan that would suit them alone. */
-export function peopleOf(costsByPerson: readonly Costs[], plan: Plan, options: SearchOptions): People {
-  const each = costsByPerson
-    .map((known): Required<PersonRow> => {
-      const { person } = known;
-      const search = searchFor([person], options, [known]);
-      const [personalPlan, [costs]] = [findPlan(search), search.costsByPerson];
-      const [beforeUsd, share] = [costs.at({}), shareUnder(plan, costs)];
+/** Each person under the plan for all, beside the plan that `personalPlanOf` finds for them alone. */
+export function teamOf(
+  bills: PeriodBills,
+  plan: Plan,
+  paidUsd: readonly number[],
+  personalPlanOf: (alone: PeriodBills) => Plan,
+): People {
+  const [before, after] = [bills.byPerson({}), bills.byPerson(plan)];
+  const each = bills.people
+    .map((person, i): Required<PersonRow> => {
+      const alone = new PeriodBills([person]);
+      const personalPlan = personalPlanOf(alone);
       return {
-        person: person.trace.threads[0].person ?? 'unnamed',
-        model: person.work.model ?? '',
+        person: person.whole.trace.threads[0].person ?? 'unnamed',
+        model: person.models[0].model,
         current: person.config.window,
-        paidUsd: person.paidUsd,
-        beforeUsd,
-        afterUsd: beforeUsd * share,
-        savingPercent: percentSaved(1, share),
-        window: costs.windowIn(personalPlan),
-        ownAfterUsd: costs.at(personalPlan),
-        ownSavingPercent: percentSaved(beforeUsd, costs.at(personalPlan)),
+        paidUsd: paidUsd[i],
+        beforeUsd: before[i].usd,
+        afterUsd: after[i].usd,
+        savingPercent: percentSaved(before[i].usd, after[i].usd),
+        window: personalPlan.window ?? person.config.window,
+        ownAfterUsd: alone.usd(personalPlan),
+        ownSavingPercent: percentSaved(before[i].usd, alone.usd(personalPlan)),
       };
     })
     .sort((a, b) => b.beforeUsd - a.beforeUsd);
-  const windowAt = (share: number): number =>
-    Math.round((quantile(each, share, (row) => row.window) ?? 0) / STEP_TOKENS) * STEP_TOKENS;
+  // People's windows themselves, and nothing between two of them.
+  const windows = sort(each.map(({ window }) => window));
+  const tenth = Math.floor(windows.length / 10);
   return {
     each,
-    spread: [windowAt(0.1), windowAt(0.9)],
+    spread: [windows[tenth], windows[windows.length - 1 - tenth]],
     extraSavingPercent: percentSaved(
       sum(each, (row) => row.afterUsd),
       sum(each, (row) => row.ownAfterUsd),

@@ -10,6 +10,7 @@ export interface CacheRule {
 
 export const TTL_SECONDS = { '5m': 300, '1h': 3600 } as const;
 export type Ttl = keyof typeof TTL_SECONDS;
+export const TTL_WORDS = { '5m': '5-minute', '1h': '1-hour' };
 export const TTLS = Object.keys(TTL_SECONDS) as Ttl[];
 
 /** A cache that is whole until its TTL and gone after. Past five minutes, writes are priced as 1h writes. */

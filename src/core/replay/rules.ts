@@ -1,4 +1,5 @@
 import type { Prices } from '../../pricing/billing.js';
+import type { WorkModel } from '../workload/workload.js';
 import type { CacheRule } from './cache.js';
 import { summarise } from './policies/summarise.js';
 import type { Assumptions, Policy } from './policy.js';
@@ -14,15 +15,13 @@ export interface ReplayRules {
   cache?: { main?: CacheRule; subagent?: CacheRule; missRate?: number };
   /** With neither a window nor a trigger, only the policies compact. */
   window?: WindowSetting;
-  /** The window is set for this model alone, and any other keeps its default. */
-  windowModel?: string;
   trigger?: number;
 }
 
 /** All that the engine asks, in order. The window comes last, since any other policy may make it needless. */
-export function allPolicies({ policies, window, windowModel, trigger }: ReplayRules): readonly Policy[] {
+export function allPolicies({ policies, window, trigger }: ReplayRules, model?: WorkModel): readonly Policy[] {
   if (trigger !== undefined) return [...policies, summarise({ trigger })];
-  return window === undefined ? policies : [...policies, summarise({ window }, windowModel)];
+  return window === undefined ? policies : [...policies, summarise({ window: model?.window ?? window })];
 }
 
 export function withWindow(rules: ReplayRules, window: WindowSetting): ReplayRules {

@@ -68,7 +68,7 @@ export function select(trace: Trace, selection: Selection): Trace {
     };
   });
   // A run's total covers all its dates, so it can't complete a part of them.
-  return { ...trace, calls, threads: dated, totals: [] };
+  return { ...trace, calls, threads: dated, totals: [], isDated: true };
 }
 
 function withThreads(trace: Trace, threads: Trace['threads']): Trace {

@@ -217,6 +217,8 @@ export interface Trace {
   threads: Thread[];
   totals: RunTotal[];
   skipped: Skipped;
+  /** Dates were asked for, and the calls outside them are unbilled. */
+  isDated?: boolean;
   /** True for the demo. */
   synthetic: boolean;
 }

@@ -1,5 +1,8 @@
+import { sum } from 'd3-array';
+import { tokensIn } from '../../pricing/text-size.js';
 import type { ContextChange } from '../config/config.js';
 import type { Profile } from '../replay/profile.js';
+import { splitPart } from '../trace/trace.js';
 import {
   compactionFinder,
   EXPIRED,
@@ -11,8 +14,24 @@ import {
 } from './workload.js';
 
 /** Tokens that one thread gains, by whether they are written again after a compaction or stay cached. */
-function changeFor(thread: WorkThread, change: ContextChange, profile: Profile): { rewritten: number; cached: number } {
-  const { instructionTokens = 0, skillTokens = 0, toolTokens = 0 } = change;
+function changeFor(
+  thread: WorkThread,
+  model: string,
+  change: ContextChange,
+  profile: Profile,
+): { rewritten: number; cached: number } {
+  const { instructionTokens = 0, withoutParts = [] } = change;
+  const removed = (isToolDefinition: boolean): number => {
+    const parts = withoutParts.filter((part) => (splitPart(part)[0] === 'tools') === isToolDefinition);
+    return tokensIn(
+      sum(parts, (part) => thread.recorded?.loaded?.[part]),
+      'text',
+      model,
+    );
+  };
+  // A server's names and instructions reach a context as the listing of skills does.
+  const skillTokens = (change.skillTokens ?? 0) - (withoutParts.length && removed(false));
+  const toolTokens = (change.toolTokens ?? 0) - (withoutParts.length && removed(true));
   const getsInstructions = !profile.selfContainedAgents?.types.includes(thread.recorded?.agentType ?? '');
   const cached = Math.max(toolTokens, -thread.prefixTokens);
   return {
@@ -23,12 +42,20 @@ function changeFor(thread: WorkThread, change: ContextChange, profile: Profile):
 
 /** The same work with a larger or smaller fixed context. Tool definitions come first in a prompt, so sessions share them. */
 export function withContext(original: Workload, change: ContextChange, profile: Profile): Workload {
-  const workload = change.toolTokens ? withCopies(original, 'growth', 'cacheMark') : withCopies(original, 'growth');
+  const workload =
+    change.toolTokens || change.withoutParts
+      ? withCopies(original, 'growth', 'cacheMark')
+      : withCopies(original, 'growth');
   const { growth, cacheMark, flags } = workload.steps;
   const events = new Map(original.events);
   const compactionsIn = compactionFinder(original);
   const threads = workload.threads.map((thread) => {
-    const { rewritten, cached } = changeFor(thread, change, profile);
+    const { rewritten, cached } = changeFor(
+      thread,
+      workload.models[workload.steps.model[thread.start]].model,
+      change,
+      profile,
+    );
     const extra = rewritten + cached;
     if (rewritten === 0 && cached === 0) return thread;
     const shared = (tokens: number): number => tokens && Math.max(0, tokens + cached);

@@ -48,21 +48,21 @@ function scaledCompaction(event: RecordedCompaction, multiple: number): Recorded
 
 /** Where the calls on one model, from a step on, end. */
 function endOfRun({ model, flags }: Steps, from: number, end: number): number {
-  const own = model[from];
+  const first = model[from];
   let step = from + 1;
-  while (step < end && (model[step] === own || flags[step] & REMOVED)) step++;
+  while (step < end && (model[step] === first || flags[step] & REMOVED)) step++;
   return step;
 }
 
 /** The same work on other models, with its tokens rescaled where the tokenizer differs. Models that fall out of use are dropped. */
-function moveWork(original: Workload, move: Mover): Workload {
+export function moveWork(original: Workload, move: Mover): Workload {
   const models: WorkModel[] = [];
   const indexes = new Map<string, number>();
   const known = original.models.map(() => new Map<WorkModel, { index: number; multiple: number }>());
   const destination = (place: WorkThread | FixedCall, from: number): { index: number; multiple: number } => {
     const to = move(place, original.models[from]);
     return entryOf(known[from], to, () => {
-      const key = `${to.model} ${to.provider} ${to.service} ${to.usOnly} ${to.periodSeconds} ${to.limitTokens}`;
+      const key = `${to.model} ${to.provider} ${to.service} ${to.usOnly} ${to.periodSeconds} ${to.limitTokens} ${to.window}`;
       return {
         index: entryOf(indexes, key, () => models.push(to) - 1),
         multiple: tokenMultiple(original.models[from].model, to.model),
@@ -141,7 +141,7 @@ function moverTo(
   const moved = new Map<WorkModel, WorkModel>();
   return (from) =>
     entryOf(moved, from, () => {
-      // A session's own limit, where the client logged one that is not its model's, was set by the person.
+      // A session's limit, where the client logged one that is not its model's, was set by the person.
       const wasSet = !isClaude(from.model) && from.limitTokens !== profile.limitOf(from.model, undefined);
       const terms = from.model === model && !provider ? termsIn(from) : termsAfterMove(from, name, prices);
       return {
@@ -156,8 +156,14 @@ function isSelfContained(place: WorkThread | FixedCall, { selfContainedAgents }:
   return 'recorded' in place && selfContainedAgents?.types.includes(place.recorded?.agentType ?? '') === true;
 }
 
-/** The same work with another main model. Calls on another family than their session's own, such as Haiku within Sonnet work, stay. */
-export function retarget(original: Workload, name: string, around: Around, limitTokens?: number): Workload {
+/** The same work with another main model. Calls on another family than their session's, such as Haiku within Sonnet work, stay. With `onlyFrom`, so do all calls on any other models than those. */
+export function retarget(
+  original: Workload,
+  name: string,
+  around: Around,
+  limitTokens?: number,
+  onlyFrom?: readonly string[],
+): Workload {
   const familyIn = mainFamilies(original);
   const target = canonicalModel(name);
   const toMain = moverTo(name, original, around, limitTokens);
@@ -166,10 +172,11 @@ export function retarget(original: Workload, name: string, around: Around, limit
   const families = new Map(original.models.map((one) => [one, familyOf(one.model)]));
   return moveWork(original, (place, from) => {
     const isMain = 'start' in place && !place.subagent;
+    if (onlyFrom && !onlyFrom.includes(from.model)) return from;
     const follows =
       families.get(from) === familyIn(place.session) ||
       from.model === target ||
-      (isMain && makerOf(from.model) !== makerOf(target));
+      (isMain && (onlyFrom !== undefined || makerOf(from.model) !== makerOf(target)));
     return follows ? (isSelfContained(place, around.profile) ? toAgents : toMain)(from) : from;
   });
 }

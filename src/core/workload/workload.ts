@@ -1,6 +1,7 @@
 import { bisectLeft } from 'd3-array';
 import type { Billing } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
+import type { WindowSetting } from '../replay/profile.js';
 import type { Thread } from '../trace/trace.js';
 
 // Bits of a step's `flags`. With neither write bit, caching is implicit and new tokens are billed as input.
@@ -91,6 +92,8 @@ export function workThread(thread: WorkThread): WorkThread {
 export interface WorkModel extends Billing {
   /** The context limit that the client applied, where it is known to differ from the model's. */
   limitTokens?: number;
+  /** The window that governs these calls, where it is not the one being replayed. */
+  window?: WindowSetting;
 }
 
 /** A billed call that belongs to no conversation, and costs the same under any policy. */

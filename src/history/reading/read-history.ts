@@ -4,7 +4,6 @@ import { CLIENTS, SOURCES } from '../../clients/index.js';
 import { assemble } from '../../core/trace/merge/assemble.js';
 import type { Trace } from '../../core/trace/trace.js';
 import { BatchBuilder } from '../../ingest/batch.js';
-import type { ReadCache } from '../../ingest/cache.js';
 import { discover } from '../../ingest/discover.js';
 import type { ReadOptions } from '../../ingest/options.js';
 import type { SkippedFile } from '../../ingest/read-file.js';
@@ -17,8 +16,6 @@ import { readOnThreads } from './read-threads.js';
 
 export interface History {
   trace: Trace;
-  /** Where it was asked for. */
-  cache?: ReadCache;
   skippedFiles?: SkippedFile[];
 }
 
@@ -58,5 +55,5 @@ export async function readHistory(
   markPricePeriods(builder);
   foldWorktrees(builder.threads);
   const trace = assemble(builder);
-  return { trace: forExport ? trace : withoutIds(trace), cache, skippedFiles: builder.skippedFiles() };
+  return { trace: forExport ? trace : withoutIds(trace), skippedFiles: builder.skippedFiles() };
 }

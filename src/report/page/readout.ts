@@ -33,7 +33,7 @@ export function readoutOf(
     beforeUsd,
     texts: {
       bill: unit ? `${formatUsd(usd, places)} ${unit}` : change,
-      change: `${against}. ${plural(compactions[switches][window], 'compaction')} in the whole history.`,
+      change: `${against}. ${plural(compactions[switches][window], 'compaction')} in all.`,
       'window-now': note ? `${label} (${note})` : label,
     },
   };

@@ -1,9 +1,9 @@
 import type { Recommendation } from '../../core/plan/recommendation.js';
 import type { Choices } from '../../core/plan/switches.js';
-import { formatWindow } from '../../support/format.js';
+import { formatDates, formatWindow } from '../../support/format.js';
 import type { Controls } from '../model.js';
 import { describeRediscovery } from '../parts.js';
-import { marksOf } from './evidence.js';
+import { marksOf } from './explain.js';
 import { moneyOf } from './money.js';
 
 /** Seven figures are more than a page shows. */
@@ -13,7 +13,7 @@ export function controlsOf(advice: Recommendation, { windows, switches, levels }
   const money = moneyOf(advice);
   const { curve = [], calibration } = advice.evidence ?? {};
   // A model with no price gets no dollars, not even within the page's script.
-  const scale = money?.scale ?? 100 / levels[0].beforeUsd;
+  const scale = money ? 1 : 100 / levels[0].beforeUsd;
   const likely = calibration ? describeRediscovery(calibration.range.likely).replace(' tokens and', ',') : '';
   return {
     kind: 'controls',
@@ -28,10 +28,10 @@ export function controlsOf(advice: Recommendation, { windows, switches, levels }
           : 'None'
         : `As planned: ${likely}`,
       beforeUsd: trimmed(beforeUsd * scale),
-      usd: usd.map((byOption) => byOption.map((byWindow) => byWindow.map((own) => trimmed(own * scale)))),
+      usd: usd.map((byOption) => byOption.map((byWindow) => byWindow.map((one) => trimmed(one * scale)))),
       compactions: compactions.map((byWindow) => byWindow.map(Math.round)),
     })),
-    unit: money?.period,
+    unit: money && (advice.period ? formatDates(advice.period) : 'for this work'),
     places: money?.format === 'cents' ? 2 : 0,
   };
 }

@@ -1,20 +1,22 @@
-import { groups } from 'd3-array';
+import { group } from 'd3-array';
 import { profileNamed } from '../../clients/index.js';
 import type { Audit } from '../../core/audit/audit.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
 import type { Rollout } from '../../history/rollout.js';
 import { formatUsd } from '../../support/format.js';
 import { spendPictures } from '../audit/pictures.js';
-import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from '../model.js';
-import { assumptionsTable, csvOnly, omissions } from '../parts.js';
-import { type Applying, actionText, answerBlocks, pasteBlocks, snippetOf } from './answer.js';
+import { type Block, type Column, type Report, type Table, textBlock } from '../model.js';
+import { assumptionsTable, csvOnly } from '../parts.js';
 import { controlsOf } from './controls.js';
-import { evidenceLines, peopleBlocks, windowBlocks } from './evidence.js';
+import { evidenceLines, pasteBlocks, peopleBlocks, windowBlocks } from './explain.js';
+import type { ScreenOptions } from './first-screen.js';
+import { firstScreen, optionTable, planBlocks, snippetOf, WHOLE } from './first-screen.js';
+import { actionText } from './sentences.js';
 
-interface ReportOptions {
-  applying: Applying;
-
+interface ReportOptions extends ScreenOptions {
   showsNames: boolean;
+  /** Everything, and not only the first screen. */
+  isExplained?: boolean;
 }
 
 interface PlanResult {
@@ -26,7 +28,7 @@ interface PlanResult {
 
 const SUMMARY_COLUMNS: Column[] = [
   { key: 'model', label: 'Model' },
-  { key: 'sharePercent', label: 'Recent use', format: 'percent' },
+  { key: 'sharePercent', label: 'Share', format: 'percent' },
   { key: 'advice', label: 'Advice' },
   { key: 'savingPercent', label: 'Saves', format: 'percent' },
   ...csvOnly(
@@ -46,6 +48,9 @@ const SUMMARY_COLUMNS: Column[] = [
     'paidUsd',
     'beforeUsd',
     'afterUsd',
+    'from',
+    'to',
+    'cap',
   ),
 ];
 
@@ -76,38 +81,31 @@ function summaryRow(advice: Recommendation): Table['rows'][number] {
       rangeHigh: range[1],
       synthetic: history.synthetic,
     },
+    from: advice.period?.from,
+    to: advice.period?.to,
+    cap: advice.cap,
     sharePercent: share * 100,
     advice: `${actionText(advice)}${action === 'set' && confidence === 'provisional' ? ' (provisional)' : ''}`,
   };
 }
 
-function clientBlocks([main, ...others]: Recommendation[], options: ReportOptions, rollouts: Rollout[]): Block[] {
-  const { evidence, history, profile } = main;
-  const rollout = rollouts.find((one) => one.profile === profile);
-  const answer = answerBlocks(main, options.applying);
+function explainedBlocks(ofClient: Recommendation[], options: ReportOptions, rollouts: Rollout[]): Block[] {
+  const [main] = ofClient;
+  const { evidence, profile } = main;
+  const plan = planBlocks(ofClient, options, WHOLE);
+  if (!evidence) return plan;
+  const rollout = options.applying === 'now' ? undefined : rollouts.find((one) => one.profile === profile);
+  const title = `To ${evidence.people ? 'roll it out' : 'set it by hand'}, put this in ${rollout?.file}:`;
   return [
-    ...answer.plan,
+    ...plan,
+    ...(rollout ? [{ kind: 'code', title, text: rollout.text } as const] : []),
     ...(main.choices ? [controlsOf(main, main.choices)] : []),
-    ...answer.options,
-    ...(evidence ? windowBlocks(main, evidence) : []),
-    ...(evidence?.people ? peopleBlocks(main, evidence.people) : []),
-    ...(rollout && options.applying !== 'now'
-      ? [
-          {
-            kind: 'code',
-            title: `To ${evidence?.people ? 'roll it out' : 'set it by hand'}, in ${rollout.file}:`,
-            text: rollout.text,
-          } as const,
-        ]
-      : []),
-    ...tableBlock({
-      title: 'The window for your other models, if all the work ran on each',
-      columns: SUMMARY_COLUMNS,
-      rows: others.filter((one) => one.evidence?.searchedWindow !== false).map(summaryRow),
-    }),
+    ...optionTable(main),
     ...pasteBlocks(main, options.showsNames),
-    ...textBlock([...(evidence ? evidenceLines(main, evidence) : []), ...omissions(history)], { quiet: true }),
-    { kind: 'htmlOnly', summary: 'Assumptions', blocks: evidence ? assumptionsTable(evidence.calibration) : [] },
+    ...windowBlocks(main, evidence),
+    ...(evidence.people ? peopleBlocks(main, evidence.people) : []),
+    ...textBlock(evidenceLines(main, evidence), { quiet: true }),
+    { kind: 'htmlOnly', summary: 'Assumptions', blocks: assumptionsTable(evidence.calibration) },
   ];
 }
 
@@ -125,14 +123,17 @@ export function recommendReport({ recommendations, rollouts, spending }: PlanRes
       rollout: rollouts.find(({ profile }) => profile === one.profile),
     };
   };
+  const byClient = [
+    ...group(recommendations, ({ profile, profileAssumed }) => `${profile} ${profileAssumed}`).values(),
+  ];
   return {
     title: 'compactsim: the plan',
     data: { recommendations: recommendations.map(withText) },
     csv: { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
     blocks: [
-      ...groups(recommendations, ({ profile, profileAssumed }) => `${profile} ${profileAssumed}`).flatMap(
-        ([, ofClient]) => clientBlocks(ofClient, options, rollouts),
-      ),
+      ...(options.isExplained
+        ? byClient.flatMap((ofClient) => explainedBlocks(ofClient, options, rollouts))
+        : firstScreen(byClient, options)),
       ...(spending && spending.recorded.usd > 0
         ? [
             {

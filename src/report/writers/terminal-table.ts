@@ -41,7 +41,7 @@ const widthOf = (columns: readonly TextColumn[]): number =>
 function columnsWithin(table: Table, room: number): TextColumn[] {
   const columns = shownColumns(table)
     .map(({ key, label, format }): TextColumn => {
-      const cells = [table.isList ? '' : label, ...table.rows.map((row) => cellText(row[key], format))];
+      const cells = [label, ...table.rows.map((row) => cellText(row[key], format))];
       return { key, cells, width: widest(cells), isNumber: format !== undefined };
     })
     .filter(({ width }) => width > 0);
@@ -87,10 +87,10 @@ function drawRows(columns: readonly TextColumn[], from: number, to: number): str
 }
 
 export function tableParagraphs(table: Table, colours: Colours): string[] {
-  const indent = table.isList ? GAP : '';
+  const indent = table.isIndented ? GAP : '';
   const room = SCREEN_WIDTH - indent.length;
   return screenfuls(columnsWithin(table, room), room).map((columns) => {
-    const head = table.isList ? [] : drawRows(columns, 0, 1).map(colours.dim);
+    const head = drawRows(columns, 0, 1).map((line) => indent + colours.dim(line));
     const body = drawRows(columns, 1, table.rows.length + 1).map((line) => indent + line.replace(/█+/, colours.cyan));
     return [...head, ...body].join('\n');
   });

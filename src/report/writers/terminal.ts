@@ -41,7 +41,7 @@ function paragraphsOf(block: Block, colours: Colours): string[] {
   }
 }
 
-export function writeTerminal({ blocks }: Report, { colour }: WriteOptions): string {
+export function writeTerminal({ blocks }: Pick<Report, 'blocks'>, { colour }: WriteOptions): string {
   const colours = picocolors.createColors(colour);
   return `${blocks.flatMap((block) => paragraphsOf(block, colours)).join('\n\n')}\n`;
 }

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
-import { firstOverrun, fits, periodsOf, sightingsOf } from '../../../src/core/calibrate/triggers.js';
+import { firstOverrun, fits, sightingsOf, windowSpellsOf } from '../../../src/core/calibrate/triggers.js';
 import { PLAIN_PROFILE } from '../../../src/core/replay/profile.js';
 import { UNBILLED } from '../../../src/core/trace/trace.js';
 import { DAY, FIRST_DAY, LOG, OPUS, personFrom, SONNET, sessions, thread, traceFrom } from '../../support/work.js';
@@ -59,7 +59,7 @@ describe('periods', () => {
   const between = (passed, fired) => ({ passedTokens: passed * 1000, firedTokens: fired * 1000, thread: {} });
   const at = (window) => between(window - 1, window + 1);
   const periodsIn = (sightings, profile = PLAIN_PROFILE, limit = 1e6) =>
-    periodsOf(sightings, profile, limit).map(({ window, sightings: own }) => [window / 1000, own.length]);
+    windowSpellsOf(sightings, profile, limit).map(({ window, sightings: own }) => [window / 1000, own.length]);
 
   it('change where no one window explains the compactions', () => {
     expect(periodsIn([at(200), at(200), at(130), at(130), at(130), at(300)])).toEqual([
@@ -120,7 +120,10 @@ describe('an overrun', () => {
 
 describe('the window in force', () => {
   const inForce = (threads, more) => {
-    const { config, windowSource } = personFrom(threads, more);
+    const {
+      config,
+      models: [{ windowSource }],
+    } = personFrom(threads, more);
     return { window: config.window, ...windowSource };
   };
   const at200k = (more) => sessions(2, { window: 200_000, ...more });

@@ -46,7 +46,7 @@ describe('the config in force', () => {
 
   it("takes the model's limit from the settings", () => {
     const person = personFrom(short(), { config: { limitTokens: 200_000 } });
-    expect([person.limitTokens, person.config.window]).toEqual([200_000, 200_000]);
+    expect([person.models[0].limitTokens, person.config.window]).toEqual([200_000, 200_000]);
   });
 
   it('keeps as much of the newest context as the settings ask for', () => {

@@ -1,16 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import {
-  curveOf,
-  neighboursOf,
-  percentSaved,
-  smoothed,
-  smoothingWeights,
-  usdAt,
-} from '../../../src/core/costs/curve.js';
+import { curveOf, percentSaved, smoothed, usdAt } from '../../../src/core/costs/curve.js';
 import { backtest, laterSessions } from '../../../src/core/plan/choice/backtest.js';
-import { chooseWindow, lowest, nearCheapest, scored } from '../../../src/core/plan/choice/choose.js';
+import { chooseWindow, lowest, scored } from '../../../src/core/plan/choice/choose.js';
 import { sumOfCurves } from '../../../src/core/plan/choice/costs.js';
-import { differingSessions, savingInterval, sessionCostsAt } from '../../../src/core/plan/choice/interval.js';
+import { rangeAround } from '../../../src/core/plan/evidence.js';
+import { differingSessions, savingInterval } from '../../../src/core/plan/interval.js';
 import { bowl, curve, table, WINDOWS } from '../../support/tables.js';
 
 describe('a curve', () => {
@@ -56,10 +50,12 @@ describe('smoothing', () => {
 
   it('weighs neighbours by a kernel of 8%, out to three times that', () => {
     const windows = [-0.25, -0.16, 0, 0.16, 0.25].map(Math.exp);
-    const weights = smoothingWeights({ windows, thrashes: windows.map(() => false) }, 2);
+    const weights = windows.map(
+      (_, at) =>
+        smoothed({ windows, usd: windows.map((__, i) => Number(i === at)), thrashes: windows.map(() => false) }).usd[2],
+    );
     const side = Math.exp(-2) / (1 + 2 * Math.exp(-2));
     for (const [i, weight] of [0, side, 1 - 2 * side, side, 0].entries()) expect(weights[i]).toBeCloseTo(weight, 9);
-    expect(neighboursOf(1, windows)).toEqual(windows.slice(1, 4));
   });
 
   it('keeps a window that thrashes apart from the rest', () => {
@@ -119,10 +115,15 @@ describe('the choice', () => {
     expect(lowest(curve(bowl(200_000)), [100_000, 300_000])).toBe(300_000);
   });
 
-  it('gives the run of windows within 3% of the cheapest', () => {
-    expect(nearCheapest(curve(bowl(200_000)), WINDOWS)).toEqual([160_000, 250_000]);
-    expect(nearCheapest(flat, WINDOWS)).toEqual([100_000, 400_000]);
-    expect(nearCheapest(curve(bowl(200_000), { thrashes: (w) => w < 190_000 }), WINDOWS)).toEqual([190_000, 250_000]);
+  it('gives the run of windows within 3% of one', () => {
+    const near = ({ windows, usd, thrashes }) =>
+      rangeAround(
+        windows.map((window, i) => ({ window, usd: usd[i], thrashes: thrashes[i] })),
+        200_000,
+      );
+    expect(near(curve(bowl(200_000)))).toEqual([160_000, 250_000]);
+    expect(near(flat)).toEqual([100_000, 400_000]);
+    expect(near(curve(bowl(200_000), { thrashes: (w) => w < 190_000 }))).toEqual([190_000, 250_000]);
   });
 });
 
@@ -164,17 +165,6 @@ describe('the interval', () => {
   it('is not given where fewer than three sessions differ', () => {
     const [before, after] = [atAll(hundreds(9)), atAll([50, 60, ...hundreds(7)])];
     expect([differingSessions(before, after), savingInterval(before, after)]).toEqual([2, undefined]);
-  });
-
-  it('rests on session costs that add up to the smoothed curve', () => {
-    const costs = table([bowl(150_000), (w, level) => (level === 'high' ? 9 : 3) * bowl(250_000)(w)], {
-      thrashes: (window) => window < 190_000,
-    });
-    for (const level of ['likely', 'high']) {
-      const [first, second] = sessionCostsAt(costs, 200_000)[level];
-      expect(first + second).toBeCloseTo(usdAt(smoothed(curveOf(costs, { level })), 200_000), 9);
-      expect(first).toBeCloseTo(bowl(150_000)(200_000), 2);
-    }
   });
 });
 

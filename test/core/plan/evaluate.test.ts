@@ -8,12 +8,12 @@ import { isExtrapolated, largestContext } from '../../../src/core/costs/reach.js
 import { roundWindows, sweepOf } from '../../../src/core/costs/sweep.js';
 import { coarse, isLarge, typicalWindow, windowGrid } from '../../../src/core/costs/windows.js';
 import { Costs } from '../../../src/core/plan/choice/costs.js';
-import { assuming } from '../../../src/core/plan/person.js';
 import { PLAIN_PROFILE } from '../../../src/core/replay/profile.js';
 import { replay } from '../../../src/core/replay/replay.js';
 import { withRediscovery, withWindow } from '../../../src/core/replay/rules.js';
 import { WINDOWS } from '../../support/tables.js';
 import {
+  basisOf,
   LOG,
   NO_REDISCOVERY,
   OPUS,
@@ -74,7 +74,7 @@ describe('a config', () => {
     expect(mergeConfigs(base, { ttl: '5m', context: { skillTokens: -2, toolTokens: 1 }, policies: [second] })).toEqual({
       ttl: '5m',
       idle: 'off',
-      context: { instructionTokens: 0, skillTokens: 3, toolTokens: 1 },
+      context: { instructionTokens: 0, skillTokens: 3, toolTokens: 1, withoutParts: [] },
       policies: [first, second],
     });
   });
@@ -268,41 +268,11 @@ describe('the typical window', () => {
 
 describe("one person's costs", () => {
   const pausing = () => personFrom(sessions(2, { window: 400_000, gap: (step) => (step % 70 === 69 ? 7200 : 10) }));
-  const fresh = (person = pausing()) => new Costs(person, WINDOWS);
-
-  it('gives the same point from its neighbours as from the whole curve', () => {
-    const changes = { idle: 100_000 };
-    expect(fresh().at({ ...changes, window: 200_000 })).toBeCloseTo(usdAt(fresh().curve(changes), 200_000), 9);
-    expect(fresh().at({ ...changes, window: 200_000 }, 'likely')).toBeCloseTo(
-      usdAt(fresh().likelyCurve(changes), 200_000),
-      9,
-    );
-  });
-
-  it('keeps windows, configs and measures apart', () => {
-    const asks = [
-      [{ window: 200_000 }],
-      [{ window: 300_000 }],
-      [{ idle: 100_000, window: 200_000 }],
-      ...['likely', 'stressed', 'limits'].map((measure) => [{ window: 200_000 }, measure]),
-    ];
-    const costs = fresh();
-    const together = asks.map((ask) => costs.at(...ask));
-    expect(new Set(together).size).toBe(asks.length);
-    costs.curve({});
-    for (const [i, ask] of asks.entries()) expect(costs.at(...ask)).toBeCloseTo(together[i], 9);
-    expect(costs.likelyCurve({ ttl: '5m' })).not.toEqual(costs.likelyCurve({ idle: 100_000 }));
-  });
-
-  it('stresses with 41k tokens and 28 calls', () => {
-    const person = personFrom(sessions(2));
-    const heavy = fresh(assuming(person, { tokens: 41_000, calls: 28 }));
-    expect(fresh(person).at({ window: 200_000 }, 'stressed')).toBeCloseTo(heavy.at({ window: 200_000 }), 9);
-  });
+  const fresh = (person = pausing()) => new Costs(basisOf(person), WINDOWS);
 
   it("weighs a subscription's limits with cheap reads and plain writes", () => {
     const costs = fresh(personFrom([thread({ calls: 2 })]));
-    expect(costs.at({ window: 200_000 }, 'limits')).toBeCloseTo(0.22 + 0.0022 + 0.01, 9);
+    expect(costs.limitsUsed({ window: 200_000 })).toBeCloseTo(0.22 + 0.0022 + 0.01, 9);
   });
 
   it('shares a table between configs that differ in a lever that does nothing', () => {
@@ -319,7 +289,7 @@ describe("one person's costs", () => {
   it("scores each config against its own typical window, with the client's pull", () => {
     const costs = fresh();
     for (const changes of [{}, { ttl: '5m' }]) {
-      const typical = typicalWindow(costs.person.work, changes);
+      const typical = typicalWindow(costs.basis.work, changes);
       const penaltyAt = (window) => usdAt(costs.score(changes), window) / usdAt(costs.curve(changes), window) - 1;
       expect(penaltyAt(400_000)).toBeCloseTo(0.2 * Math.log(400_000 / typical) ** 2, 9);
       expect(penaltyAt(100_000)).toBeCloseTo(Math.log(100_000 / typical) ** 2, 9);

@@ -5,7 +5,7 @@ import { idleFloor } from '../../../src/core/plan/levers/idle.js';
 import { LEVER_NAMES, leverNamesFor, OPTION_LEVERS, PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
 import { choosePolicy } from '../../../src/core/replay/policies/kind.js';
 import { offload } from '../../../src/core/replay/policies/offload.js';
-import { adviceFor, HAIKU, OPUS, personFrom, SONNET, thread } from '../../support/work.js';
+import { adviceFor, basisOf, HAIKU, OPUS, personFrom, SONNET, sessions, thread } from '../../support/work.js';
 
 const loading = (loaded, more = {}) => thread({ calls: 60, ...more, info: { loaded, used: more.used } });
 
@@ -27,7 +27,7 @@ describe('the levers', () => {
   });
 
   it("offer idle floors that the client takes, below the model's limit", () => {
-    const floors = (more) => idleFloor.values(personFrom([thread({ calls: 9 })], more));
+    const floors = (more) => idleFloor.values(basisOf(personFrom([thread({ calls: 9 })], more)));
     expect(floors({ config: { limitTokens: 200_000 } })).toEqual([100_000, 150_000, 'off']);
     const idle = { ...CLAUDE_CODE.idle, leastTokens: 200_000 };
     expect(floors({ profile: { ...CLAUDE_CODE, idle } })).toEqual([200_000, 300_000, 'off']);
@@ -56,11 +56,11 @@ describe('the options', () => {
     ];
     expect(proposalsOf('skills', threads)).toEqual([
       {
-        config: { context: { skillTokens: -8000 } },
-        share: 0.25,
+        config: { context: { withoutParts: ['skill:b', 'skill:c'] } },
+        share: 1,
         names: ['b', 'c'],
         tokens: 2000,
-        text: 'Hide 2 skills that the model never used (2k tokens)',
+        text: 'Hide 2 skills that the model never used',
       },
     ]);
     expect(proposalsOf('skills', threads.slice(2))).toEqual([]);
@@ -69,7 +69,7 @@ describe('the options', () => {
   it('give the room freed in a full listing first to the descriptions that were cut', () => {
     const loaded = { 'skill:cut': 10, 'skill:long': 7990, 'skill:unused': 22_000 };
     expect(proposalsOf('skills', [loading(loaded, { used: ['skill:cut', 'skill:long'] })])).toMatchObject([
-      { config: { context: { skillTokens: -9800 } }, share: 1, tokens: 9800 },
+      { share: 0.98, tokens: 9800 },
     ]);
     const small = { 'skill:cut': 10, 'skill:long': 7990, 'skill:unused': 2200 };
     expect(proposalsOf('skills', [loading(small, { used: ['skill:cut', 'skill:long'] })])[0].tokens).toBe(1000);
@@ -78,11 +78,10 @@ describe('the options', () => {
   it('remove servers that were never called', () => {
     expect(proposalsOf('tools', [loading({ 'mcp:a': 2200, 'mcp:b': 4400 }, { used: ['mcp:a'] })])).toEqual([
       {
-        config: { context: { skillTokens: -8000 } },
-        share: 0.25,
+        config: { context: { withoutParts: ['mcp:b'] } },
         names: ['b'],
         tokens: 2000,
-        text: 'Remove 1 MCP server never called (2k tokens)',
+        text: 'Remove 1 MCP server that was never called',
       },
     ]);
   });
@@ -90,17 +89,17 @@ describe('the options', () => {
   it('turn on tool search where definitions are sent in full', () => {
     const loaded = { 'tools:a': 22_000, 'mcp:b': 2200, 'tools:b': 22_000 };
     expect(proposalsOf('tools', [loading(loaded, { used: ['mcp:a'] })])).toMatchObject([
-      { config: { context: { toolTokens: -11_000 } }, names: ['b'] },
-      { config: { context: { toolTokens: -20_000 } }, names: [], text: 'Turn on tool search (20k tokens)' },
+      { config: { context: { withoutParts: ['mcp:b', 'tools:b'] } }, names: ['b'] },
+      { config: { context: { withoutParts: ['tools:a', 'tools:b'] } }, names: [], text: 'Turn on tool search' },
     ]);
   });
 
   it('price 1k tokens of instructions, unless there are known to be fewer', () => {
     const textsOf = (loaded, instructionTokens) =>
       proposalsOf('instructions', [loading(loaded)], { instructionTokens }).map(({ text }) => text);
-    expect(textsOf({ instructions: 11_000 }, 2000)).toEqual(['Each 1k tokens off CLAUDE.md (now 5k)']);
-    expect(textsOf({}, 1000)).toEqual(['Each 1k tokens off CLAUDE.md (now 1k)']);
-    expect(textsOf({})).toEqual(['Each 1k tokens off CLAUDE.md']);
+    expect(textsOf({ instructions: 11_000 }, 2000)).toEqual(['Cut 1k tokens from CLAUDE.md (now 5k)']);
+    expect(textsOf({}, 1000)).toEqual(['Cut 1k tokens from CLAUDE.md (now 1k)']);
+    expect(textsOf({})).toEqual(['Cut 1k tokens from CLAUDE.md']);
     expect(textsOf({}, 999)).toEqual([]);
   });
 
@@ -127,9 +126,9 @@ describe('the options', () => {
     const threadUsd = 0.8625 + 2.156 + 0.25;
     expect(options).toEqual(
       [
-        { lever: 'model', text: `${SONNET} for the same work`, model: SONNET, savingUsd: threadUsd },
-        { lever: 'subagent-model', text: `${SONNET} for subagents`, model: SONNET, savingUsd: threadUsd / 2 },
-        { lever: 'instructions', text: 'Each 1k tokens off CLAUDE.md', savingUsd: 2 * (0.0125 + 0.049) },
+        { lever: 'model', text: 'Sonnet 5.6 for the same work', model: SONNET, savingUsd: threadUsd },
+        { lever: 'subagent-model', text: 'Sonnet 5.6 for subagents', model: SONNET, savingUsd: threadUsd / 2 },
+        { lever: 'instructions', text: 'Cut 1k tokens from CLAUDE.md', savingUsd: 2 * (0.0125 + 0.049) },
       ].map(({ savingUsd, ...rest }) => ({
         ...rest,
         savingUsd: expect.closeTo(savingUsd, 9),
@@ -142,7 +141,7 @@ describe('the options', () => {
     const profile = { ...CLAUDE_CODE, settable: [], instructionFiles: 'A.md' };
     const person = personFrom(threads(), { profile, instructionTokens: 3000 });
     expect(adviceFor(person, { levers: ['instructions', 'subagent-model'] }).options).toMatchObject([
-      { text: 'Each 1k tokens off A.md (now 3k)' },
+      { text: 'Cut 1k tokens from A.md (now 3k)' },
     ]);
   });
 
@@ -156,10 +155,30 @@ describe('the options', () => {
     expect(savingsUnder({ forcesSubagentModel: true })).toEqual([expect.closeTo((0.8625 + 2.156 + 0.25) / 2, 9)]);
   });
 
+  it('save no more than a thing cost, in the sessions that loaded it', () => {
+    const threads = [...sessions(2, { calls: 50, growth: 1000 }), loading({ 'mcp:a': 2200 }, { day: 9, growth: 1000 })];
+    // 1k tokens were written once for an hour, and read 59 times.
+    expect(adviceFor(personFrom(threads), { levers: ['tools'] }).options).toMatchObject([
+      { savingUsd: expect.closeTo(0.02 + 0.059, 9) },
+    ]);
+  });
+
+  it('say why a lever that was asked for offers nothing', () => {
+    const reasonsOf = (levers, more) =>
+      adviceFor(personFrom([thread({ calls: 60, ttl: 300 })], more), { levers }).emptyLevers.map(
+        ({ reason }) => reason,
+      );
+    expect(reasonsOf(['skills', 'idle', 'model'])).toEqual([
+      'the logs list no skill that went unused',
+      'it works only on the 1-hour cache',
+    ]);
+    expect(reasonsOf(['ttl'], { profile: profileNamed('pi') })).toEqual(['pi has no such setting']);
+  });
+
   it('can name a policy', () => {
     // The second call brings a result of 30k, which would be written once and then read 48 times.
-    const { costs } = adviceFor(personFrom([thread({ calls: 50, growth: (step) => (step ? 1000 : 30_100) })]));
+    const { bills } = adviceFor(personFrom([thread({ calls: 50, growth: (step) => (step ? 1000 : 30_100) })]));
     const policies = [choosePolicy(offload, { preview: 0, readBack: 0 })];
-    expect(costs.at({}) - costs.at({ policies })).toBeCloseTo(0.6 + 48 * 0.03, 9);
+    expect(bills.usd({}) - bills.usd({ policies })).toBeCloseTo(0.6 + 48 * 0.03, 9);
   });
 });

@@ -1,18 +1,25 @@
 import { sum } from 'd3-array';
 import { describe, expect, it } from 'vitest';
 import { CLAUDE_CODE } from '../../../src/clients/claude-code/profile.js';
-import { curveOf, percentSaved, smoothed, usdAt } from '../../../src/core/costs/curve.js';
-import { evaluate } from '../../../src/core/costs/evaluate.js';
+import { billFor } from '../../../src/core/config/configure.js';
+import { curveOf, percentSaved, usdAt } from '../../../src/core/costs/curve.js';
 import { windowGrid } from '../../../src/core/costs/windows.js';
 import { Costs } from '../../../src/core/plan/choice/costs.js';
 import { firstLook } from '../../../src/core/plan/choice/first-look.js';
-import { sessionCostsAt } from '../../../src/core/plan/choice/interval.js';
-import { costsFor } from '../../../src/core/plan/choice/search.js';
 import { PLAN_LEVERS } from '../../../src/core/plan/levers/index.js';
 import { recommend } from '../../../src/core/plan/recommend.js';
 import { planOf } from '../../../src/core/plan/recommendation.js';
-import { peopleOf } from '../../../src/core/plan/team.js';
-import { adviceFor, LOG, NO_REDISCOVERY, personFrom, SONNET, sessions, thread } from '../../support/work.js';
+import {
+  adviceFor,
+  basisOf,
+  LOG,
+  NO_REDISCOVERY,
+  OPUS,
+  personFrom,
+  SONNET,
+  sessions,
+  thread,
+} from '../../support/work.js';
 
 const pausing = (seconds, every) => (step) => (step % every === every - 1 ? seconds : 10);
 const subagents = (count, more) =>
@@ -51,7 +58,7 @@ describe('the search', () => {
   });
 
   it('first tries each combination that does something, close to its full score', () => {
-    const { costsByPerson: people } = costsFor([personFrom(busy())]);
+    const people = adviceFor(personFrom(busy())).search.costsByPerson;
     const looks = firstLook(people, PLAN_LEVERS, [200_000]);
     const main = [{}, { idle: 100_000 }, { idle: 150_000 }, { idle: 300_000 }, { idle: 'off' }, { ttl: '5m' }];
     expect(looks.map(({ changes }) => changes)).toEqual(main.flatMap((own) => [own, { ...own, subagentTtl: '1h' }]));
@@ -106,32 +113,18 @@ describe('the search', () => {
 
   it('names the best window even where it may not change it', () => {
     const person = personFrom(busy());
-    const { window, evidence, range } = adviceFor(person, { levers: [] });
-    expect([window, evidence.searchedWindow, evidence.backtest, range]).toEqual([
-      400_000,
-      false,
-      undefined,
-      evidence.near,
-    ]);
+    const { window, evidence } = adviceFor(person, { levers: [] });
+    expect([window, evidence.searchedWindow, evidence.backtest]).toEqual([400_000, false, undefined]);
     expect(evidence.best).toBe(adviceFor(person, { levers: ['window'] }).window);
   });
 
   it('finds as good a plan for a large history on its coarse grid', () => {
     const person = personFrom(sessions(80, (i) => ({ calls: 470 + i, window: 400_000, growth: 1000 + 20 * i })));
-    const { search, changed, costs, window, beforeUsd, evidence } = adviceFor(person, API);
+    const { search, changed, window } = adviceFor(person, API);
     expect(search.candidates.length).toBeLessThan(17);
-    const fine = new Costs(person, windowGrid(CLAUDE_CODE, 1e6));
+    const fine = new Costs(basisOf(person), windowGrid(CLAUDE_CODE, 1e6));
     const scores = fine.score(changed);
     expect(usdAt(scores, window) / Math.min(...scores.usd)).toBeLessThan(1.005);
-    expect(Math.abs(percentSaved(fine.at({ window: 400_000 }), beforeUsd))).toBeLessThan(0.5);
-    expect(usdAt(costs.likelyCurve({}), window)).toBeCloseTo(costs.at({ window }, 'likely'), 6);
-    const stressed = (changes, own) => {
-      const levels = { tokens: 41_000, calls: 28 };
-      const options = { levels: { low: levels, likely: levels, high: levels } };
-      return evaluate(person.work, { ...fine.under(changes), window: own }, options).bills[0].usd;
-    };
-    const saving = percentSaved(stressed({}, 400_000), stressed(changed, window));
-    expect(evidence.stressSavingPercent).toBeCloseTo(saving, 6);
   });
 });
 
@@ -141,8 +134,8 @@ describe('on a subscription', () => {
   it('does not offer the 5m cache, which saves dollars and no limits', () => {
     const advice = adviceFor(personFrom(threads()));
     expect([advice.billing, advice.ttl, advice.changes.map(({ lever }) => lever)]).toEqual(['plan', '1h', ['window']]);
-    const limits = (window) => advice.costs.at({ window }, 'limits');
-    expect(advice.evidence.limitsSavingPercent).toBe(percentSaved(limits(400_000), limits(advice.window)));
+    const limits = (window) => advice.costs.limitsUsed({ window });
+    expect(advice.evidence.limitsSavingPercent).toBeCloseTo(percentSaved(limits(400_000), limits(advice.window)), 9);
   });
 
   it('offers it at API prices', () => {
@@ -176,21 +169,20 @@ describe('on a subscription', () => {
 });
 
 describe('the findings', () => {
-  it('have rows that add up, each on top of those before', () => {
-    const { changes, costs, window, beforeUsd, afterUsd, savingUsd, savingPercent } = adviceFor(
-      personFrom(busy()),
-      API,
-    );
+  const billAt = (person, changes) => billFor(person.work, { ...person.config, ...changes });
+
+  it('are plain replays, in rows that add up, each on top of those before', () => {
+    const person = personFrom(busy());
+    const { changes, window, beforeUsd, afterUsd, savingUsd, savingPercent } = adviceFor(person, API);
     expect(changes).toMatchObject([
-      { lever: 'window', from: 400_000, to: window },
+      { lever: 'window', model: OPUS, from: 400_000, to: window },
       { lever: 'subagent-ttl', from: '5m', to: '1h' },
       { lever: 'idle', from: 200_000, to: 100_000 },
     ]);
-    const usd = (own, at) => usdAt(costs.curve(own), at);
-    expect(beforeUsd).toBe(usd({}, 400_000));
-    expect(afterUsd).toBe(usd({ subagentTtl: '1h', idle: 100_000 }, window));
-    expect(changes[0].savingUsd).toBeCloseTo(beforeUsd - usd({}, window), 9);
-    expect(changes[1].savingUsd).toBeCloseTo(usd({}, window) - usd({ subagentTtl: '1h' }, window), 9);
+    const usd = (some) => billAt(person, some).usd;
+    expect([beforeUsd, afterUsd]).toEqual([usd({}), usd({ window, subagentTtl: '1h', idle: 100_000 })]);
+    expect(changes[0].savingUsd).toBeCloseTo(beforeUsd - usd({ window }), 9);
+    expect(changes[1].savingUsd).toBeCloseTo(usd({ window }) - usd({ window, subagentTtl: '1h' }), 9);
     expect(sum(changes, (row) => row.savingUsd)).toBeCloseTo(savingUsd, 9);
     expect(sum(changes, (row) => row.savingPercent)).toBeCloseTo(savingPercent, 9);
     expect(savingUsd).toBeCloseTo(beforeUsd - afterUsd, 9);
@@ -198,24 +190,17 @@ describe('the findings', () => {
   });
 
   it('have a table of windows and effects that agree with the headline', () => {
-    const {
-      changed: changes,
-      costs,
-      window,
-      afterUsd,
-      savingPercent,
-      range,
-      evidence,
-    } = adviceFor(personFrom(busy()), API);
-    const billAt = (own, at) => evaluate(costs.person.work, { ...costs.under(own), window: at }).bills[0];
-    const [before, after] = [billAt({}, 400_000), billAt(changes, window)];
-    const atLevel = (level) => usdAt(smoothed(curveOf(costs.table(changes), { level })), window);
+    const person = personFrom(busy());
+    const { changed, window, afterUsd, savingPercent, range, evidence } = adviceFor(person, API);
+    const [before, after] = [billAt(person, {}), billAt(person, { ...changed, window })];
+    const usdWith = (rediscovery, some) => billAt(person, { ...some, compaction: { rediscovery } }).usd;
+    const { low, high } = person.work.calibration.range;
     expect(evidence.curve.find((row) => row.window === window)).toEqual({
       window,
-      usd: afterUsd,
-      changePercent: -savingPercent,
-      lowUsd: atLevel('low'),
-      highUsd: atLevel('high'),
+      usd: expect.closeTo(afterUsd, 9),
+      changePercent: expect.closeTo(-savingPercent, 9),
+      lowUsd: expect.closeTo(usdWith(low, { ...changed, window }), 9),
+      highUsd: expect.closeTo(usdWith(high, { ...changed, window }), 9),
       compactions: after.compactions,
       thrashes: false,
       extrapolated: false,
@@ -232,23 +217,45 @@ describe('the findings', () => {
       above200kPercent: 0,
     });
     expect([evidence.interval[0] < savingPercent, savingPercent < evidence.interval[1]]).toEqual([true, true]);
-    expect(range).toEqual([Math.min(evidence.near[0], window), Math.max(evidence.near[1], window)]);
-    expect(evidence.stressSavingPercent).toBe(
-      percentSaved(costs.at({ window: 400_000 }, 'stressed'), costs.at({ ...changes, window }, 'stressed')),
-    );
+    const gaps = evidence.curve.map((row) => [row.window, Math.abs(row.usd / afterUsd - 1)]);
+    expect(gaps.filter(([one, gap]) => one >= range[0] && one <= range[1] && gap > 0.03)).toEqual([]);
+    expect(gaps.findLast(([one]) => one < range[0])[1]).toBeGreaterThan(0.03);
+    const heavy = { tokens: 41_000, calls: 28 };
+    expect(evidence.stressSavingPercent).toBe(percentSaved(usdWith(heavy, {}), usdWith(heavy, { ...changed, window })));
   });
 
-  it('widen the range to take in a cap that the history never reaches', () => {
-    const { window, range, evidence, changes } = adviceFor(personFrom(sessions(3, { calls: 20 })));
-    expect(changes).toEqual([{ lever: 'window', from: 400_000, to: window, savingUsd: 0, savingPercent: 0 }]);
-    expect([range, evidence.interval]).toEqual([[100_000, 1e6], undefined]);
+  it('keep a window that the history never reaches, with a cap that costs nothing', () => {
+    const advice = adviceFor(personFrom(sessions(3, { calls: 20 })));
+    expect(advice).toMatchObject({ action: 'keep', window: 400_000, changes: [], range: [100_000, 1e6] });
+    expect([advice.cap, advice.afterUsd]).toEqual([advice.evidence.best, advice.beforeUsd]);
   });
 
-  it('widen the range to take in advice that is not near the cheapest', () => {
-    const growing = sessions(4, (i) => ({ window: 400_000, calls: i < 3 ? 900 : 400, prefix: i < 3 ? 5000 : 35_000 }));
-    const { window, range, evidence } = adviceFor(personFrom(growing), { levers: ['window'] });
-    expect([window > evidence.near[1], range]).toEqual([true, [evidence.near[0], window]]);
-    expect(evidence.stressSavingPercent).toBeDefined();
+  it('never advise a window that loses over the period, and move the cap up to where it costs no more', () => {
+    // Two old sessions make a small window look best. Each recent one ends just after that would have compacted it.
+    const old = sessions(2, (i) => ({ calls: 2000, window: 400_000, day: i - 200, session: 50 + i }));
+    const best = adviceFor(personFrom([...old, ...sessions(9, { calls: 20 })])).evidence.best;
+    const advice = adviceFor(personFrom([...old, ...sessions(9, { calls: (best - 53_000) / 2000 + 8 })]));
+    const usdAtWindow = (window) => advice.bills.usd({ window });
+    expect([advice.action, usdAtWindow(advice.evidence.best) > advice.beforeUsd]).toEqual(['keep', true]);
+    expect([advice.cap > advice.evidence.best, usdAtWindow(advice.cap) <= advice.beforeUsd]).toEqual([true, true]);
+    expect(usdAtWindow(advice.cap - 10_000)).toBeGreaterThan(advice.beforeUsd);
+  });
+
+  it('advise nothing that saves under 1% in all', () => {
+    const person = (calls) => personFrom([...HISTORIES['never pauses'](), ...subagents(1, { calls, prefix: 8000 })]);
+    const adviceWith = (calls) => adviceFor(person(calls), { ...API, levers: ['subagent-ttl'] });
+    const small = adviceWith(20);
+    const saving = percentSaved(small.beforeUsd, small.bills.usd({ subagentTtl: '1h' }));
+    expect([saving > 0.2, saving < 1, small.action, adviceWith(60).action]).toEqual([true, true, 'keep', 'set']);
+    expect(small.emptyLevers).toEqual([{ lever: 'subagent-ttl', reason: 'no other value would save 1%' }]);
+  });
+
+  it.each([
+    ['2.1.300', 2],
+    ['2.1.358', 0],
+  ])('take half of the sessions to be left open where version %s does not say', (version, compactions) => {
+    const { evidence } = adviceFor(personFrom(sessions(4, { calls: 110, info: { version } })), { levers: [] });
+    expect([evidence.before.compactions, evidence.sessionsThatMayBeOpen]).toEqual([compactions, 2 * compactions]);
   });
 
   it('have no row for the fixed 200k where it is past the limit', () => {
@@ -288,8 +295,8 @@ describe('the findings', () => {
   it.each([
     [6, undefined],
     [10, expect.closeTo(3, 9)],
-    [40, expect.closeTo(0.75, 9)],
-  ])('of %i days are scaled to a month by its last 30', (days, monthlyShare) => {
+    [40, expect.closeTo(30 / 34, 9)],
+  ])('of %i days are scaled to a month by the days of the period', (days, monthlyShare) => {
     const advice = adviceFor(personFrom(daily(days)), { ...API, levers: ['ttl'] });
     expect(advice.monthlyShare).toEqual(monthlyShare);
     expect(advice.savingUsdPerMonth).toBe(advice.monthlyShare && advice.savingUsd * advice.monthlyShare);
@@ -301,13 +308,7 @@ describe('the findings', () => {
     ['unpriced', [thread({ model: 'acme-1' })], { model: 'acme-1' }],
     ['only totals', [thread(), thread({ day: 1, calls: 400, prefix: 0, growth: 0 })], {}],
   ])('meet the obstacle: %s', (obstacle, threads, more) => {
-    expect(recommend([personFrom(threads, more)], { about: {} }).obstacle).toBe(obstacle);
-  });
-
-  it('meet an obstacle that is already known', () => {
-    expect(recommend([personFrom([thread()])], { about: { obstacle: 'all overridden' } }).obstacle).toBe(
-      'all overridden',
-    );
+    expect(recommend([personFrom(threads, more)], { history: {} })[0].obstacle).toBe(obstacle);
   });
 });
 
@@ -327,32 +328,27 @@ describe('a team', () => {
       ['ttl', undefined],
     ]);
     expect(findings.beforeUsd).toBeCloseTo(own[0].beforeUsd + own[1].beforeUsd, 6);
-    expect(findings.paidUsd).toBe(persons[0].paidUsd + persons[1].paidUsd);
+    expect(findings.paidUsd).toBeCloseTo(own[0].paidUsd + own[1].paidUsd, 9);
     expect([own[0].window < findings.window, findings.window <= own[1].window]).toEqual([true, true]);
 
-    const { each, spread, extraSavingPercent } = peopleOf(findings.search.costsByPerson, planOf(findings), API);
+    const { each, spread, extraSavingPercent } = findings.evidence.people;
     expect(each).toMatchObject([
       { person: 'unnamed', current: 300_000, window: own[1].window, ownAfterUsd: own[1].afterUsd },
       { person: 'a', model: SONNET, window: own[0].window, ownSavingPercent: own[0].savingPercent },
     ]);
     expect(sum(each, (row) => row.afterUsd)).toBeCloseTo(findings.afterUsd, 6);
     expect(extraSavingPercent).toBeCloseTo(percentSaved(findings.afterUsd, own[0].afterUsd + own[1].afterUsd), 6);
-    const between = (share) => Math.round((own[0].window + share * (own[1].window - own[0].window)) / 1e4) * 1e4;
-    expect(spread).toEqual([between(0.1), between(0.9)]);
+    expect(spread).toEqual([own[0].window, own[1].window]);
   });
 
   it("leaves someone's cost alone at windows above their model's limit", () => {
     const model = 'claude-opus-4-6';
     const older = personFrom(sessions(2, { window: 200_000, model }), { model, current: 150_000 });
-    const [costs] = costsFor([older, ...team()]).costsByPerson;
-    const alone = adviceFor(older).costs.at({ window: 200_000 });
-    expect(costs.at({ window: 260_000 })).toBeCloseTo(alone, 9);
+    const { costs, bills } = adviceFor([older, ...team()]);
+    const alone = adviceFor(older);
     for (const window of [200_000, 210_000, 1e6]) {
-      expect(usdAt(costs.curve({}), window)).toBeCloseTo(alone, 9);
-      expect(sum(sessionCostsAt(costs.table({}), window).likely)).toBeCloseTo(
-        costs.at({ window: 200_000 }, 'likely'),
-        9,
-      );
+      expect(usdAt(costs.curve({}), window)).toBeCloseTo(usdAt(alone.costs.curve({}), 200_000), 9);
+      expect(bills.byPerson({ window })[0].usd).toBeCloseTo(alone.bills.usd({ window: 200_000 }), 9);
     }
   });
 
@@ -365,27 +361,35 @@ describe('a team', () => {
 
 describe('the switches of a page', () => {
   it('price every combination as the plan does', () => {
-    const advice = adviceFor(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), { ...API, withChoices: true });
+    const advice = adviceFor(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), { ...API, detail: 'page' });
     const {
       switches,
       windows,
       levels: [bills],
     } = advice.choices;
     expect(switches).toMatchObject([
-      { lever: 'ttl', text: '5m cache', isAdvised: false, changes: { ttl: '5m' } },
-      { lever: 'subagent-ttl', text: '1h cache for subagents', isAdvised: true, changes: { subagentTtl: '1h' } },
+      { lever: 'ttl', text: 'Use the 5-minute cache', isAdvised: false, changes: { ttl: '5m' } },
+      {
+        lever: 'subagent-ttl',
+        text: 'Use the 1-hour cache for subagents',
+        isAdvised: true,
+        changes: { subagentTtl: '1h' },
+      },
       { lever: 'idle', text: 'Compact idle sessions from 100k', isAdvised: true, changes: { idle: 100_000 } },
     ]);
     const [advised, current] = [advice.window, 400_000].map((window) => windows.indexOf(window));
-    expect([bills.beforeUsd, bills.usd[0][0][current]]).toEqual([advice.beforeUsd, advice.beforeUsd]);
-    const usd = advice.costs.at({ idle: 100_000, window: advice.window });
+    expect([bills.beforeUsd, bills.usd[0][0][current]]).toEqual([
+      advice.beforeUsd,
+      expect.closeTo(advice.beforeUsd, 9),
+    ]);
+    const usd = advice.bills.usd({ idle: 100_000, window: advice.window });
     expect(bills.usd[0b100][0][advised]).toBeCloseTo(usd, 9);
     expect([advice.options[0].model, bills.usd[0b100][1][advised]]).toEqual([SONNET, expect.closeTo(usd / 2, 6)]);
     expect(bills.compactions[0b110][advised]).toBe(advice.evidence.after.compactions);
   });
 
   it('leave out a lever with nothing to act on', () => {
-    const { choices } = adviceFor(personFrom([thread({ calls: 60 })]), { withChoices: true });
+    const { choices } = adviceFor(personFrom([thread({ calls: 60 })]), { detail: 'page' });
     expect(choices.switches.map(({ lever }) => lever)).toEqual(['ttl', 'idle']);
   });
 });

@@ -9,10 +9,11 @@ import { WindowReplay } from '../../../src/core/replay/engine/many-windows.js';
 import { asRecorded } from '../../../src/core/replay/policies/as-recorded.js';
 import { POLICY_KINDS } from '../../../src/core/replay/policies/index.js';
 import { CLIENT_WARMING } from '../../../src/core/replay/policies/keep-warm.js';
+import { summarise } from '../../../src/core/replay/policies/summarise.js';
 import { prepare, replaySessions, replay as replayWork } from '../../../src/core/replay/replay.js';
 import { withWindow } from '../../../src/core/replay/rules.js';
 import { recordedWorkload } from '../../../src/core/workload/from-trace.js';
-import { audit, PriceList, replay, summarise, sweep } from '../../../src/index.js';
+import { audit, PriceList, replay, sweep } from '../../../src/index.js';
 import { assistant, boundary, OPUS, session, traceOf } from '../../support/logs.js';
 
 const NONE = { rediscovery: { tokens: 0, calls: 0 } };

@@ -53,7 +53,7 @@ export function backtest(
 }
 
 export function backtestOf(costs: Costs, candidates: readonly number[]): Backtest | undefined {
-  const { work, config } = costs.person;
+  const { work, config } = costs.basis;
   const score = (curve: Curve): Curve => costs.score({}, curve);
   return backtest(costs.table({}), laterSessions(work), { score, candidates, current: config.window });
 }

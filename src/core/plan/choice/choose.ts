@@ -4,7 +4,6 @@ import { type Curve, percentSaved, usdAt } from '../../costs/curve.js';
 const PENALTY = 0.2;
 /** A change has to beat what is in force by this much. */
 export const KEEP_SHARE = 0.002;
-const NEAR_SHARE = 0.03;
 
 /** What a choice is drawn toward. `pullUp` is how hard from below, and windows above `largest` are all the same. */
 export interface Typical {
@@ -36,16 +35,4 @@ export function chooseWindow(scores: Curve, candidates: readonly number[], curre
   const best = lowest(scores, candidates);
   if (current === undefined || scores.thrashes[scores.windows.indexOf(current)]) return best;
   return isWorthChanging(usdAt(scores, current), usdAt(scores, best)) ? best : current;
-}
-
-/** The windows around the cheapest that are within 3% of it. */
-export function nearCheapest(curve: Curve, candidates: readonly number[]): [number, number] {
-  const cheapest = lowest(curve, candidates);
-  const isNear = (window: number): boolean =>
-    !curve.thrashes[curve.windows.indexOf(window)] && usdAt(curve, window) <= usdAt(curve, cheapest) * (1 + NEAR_SHARE);
-  let first = candidates.indexOf(cheapest);
-  let last = first;
-  while (first > 0 && isNear(candidates[first - 1])) first--;
-  while (last < candidates.length - 1 && isNear(candidates[last + 1])) last++;
-  return [candidates[first], candidates[last]];
 }

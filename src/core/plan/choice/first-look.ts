@@ -17,9 +17,9 @@ const FIRST_LOOK_WHEN_LARGE = [0.8, 1, 1.4];
 function combinations(levers: readonly PlanLever[], costsByPerson: readonly Costs[]): Plan[] {
   let all: Plan[] = [{}];
   for (const lever of levers) {
-    const judging = costsByPerson.filter(({ person }) => person.config[lever.key] !== undefined);
-    const values = [...new Set(judging.flatMap(({ person }) => lever.values(person)))];
-    const others = values.filter((value) => judging.some(({ person }) => person.config[lever.key] !== value));
+    const judging = costsByPerson.filter(({ basis }) => basis.config[lever.key] !== undefined);
+    const values = [...new Set(judging.flatMap(({ basis }) => lever.values(basis)))];
+    const others = values.filter((value) => judging.some(({ basis }) => basis.config[lever.key] !== value));
     const works = (changes: Config): boolean =>
       judging.some((costs) => lever.worksUnder?.(costs.under(changes)) ?? true);
     all = all.flatMap((changes) => [
@@ -44,7 +44,7 @@ function differenceFinder(
   levers: readonly PlanLever[],
   windows: number[],
 ): (changes: Config) => number[] {
-  const whole = costs.person.work;
+  const whole = costs.basis.work;
   const known = new Map<string, { work: Work; usd: number[] }>();
   const usdOn = (work: Work, changes: Config): number[] =>
     curveOf(evaluate(work, costs.under(changes), { windows, levels: costs.likelyOnly, asOne: true })).usd;
@@ -79,7 +79,7 @@ export function firstLook(
   const differences = costsByPerson.map((costs, i) => {
     const nearest = (multiple: number): number =>
       least(costs.windows, (window) => Math.abs(Math.log(window / around[i] / multiple))) ?? around[i];
-    const multiples = isLarge(costs.person.work) ? FIRST_LOOK_WHEN_LARGE : FIRST_LOOK;
+    const multiples = isLarge(costs.basis.work) ? FIRST_LOOK_WHEN_LARGE : FIRST_LOOK;
     const differenceOf = differenceFinder(costs, levers, [...new Set(multiples.map(nearest))]);
     return { curve: costs.curve({}), main: main.map(differenceOf), subagents: subagents.map(differenceOf) };
   });

@@ -4,13 +4,13 @@ import type { Curve } from '../../costs/curve.js';
 import { usdAt } from '../../costs/curve.js';
 import { workableAmong } from '../../costs/evaluate.js';
 import { coarse, isLarge, largestWindow, typicalWindow, windowGrid } from '../../costs/windows.js';
-import { leverNamesFor, PLAN_LEVERS, WINDOW_LEVER } from '../levers/index.js';
+import { PLAN_LEVERS, WINDOW_LEVER } from '../levers/index.js';
 import type { PlanLever } from '../levers/lever.js';
-import type { Person } from '../person.js';
 import { FIXED_WINDOW } from './backtest.js';
+import type { Basis } from './basis.js';
 import { isWorthChanging, KEEP_SHARE, lowest } from './choose.js';
 import type { Plan } from './costs.js';
-import { Costs, sumOfCurves, totalAt } from './costs.js';
+import { Costs, sumOfCurves } from './costs.js';
 import { firstLook } from './first-look.js';
 
 export interface Search {
@@ -23,50 +23,33 @@ export interface Search {
   hasLimits: boolean;
 }
 
-export interface SearchOptions {
-  /** By default, all that the client has. */
-  levers?: readonly string[];
-  /** By default, a subscription where the logs look like a subscriber's. */
-  billing?: 'api' | 'plan';
-}
-
 interface ScoredPlan {
   plan: Plan;
   score: number;
 }
 
-export function billingOf(people: readonly Person[], { billing }: SearchOptions): 'api' | 'plan' {
-  return billing ?? (people.filter((person) => person.seemsSubscribed).length > people.length / 2 ? 'plan' : 'api');
-}
-
-/** The windows that some people may choose among, and each person's costs at those and at any `others`. */
-export function costsFor(
-  people: readonly Person[],
-  others: readonly number[] = [],
-): Pick<Search, 'costsByPerson' | 'candidates'> {
-  const grid = windowGrid(people[0].work.profile, max(people, ({ limitTokens }) => limitTokens) ?? 0);
-  const typical = (): number[] => people.map(({ work, config }) => typicalWindow(work, config));
-  const candidates = workableAmong(people.every(({ work }) => isLarge(work)) ? coarse(grid, typical()) : grid, people);
-  const inUse = people.flatMap(({ config, work, limitTokens }) => [
+/** `known` are costs that another search has worked out. They are used again where they are over the same windows. */
+export function searchFor(
+  bases: readonly Basis[],
+  { levers, hasLimits }: { levers: readonly string[]; hasLimits: boolean },
+  known: readonly Costs[] = [],
+): Search {
+  const grid = windowGrid(bases[0].work.profile, max(bases, ({ limitTokens }) => limitTokens) ?? 0);
+  const typical = (): number[] => bases.map(({ work, config }) => typicalWindow(work, config));
+  const candidates = workableAmong(bases.every(({ work }) => isLarge(work)) ? coarse(grid, typical()) : grid, bases);
+  const inUse = bases.flatMap(({ config, work, limitTokens }) => [
     config.window,
     largestWindow(work.profile, limitTokens),
   ]);
-  const windows = sort(new Set([...candidates, ...others, FIXED_WINDOW, ...inUse]));
-  return { candidates, costsByPerson: people.map((person) => new Costs(person, windows)) };
-}
-
-/** `known` are costs that another search has worked out. They are used again where they are over the same windows. */
-export function searchFor(people: readonly Person[], options: SearchOptions, known: readonly Costs[] = []): Search {
-  const levers = leverNamesFor(people[0].work.profile, options.levers);
-  const { candidates, costsByPerson } = costsFor(people);
+  const windows = sort(new Set([...candidates, FIXED_WINDOW, ...inUse]));
   return {
     candidates,
-    costsByPerson: costsByPerson.map((costs, i) =>
-      String(known[i]?.windows) === String(costs.windows) ? known[i] : costs,
+    costsByPerson: bases.map((basis, i) =>
+      String(known[i]?.windows) === String(windows) ? known[i] : new Costs(basis, windows),
     ),
     levers: PLAN_LEVERS.filter(({ name }) => levers.includes(name)),
     searchesWindow: levers.includes(WINDOW_LEVER),
-    hasLimits: billingOf(people, options) === 'plan',
+    hasLimits,
   };
 }
 
@@ -80,7 +63,7 @@ function withBestWindow(search: Search, changes: Plan, scores: readonly Curve[])
   const { costsByPerson, candidates, searchesWindow } = search;
   const total = sumOfCurves(scores);
   const window = lowest(total, candidates);
-  const current = costsByPerson.map(({ person }) => person.config.window);
+  const current = costsByPerson.map(({ basis }) => basis.config.window);
   const asIs = sum(scores, (curve, i) => usdAt(curve, current[i]));
   const thrashes = scores.some((curve, i) => curve.thrashes[total.windows.indexOf(current[i])]);
   return searchesWindow && (thrashes || isWorthChanging(asIs, usdAt(total, window)))
@@ -101,7 +84,7 @@ function handicapped({ score, plan }: ScoredPlan): number {
 /** Whether each of a plan's changes saves a subscription's limits too. A lever is judged once, in the best plan that has it. */
 function limitsJudge({ costsByPerson, levers, hasLimits }: Search): (scored: ScoredPlan) => boolean {
   const verdicts = new Map<string, boolean>();
-  const cost = (plan: Plan): number => totalAt(costsByPerson, plan, 'limits');
+  const cost = (plan: Plan): number => sum(costsByPerson, (costs) => costs.limitsUsed(plan));
   return ({ plan }) =>
     levers
       .filter(({ key, dependsOnBilling }) => hasLimits && dependsOnBilling && key in plan)

@@ -2,6 +2,7 @@ import type { Work } from '../../calibrate/work.js';
 import type { Config } from '../../config/config.js';
 import type { Profile } from '../../replay/profile.js';
 import type { WorkThread } from '../../workload/workload.js';
+import type { Basis } from '../choice/basis.js';
 import type { Person } from '../person.js';
 
 interface Lever {
@@ -17,7 +18,7 @@ export interface PlanLever extends Lever {
   key: 'ttl' | 'subagentTtl' | 'idle';
   /** Levers on different threads hardly interact, so they are first tried apart. */
   threads: 'main' | 'subagents';
-  values(person: Person): NonNullable<Config[this['key']]>[];
+  values(basis: Basis): NonNullable<Config[this['key']]>[];
   /** Whether it does anything under a config. */
   worksUnder?(config: Config): boolean;
   /** Whether it can change a thread's bill. Other threads are not replayed to find out. */
@@ -43,5 +44,7 @@ export interface Proposal {
 /** A lever that changes what the agent sees or who does the work. It is priced, and left to the person. */
 export interface OptionLever extends Lever {
   propose(person: Person): Proposal[];
+  /** Why it proposes nothing, as the end of a sentence. */
+  whenNothing: string;
   caveat?: string;
 }

@@ -1,4 +1,5 @@
 import { sum } from 'd3-array';
+import { canonicalModel } from '../../../pricing/model-id.js';
 import { tokensIn } from '../../../pricing/text-size.js';
 import type { Work } from '../../calibrate/work.js';
 import { PART_OF, splitPart } from '../../trace/trace.js';
@@ -27,6 +28,6 @@ export function tokensOfParts(work: Work, parts: readonly { characters: number }
   return tokensIn(
     sum(parts, ({ characters }) => characters),
     'text',
-    work.model ?? '',
+    canonicalModel(work.mainModel),
   );
 }

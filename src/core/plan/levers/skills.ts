@@ -1,6 +1,5 @@
 import { sum } from 'd3-array';
-import { formatTokens, plural } from '../../../support/format.js';
-import { cutOf } from './cut.js';
+import { plural } from '../../../support/format.js';
 import type { OptionLever } from './lever.js';
 import { latestParts, tokensOfParts } from './loaded-parts.js';
 
@@ -12,6 +11,7 @@ const FULL_SHARE = 0.97;
 export const skills: OptionLever = {
   name: 'skills',
   isFor: ({ settable }) => settable.includes('skills'),
+  whenNothing: 'the logs list no skill that went unused',
   propose({ work }) {
     const listed = latestParts(work, ['skill']);
     const [kept, unused] = [true, false].map((isUsed) => listed.filter((one) => one.isUsed === isUsed));
@@ -24,8 +24,9 @@ export const skills: OptionLever = {
     const [freed, refilled] = [unused, regained].map((parts) => tokensOfParts(work, parts));
     const tokens = freed - refilled;
     if (tokens <= 0) return [];
-    const text = `Hide ${plural(unused.length, 'skill')} that the model never used (${formatTokens(tokens)} tokens)`;
-    return [{ ...cutOf('skillTokens', tokens), text, names: unused.map(({ name }) => name), tokens }];
+    const text = `Hide ${plural(unused.length, 'skill')} that the model never used`;
+    const config = { context: { withoutParts: unused.map(({ part }) => part) } };
+    return [{ config, share: tokens / freed, text, names: unused.map(({ name }) => name), tokens }];
   },
   caveat: 'You can still call a hidden skill yourself.',
 };

@@ -1,4 +1,5 @@
-import { TTLS } from '../../replay/cache.js';
+import type { Ttl } from '../../replay/cache.js';
+import { TTL_WORDS, TTLS } from '../../replay/cache.js';
 import type { PlanLever } from './lever.js';
 
 export const subagentTtl: PlanLever = {
@@ -8,6 +9,6 @@ export const subagentTtl: PlanLever = {
   threads: 'subagents',
   values: ({ work }) => (work.workload.threads.some(({ subagent }) => subagent) ? TTLS : []),
   dependsOnBilling: true,
-  describe: (value) => `${value} cache for subagents`,
+  describe: (value) => `Use the ${TTL_WORDS[value as Ttl]} cache for subagents`,
   show: String,
 };

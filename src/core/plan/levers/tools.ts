@@ -1,6 +1,5 @@
-import { formatTokens, plural } from '../../../support/format.js';
+import { plural } from '../../../support/format.js';
 import { splitPart } from '../../trace/trace.js';
-import { cutOf } from './cut.js';
 import type { OptionLever } from './lever.js';
 import { latestParts, tokensOfParts } from './loaded-parts.js';
 
@@ -8,6 +7,7 @@ import { latestParts, tokensOfParts } from './loaded-parts.js';
 export const tools: OptionLever = {
   name: 'tools',
   isFor: ({ settable }) => settable.includes('servers'),
+  whenNothing: 'the logs list no MCP server that went unused, and tool search is on',
   propose({ work }) {
     const parts = latestParts(work, ['mcp', 'tools']);
     const unused = parts.filter(({ isUsed }) => !isUsed);
@@ -16,12 +16,12 @@ export const tools: OptionLever = {
       .filter((some) => some.length > 0)
       .map((some) => {
         const tokens = tokensOfParts(work, some);
-        // A server's names and instructions reach a context as the listing of skills does.
-        const part = some.some((one) => inFull.includes(one)) ? 'toolTokens' : 'skillTokens';
         const names = some === unused ? [...new Set(some.map(({ name }) => name))] : [];
-        const action =
-          some === unused ? `Remove ${plural(names.length, 'MCP server')} never called` : 'Turn on tool search';
-        return { ...cutOf(part, tokens), text: `${action} (${formatTokens(tokens)} tokens)`, names, tokens };
+        const text =
+          some === unused
+            ? `Remove ${plural(names.length, 'MCP server')} that ${names.length > 1 ? 'were' : 'was'} never called`
+            : 'Turn on tool search';
+        return { config: { context: { withoutParts: some.map(({ part }) => part) } }, text, names, tokens };
       });
   },
 };

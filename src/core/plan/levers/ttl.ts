@@ -1,4 +1,5 @@
-import { TTLS } from '../../replay/cache.js';
+import type { Ttl } from '../../replay/cache.js';
+import { TTL_WORDS, TTLS } from '../../replay/cache.js';
 import type { PlanLever } from './lever.js';
 
 export const ttl: PlanLever = {
@@ -8,6 +9,6 @@ export const ttl: PlanLever = {
   threads: 'main',
   values: () => TTLS,
   dependsOnBilling: true,
-  describe: (value) => `${value} cache`,
+  describe: (value) => `Use the ${TTL_WORDS[value as Ttl]} cache`,
   show: String,
 };

@@ -63,9 +63,7 @@ export class Engine implements Context {
     this.missRate = rules.cache?.missRate ?? 0;
     this.ledger = ledger;
     this.biller = new Biller(ledger, this.assumptions);
-    this.watches = Array.from(ledger.models, ({ limitTokens, billing }) =>
-      watchFor(this.policies, rules, limitTokens, billing.model),
-    );
+    this.watches = Array.from(ledger.models, (model) => watchFor(rules, model));
     this.reattachedTokens = rules.policies.reduce((total, policy) => total + (policy.reattachedTokens ?? 0), 0);
   }
 

@@ -1,5 +1,7 @@
-import type { Assumptions, Policy, Thresholds } from '../policy.js';
+import type { Assumptions, Thresholds } from '../policy.js';
 import type { ReplayRules } from '../rules.js';
+import { allPolicies } from '../rules.js';
+import type { RatedModel } from '../tally.js';
 
 /** The thresholds of all policies for one model, and the lowest of each kind. */
 export interface Watch {
@@ -15,15 +17,11 @@ export function firingPoint(trigger: number, { firesEarly: { share, fromTokens }
   return Math.min(trigger, trigger * (1 - share) + share * fromTokens);
 }
 
-export function watchFor(
-  policies: readonly Policy[],
-  { profile, assumptions }: ReplayRules,
-  limitTokens: number,
-  model: string,
-): Watch {
-  const each = Array.from(policies, (policy): Thresholds => {
+export function watchFor(rules: ReplayRules, { billing, limitTokens }: RatedModel): Watch {
+  const { profile, assumptions } = rules;
+  const each = Array.from(allPolicies(rules, billing), (policy): Thresholds => {
     const { tokens, turnEndTokens, idle, recorded, pauseSeconds } =
-      policy.thresholds?.(limitTokens, profile, model) ?? {};
+      policy.thresholds?.(limitTokens, profile, billing.model) ?? {};
     return { tokens: tokens && firingPoint(tokens, assumptions), turnEndTokens, idle, recorded, pauseSeconds };
   });
   const lowest = (pick: (one: Thresholds) => number | undefined): number =>

@@ -4,18 +4,14 @@ import type { Policy } from '../policy.js';
 import { resolveWindow, triggerOf, type WindowSetting } from '../profile.js';
 import { summaryEdit } from '../summary.js';
 
-/**
- * Summarises at a client's window, which fires a reserve early, or at a bare trigger. With `onlyModel`, any
- * other model keeps its default window.
- */
-export function summarise(at: { window: WindowSetting } | { trigger: number }, onlyModel?: string): Policy {
+/** Summarises at a client's window, which fires a reserve early, or at a bare trigger. */
+export function summarise(at: { window: WindowSetting } | { trigger: number }): Policy {
   for (const [name, size] of Object.entries(at)) if (size !== 'auto') requireWithin(name, size, Infinity);
   return {
     name: 'summarise',
     thresholds(limitTokens, profile, model) {
       if ('trigger' in at) return { tokens: Math.min(at.trigger, limitTokens) };
-      const window = onlyModel === undefined || model === onlyModel ? at.window : 'auto';
-      const tokens = triggerOf(profile, resolveWindow(window, profile, limitTokens, model), limitTokens);
+      const tokens = triggerOf(profile, resolveWindow(at.window, profile, limitTokens, model), limitTokens);
       return { tokens, turnEndTokens: profile.atTurnEnd && tokens };
     },
     edit(context) {

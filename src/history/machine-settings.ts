@@ -1,7 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import { sum } from 'd3-array';
 import { clientOf } from '../clients/index.js';
-import type { Config } from '../core/config/config.js';
+import type { Settings } from '../core/plan/person.js';
 import { byClient, select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import { inMainCheckout } from '../ingest/worktrees.js';
@@ -11,23 +11,25 @@ import { ignoreExistingFolder } from '../settings/git-ignore.js';
 import type { ClientSettings, InForce } from '../settings/in-force.js';
 import { JOURNAL_FOLDER } from '../settings/journal.js';
 import { type Surroundings, thisMachine } from '../settings/surroundings.js';
+import { entryOf } from '../support/collections.js';
+import { settingNameIn } from './choose-client.js';
 
-/** One client's settings on this machine, as they bear on the person's own history. */
-export interface SettingsInUse {
-  /** The model that the settings choose, and their name for it. */
-  namedModel: string | undefined;
-  settingName: string | undefined;
-  configFor(model: string): Config;
-  /** Whether a project has another window than the one that the advice is for. */
-  differsIn(folder: string, model: string): boolean;
-  instructionTokens(model: string): number | undefined;
+/** One client's settings on this machine, as they bear on the person's history. */
+interface SettingsInUse extends Settings {
+  /** How the settings name a model. */
+  settingName(model: string): string;
 }
 
-export interface OwnSettings {
+export interface MachineSettings {
   of(profile: string): SettingsInUse | undefined;
 }
 
-function settingsInUse(settings: ClientSettings, where: Surroundings, warn: (message: string) => void): SettingsInUse {
+function settingsInUse(
+  trace: Trace,
+  settings: ClientSettings,
+  where: Surroundings,
+  warn: (message: string) => void,
+): SettingsInUse {
   const resolved = (model?: string): InForce => {
     const inForce = settings.resolve(where, model);
     for (const message of inForce.ignored) warn(message);
@@ -37,18 +39,21 @@ function settingsInUse(settings: ClientSettings, where: Surroundings, warn: (mes
   };
   ignoreExistingFolder(join(settings.folder(where), JOURNAL_FOLDER));
   const { config, settingName } = resolved();
+  const isNamed = (model: string): boolean => canonicalModel(config.model ?? '') === canonicalModel(model);
+  const nameOf = (model: string): string =>
+    (isNamed(model) && (settingName ?? config.model)) || settingNameIn(trace, model);
+  const known = new Map<string, InForce>();
+  // A model's limit can come with its name, as in [1m].
+  const inForceFor = (model: string): InForce =>
+    entryOf(known, model, () => resolved(isNamed(model) ? undefined : nameOf(model)));
   return {
     namedModel: config.model,
-    settingName,
-    // A model's limit can come with its name, as in [1m].
-    configFor: (model) =>
-      resolved(config.model && canonicalModel(config.model) === canonicalModel(model) ? undefined : model).config,
-    differsIn(folder, model) {
-      if (!isAbsolute(folder) || !where.files.exists(folder)) return false;
-      return (
-        settings.resolve({ ...where, cwd: folder }, model).origins.window !==
-        settings.resolve(where, model).origins.window
-      );
+    settingName: nameOf,
+    configFor: (model) => inForceFor(model).config,
+    projectWindow(folder, model) {
+      if (!isAbsolute(folder) || !where.files.exists(folder)) return undefined;
+      const there = settings.resolve({ ...where, cwd: folder }, nameOf(model));
+      return there.origins.window === inForceFor(model).origins.window ? undefined : there.window;
     },
     instructionTokens: (model) =>
       tokensIn(
@@ -63,25 +68,25 @@ function settingsInUse(settings: ClientSettings, where: Surroundings, warn: (mes
  * The settings of the clients in a history. They are those of the working folder if most of the work was done
  * there, and otherwise those that apply outside any project. `warn` hears of values that a client would ignore.
  */
-export async function ownSettings(
+export async function machineSettings(
   trace: Trace,
   warn: (message: string) => void,
   cwd = process.cwd(),
-): Promise<OwnSettings> {
+): Promise<MachineSettings> {
   const warned = new Set<string>();
   const warnOnce = (message: string): void => {
     if (!warned.has(message)) warn(`${message}.`);
     warned.add(message);
   };
   const byProfile = new Map<string, SettingsInUse>();
-  for (const own of byClient(trace)) {
-    const client = clientOf(own);
+  for (const ofClient of byClient(trace)) {
+    const client = clientOf(ofClient);
     const calls = ({ threads }: Trace): number => sum(threads, ({ start, end }) => end - start);
-    const isHere = calls(select(own, { folder: inMainCheckout(cwd) })) > calls(own) / 2;
+    const isHere = calls(select(ofClient, { folder: inMainCheckout(cwd) })) > calls(ofClient) / 2;
     if (client.settings)
       byProfile.set(
         client.profiles[0].name,
-        settingsInUse(await client.settings(), thisMachine(isHere ? cwd : undefined), warnOnce),
+        settingsInUse(ofClient, await client.settings(), thisMachine(isHere ? cwd : undefined), warnOnce),
       );
   }
   return { of: (profile) => byProfile.get(profile) };

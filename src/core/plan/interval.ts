@@ -1,9 +1,7 @@
 import { quantile } from 'd3-array';
 import { randomLcg } from 'd3-random';
-import { recordOf } from '../../../support/collections.js';
-import { LEVEL_WEIGHTS, LEVELS, type Level } from '../../calibrate/rediscovery.js';
-import { percentSaved, smoothingWeights } from '../../costs/curve.js';
-import type { CostBySession } from '../../costs/evaluate.js';
+import { LEVEL_WEIGHTS, type Level } from '../calibrate/rediscovery.js';
+import { percentSaved } from '../costs/curve.js';
 
 const RESAMPLES = 1000;
 /** A large history's interval is narrow, and this many draws in all fix it well enough. */
@@ -15,22 +13,6 @@ const Z_95 = 1.96;
 
 /** Each session's cost at each level of re-discovery. */
 export type SessionCosts = Record<Level, number[]>;
-
-/** Each session's share of the smoothed cost at a window. */
-export function sessionCostsAt(table: CostBySession, window: number): SessionCosts {
-  const { windows, sessions, bills, largest } = table;
-  const weights = smoothingWeights(
-    { windows, thrashes: bills.map(({ thrashes }) => thrashes > 0), largest },
-    windows.indexOf(window),
-  );
-  return recordOf(LEVELS, (level) =>
-    sessions.map((_, row) => {
-      let usd = 0;
-      for (let i = 0; i < weights.length; i++) usd += weights[i] * table.usd[level][row * weights.length + i];
-      return usd;
-    }),
-  );
-}
 
 export function differingSessions(before: SessionCosts, after: SessionCosts): number {
   return before.likely.filter((usd, i) => percentSaved(usd, after.likely[i]) !== 0).length;

@@ -1,0 +1,27 @@
+import { withStandIns } from '../../../pricing/derived-prices.js';
+import type { Work } from '../../calibrate/work.js';
+import { calibrateWork } from '../../calibrate/work.js';
+import type { Config } from '../../config/config.js';
+import { withThreads } from '../../workload/workload.js';
+import type { ModelInUse, Person } from '../person.js';
+
+/** What a window is chosen on. */
+export interface Basis {
+  work: Work;
+  config: Config & { window: number };
+  limitTokens: number;
+}
+
+/** All of a person's history: on the model, where each model has a window, and otherwise as it is priced. */
+export function basisFor({ whole, config, choices }: Person, { name, model, limitTokens, window }: ModelInUse): Basis {
+  const move = choices.profile.hasWindowPerModel && { model: name, onlyFrom: undefined, limitTokens };
+  const prices = withStandIns(choices.prices);
+  const work = calibrateWork(whole.trace, { ...choices, ...move, prices }, whole.recorded);
+  const overriding = new Set(config.projectWindows?.flatMap((one) => (one.model === model ? one.project : [])));
+  const governed = withThreads(work.workload, ({ recorded }) => !overriding.has(recorded?.project ?? ''));
+  return {
+    work: { ...work, mainModel: name, workload: overriding.size > 0 ? governed : work.workload },
+    config: { ...config, window, windowModel: config.windowModel && model, projectWindows: undefined },
+    limitTokens,
+  };
+}

@@ -1,0 +1,50 @@
+import type { Config } from '../config/config.js';
+import { mergeConfigs } from '../config/config.js';
+import type { PeriodBills } from './bills.js';
+import { LEAST_CHANGE_PERCENT, LEAST_PLAN_PERCENT } from './changes.js';
+import type { Plan } from './choice/costs.js';
+import { leverNamesFor, OPTION_LEVERS, PLAN_LEVERS } from './levers/index.js';
+import type { Proposal } from './levers/lever.js';
+import type { Person } from './person.js';
+import type { PricedOption } from './recommendation.js';
+
+/** What an option saves on top of a plan. */
+export function optionSaving(bills: PeriodBills, plan: Config, { config, share = 1 }: Proposal): number {
+  // A small cut moves the bill less than timing luck does, so it is priced with the compactions held where they were.
+  const base: Config = config.context ? { ...plan, window: 'recorded' } : plan;
+  return share * (bills.usd(base) - bills.usd(mergeConfigs(base, config)));
+}
+
+/** The options that are worth a line, each priced alone on top of a plan, largest first. */
+export function priceOptions(
+  bills: PeriodBills,
+  plan: Plan,
+  levers: readonly string[],
+): { option: PricedOption; proposal: Proposal }[] {
+  return OPTION_LEVERS.filter(({ name }) => levers.includes(name))
+    .flatMap((lever) =>
+      lever.propose(bills.people[0]).map((proposal) => {
+        const { config: _, share: __, ...details } = proposal;
+        const savingUsd = optionSaving(bills, plan, proposal);
+        const savingPercent = (100 * savingUsd) / bills.usd({});
+        return { proposal, option: { lever: lever.name, ...details, savingUsd, savingPercent } };
+      }),
+    )
+    .filter(({ option }) => option.savingPercent >= LEAST_CHANGE_PERCENT)
+    .sort((a, b) => b.option.savingUsd - a.option.savingUsd);
+}
+
+/** Why a lever that was asked for by name offers nothing. */
+export function whyNothing(name: string, people: readonly Person[]): string {
+  const [person] = people;
+  const { profile } = person.work;
+  if (!leverNamesFor(profile).includes(name)) return `${profile.title} has no such setting`;
+  const option = OPTION_LEVERS.find((lever) => lever.name === name);
+  if (option && people.length > 1) return 'it is priced for one person at a time, so add --person';
+  if (option)
+    return option.propose(person).length > 0 ? `it would save under ${LEAST_CHANGE_PERCENT}%` : option.whenNothing;
+  const lever = PLAN_LEVERS.find((one) => one.name === name);
+  if (lever && person.config[lever.key] === undefined) return "these logs can't show what it would do";
+  if (lever?.worksUnder?.(person.config) === false) return 'it works only on the 1-hour cache';
+  return `no other value would save ${LEAST_PLAN_PERCENT}%`;
+}

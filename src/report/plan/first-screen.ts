@@ -1,0 +1,203 @@
+import { cumsum, range } from 'd3-array';
+import { clientWith, profileNamed } from '../../clients/index.js';
+import { PLAN_LEVERS } from '../../core/plan/levers/index.js';
+import type { Recommendation } from '../../core/plan/recommendation.js';
+import { planOf } from '../../core/plan/recommendation.js';
+import { formatWindow, modelTitle } from '../../support/format.js';
+import { commandBlock } from '../commands.js';
+import type { Block, Column, Line } from '../model.js';
+import { tableBlock, textBlock } from '../model.js';
+import { omissions, sizeOf } from '../parts.js';
+import { writeTerminal } from '../writers/terminal.js';
+import { peopleTable, QUALITY_NOTE } from './explain.js';
+import type { Money } from './money.js';
+import { moneyOf } from './money.js';
+import {
+  actionText,
+  billLines,
+  capLine,
+  caveatLines,
+  changeText,
+  countPeople,
+  currentText,
+  lessOrMore,
+  limitsLine,
+  obstacleLine,
+  rangeLine,
+  waitLine,
+} from './sentences.js';
+
+const SCREEN_LINES = 24;
+const MOST_OPTIONS = 5;
+const MOST_PEOPLE = 5;
+
+export interface ScreenOptions {
+  /** `with a scope` is for advice from a part of the work. */
+  applying: 'now' | 'never' | 'plainly' | 'with a scope';
+  /** The arguments that give this advice again, where they may be shown. */
+  words?: readonly string[];
+}
+
+/** What is shown of the parts that can be left out. */
+interface Room {
+  rows: number;
+  range: boolean;
+  wait: boolean;
+  /** Lines to paste, and notes on the logs. */
+  extras: boolean;
+  caveats: number;
+}
+
+export const WHOLE: Room = { rows: Infinity, range: true, wait: true, extras: true, caveats: Infinity };
+
+function headline(advice: Recommendation): Block {
+  const { model, profile, action, evidence } = advice;
+  const people = evidence?.people?.each;
+  const now = planOf(advice).window === undefined && action === 'keep' ? '' : `, now ${currentText(advice)}`;
+  return {
+    kind: 'headline',
+    text: actionText(advice),
+    aside: `${profileNamed(profile).title}, ${people ? countPeople(people.length) : modelTitle(model) + now}`,
+    tone: action === 'set' ? 'good' : undefined,
+  };
+}
+
+const savingColumn = (format: Money['format'] | undefined): Column => ({
+  key: 'saves',
+  label: 'Saves',
+  format: format ?? 'percent',
+});
+
+function changeTable([main, ...others]: readonly Recommendation[]): Block[] {
+  const { changes, beforeUsd = 0, profile } = main;
+  const money = moneyOf(main);
+  const left = [0, ...cumsum(changes, ({ savingUsd }) => savingUsd)].map((usd) => money?.rounded(beforeUsd - usd) ?? 0);
+  const rows = changes.map((change, i) => {
+    const { lever, from, model } = change;
+    const lineOf = PLAN_LEVERS.find(({ name }) => name === lever)?.show ?? ((window) => formatWindow(Number(window)));
+    return {
+      change: changeText(change, profile) + (model && others.length > 0 ? ` on ${modelTitle(model)}` : ''),
+      now: from === undefined ? 'various' : lineOf(from),
+      saves: money ? money.rounded(left[i] - left[i + 1]) : change.savingPercent,
+    };
+  });
+  const kept = others
+    .filter(({ action }) => action === 'keep' && main.evidence?.searchedWindow)
+    .map(({ model, current }) => ({ change: `Keep the window on ${modelTitle(model)}`, now: formatWindow(current) }));
+  return tableBlock({
+    isIndented: true,
+    columns: [
+      { key: 'change', label: rows.length > 0 ? 'Change' : 'Other models' },
+      { key: 'now', label: 'Now', format: 'tokens' },
+      ...(rows.length > 0 ? [savingColumn(money?.format)] : []),
+    ],
+    rows: [...rows, ...kept],
+  });
+}
+
+function applyBlocks(advice: Recommendation, { applying, words }: ScreenOptions): Block[] {
+  const { profile, profileAssumed, evidence } = advice;
+  if (profileAssumed || !clientWith(profile).settings || evidence?.people || applying === 'now') return [];
+  const apply = applying === 'with a scope' ? ['--apply', '--scope', 'user'] : ['--apply'];
+  const undo: [string, string[]] = ['To take them back', ['--undo']];
+  if (applying === 'never') return [commandBlock([['To make such changes from your logs', apply], undo])];
+  if (words) return [commandBlock([['To make these changes', [...words, ...apply]], undo])];
+  return textBlock([`To make these changes, add ${apply.join(' ')} to the command that gave this.`]);
+}
+
+export function optionTable(advice: Recommendation, most = Infinity): Block[] {
+  const money = moneyOf(advice);
+  // An option that rounds to nothing is not worth a look.
+  const options = advice.options.filter(({ savingUsd = 1 }) => savingUsd >= 0.01).slice(0, most);
+  const format = options.some(({ savingUsd = 1 }) => savingUsd < 1) ? 'cents' : money?.format;
+  return tableBlock({
+    isIndented: true,
+    columns: [{ key: 'option', label: 'Also worth a look' }, savingColumn(format)],
+    rows: options.map(({ text, savingUsd, savingPercent }) => ({ option: text, saves: savingUsd ?? savingPercent })),
+  });
+}
+
+export function snippetOf(advice: Recommendation): string | undefined {
+  const { window } = planOf(advice);
+  return window === undefined ? undefined : profileNamed(advice.profile).wording.snippet?.(window);
+}
+
+/** One client's plan, down to how to carry it out. */
+export function planBlocks(
+  ofClient: readonly Recommendation[],
+  options: ScreenOptions,
+  room: Room,
+  isAnySet = ofClient[0].action === 'set',
+): Block[] {
+  const [advice] = ofClient;
+  const { evidence, history, profile } = advice;
+  const caveats = [...caveatLines(advice), ...(room.extras ? omissions(history) : [])]
+    .filter(Boolean)
+    .slice(0, room.caveats);
+  if (!evidence) return [headline(advice), ...textBlock([obstacleLine(advice), ...caveats, `${sizeOf(history)}.`])];
+  const snippet = room.extras ? snippetOf(advice) : undefined;
+  return [
+    headline(advice),
+    ...textBlock(billLines(advice), { isLead: true }),
+    ...changeTable(ofClient),
+    ...(snippet ? [{ kind: 'code', title: profileNamed(profile).wording.caveat, text: snippet } as const] : []),
+    ...textBlock([
+      capLine(advice),
+      room.range && rangeLine(ofClient),
+      room.wait && waitLine(advice),
+      limitsLine(advice),
+      ...caveats,
+    ]),
+    ...(isAnySet ? applyBlocks(advice, options) : []),
+  ];
+}
+
+/** A client other than the busiest, in two lines. */
+function otherClientLines(advice: Recommendation): Line[] {
+  const { profile, obstacle, action, beforeUsd = 0, afterUsd = 0, savingPercent } = advice;
+  const money = moneyOf(advice);
+  const saving = lessOrMore(savingPercent);
+  const after = action === 'set' ? `, and ${money?.text(afterUsd)} with its plan (${saving})` : '';
+  const cost = money ? `It costs ${money.text(beforeUsd)} in these days${after}.` : `With its plan it costs ${saving}.`;
+  return [
+    `${profileNamed(profile).title}: ${actionText(advice)}${planOf(advice).window ? `, now ${currentText(advice)}` : ''}`,
+    `  ${obstacle ? `The reason: ${obstacle}.` : cost}`,
+  ];
+}
+
+function screenWithin(room: Room, byClient: readonly Recommendation[][], options: ScreenOptions): Block[] {
+  const [[main], ...others] = byClient;
+  const { evidence } = main;
+  const isAnySet = byClient.some(([{ action }]) => action === 'set');
+  const more = evidence?.people ? 'every person, the settings to roll out' : 'every window, all the options';
+  return [
+    ...planBlocks(byClient[0], options, room, isAnySet),
+    ...(evidence?.people ? peopleTable(main, evidence.people.each.slice(0, room.rows)) : optionTable(main, room.rows)),
+    ...textBlock(others.flatMap(([advice]) => otherClientLines(advice))),
+    ...textBlock(
+      byClient.some(([advice]) => advice.evidence)
+        ? [QUALITY_NOTE, `For ${more} and the evidence, add --explain.`]
+        : [],
+      { quiet: true },
+    ),
+  ];
+}
+
+/** The answer in 24 lines. Where it doesn't fit, options go from the last, then the range of windows, then the waiting time. */
+export function firstScreen(byClient: readonly Recommendation[][], options: ScreenOptions): Block[] {
+  const rows = byClient[0][0].evidence?.people ? MOST_PEOPLE : MOST_OPTIONS;
+  const cuts: Partial<Room>[] = [
+    ...range(rows, -1, -1).map((count) => ({ rows: count })),
+    { range: false },
+    { wait: false },
+    { extras: false },
+    ...range(3, -1, -1).map((caveats) => ({ caveats })),
+  ];
+  let [room, blocks]: [Room, Block[]] = [WHOLE, []];
+  for (const cut of cuts) {
+    room = { ...room, ...cut };
+    blocks = screenWithin(room, byClient, options);
+    if (writeTerminal({ blocks }, { colour: false }).trimEnd().split('\n').length <= SCREEN_LINES) break;
+  }
+  return blocks;
+}

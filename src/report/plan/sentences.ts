@@ -1,0 +1,183 @@
+import { groups } from 'd3-array';
+import { profileNamed } from '../../clients/index.js';
+import { LEAST_PLAN_PERCENT } from '../../core/plan/changes.js';
+import type { Difference } from '../../core/plan/differences.js';
+import { PLAN_LEVERS, WINDOW_LEVER } from '../../core/plan/levers/index.js';
+import type { Change, Obstacle, Recommendation } from '../../core/plan/recommendation.js';
+import { planOf } from '../../core/plan/recommendation.js';
+import {
+  formatDates,
+  formatNumber,
+  formatPercent,
+  formatWindow,
+  listSome,
+  modelTitle,
+  plural,
+} from '../../support/format.js';
+import type { Line } from '../model.js';
+import { pricedLikeLine, SYNTHETIC_NOTE } from '../parts.js';
+import type { Money } from './money.js';
+import { moneyOf } from './money.js';
+
+const OBSTACLES: Record<Obstacle, (model: string) => string> = {
+  unpriced: (model) => `${model} has no price. Give its rates with --prices, or choose another model with --model.`,
+  'only totals': () =>
+    'Most of these calls record no input tokens, so they can be totalled by an audit, but not replayed.',
+  'too little history': () => 'There is too little history to judge. Try again after a few long sessions.',
+  'all overridden': () => 'Every project sets a window for itself, so the setting makes no difference.',
+};
+/** A period within this many days of 30 is about a month. */
+const MONTH_SLACK_DAYS = 3;
+
+export const countPeople = (count: number): string => `${formatNumber(count)} ${count === 1 ? 'person' : 'people'}`;
+
+export function obstacleLine({ obstacle, model }: Recommendation): Line {
+  return obstacle && OBSTACLES[obstacle](model);
+}
+
+export function currentText({ current, evidence }: Recommendation): string {
+  return new Set(evidence?.people?.each.map((one) => one.current)).size > 1
+    ? "each person's window"
+    : formatWindow(current);
+}
+
+export function changeText({ lever, to }: Change, profile: string): string {
+  return (
+    PLAN_LEVERS.find(({ name }) => name === lever)?.describe(to) ?? profileNamed(profile).wording.window(Number(to))
+  );
+}
+
+/** What to type, or to leave alone. */
+export function actionText(advice: Recommendation): string {
+  const { obstacle, changes, profile, evidence } = advice;
+  if (obstacle) return 'No recommendation';
+  const setsWindow = planOf(advice).window !== undefined;
+  if (setsWindow || (changes.length === 1 && changes[0].lever !== WINDOW_LEVER))
+    // A line to type is not a sentence until it has a verb.
+    return changeText(changes[0], profile).replace(/^(?![A-Z])/, 'Set ');
+  if (evidence?.searchedWindow === false)
+    return changes.length > 0 ? `Make ${plural(changes.length, 'change')}` : 'Nothing to apply';
+  return `Keep ${currentText(advice)}${changes.length > 0 ? `, and make ${plural(changes.length, 'other change')}` : ''}`;
+}
+
+/** As `13% less`, or `1% more`. */
+export function lessOrMore(savingPercent: number): string {
+  return Math.abs(savingPercent) < 0.05
+    ? 'the same'
+    : `${formatPercent(Math.abs(savingPercent))} ${savingPercent > 0 ? 'less' : 'more'}`;
+}
+
+export function savingText(percent: number, interval: readonly number[] | undefined): string {
+  if (!interval) return lessOrMore(percent);
+  const [low, high] = interval;
+  if (low >= 0.05) return `${lessOrMore(percent)} (${formatPercent(low)} to ${formatPercent(high)})`;
+  return `${lessOrMore(percent)}, and could be between ${lessOrMore(low)} and ${lessOrMore(high)}`;
+}
+
+const REASONS: Record<Difference['reason'], (isDearerNow: boolean) => string> = {
+  prices: (isDearerNow) => `before prices ${isDearerNow ? 'rose' : 'fell'}`,
+  model: () => 'on the models that really did the work',
+  settings: () => 'before your other settings changed',
+  cache: () => "since the cache's lifetime was not always today's",
+  window: () => "since the window was not always today's",
+  idle: () => 'before idle sessions were compacted',
+};
+
+function paidLine({ paidUsd = 0, differences, billing, evidence }: Recommendation, money: Money): Line {
+  const [largest] = differences;
+  const start = billing === 'plan' || evidence?.people ? 'As logged it came to' : 'You paid';
+  return largest && `${start} ${money.text(paidUsd)}, ${REASONS[largest.reason](largest.percent > 0)}.`;
+}
+
+function monthLine({ period, monthlyShare, beforeUsd = 0, afterUsd = 0, action }: Recommendation, money: Money): Line {
+  if (!period || !monthlyShare || Math.abs(period.days - 30) <= MONTH_SLACK_DAYS) return false;
+  const after = action === 'set' ? `, or ${money.text(afterUsd * monthlyShare)} with the plan` : '';
+  return `That is ${period.days} days. At this pace a month costs ${money.text(beforeUsd * monthlyShare)}${after}.`;
+}
+
+/** What the period costs, with nothing changed and under the plan. */
+export function billLines(advice: Recommendation): Line[] {
+  const { action, beforeUsd = 0, afterUsd = 0, savingPercent, period, evidence, billing } = advice;
+  const money = moneyOf(advice);
+  const work = `${evidence?.people ? 'their' : 'your'} work${period ? ` ${formatDates(period)}` : ''}`;
+  const saving = savingText(savingPercent, evidence?.interval);
+  const keep =
+    evidence?.searchedWindow &&
+    action === 'keep' &&
+    `No change to the settings would safely save ${LEAST_PLAN_PERCENT}%.`;
+  if (!money) return [keep || (action === 'set' && `With this plan, ${work} costs ${saving}.`)];
+  return [
+    `At today's settings, ${work} costs ${money.text(beforeUsd)}${billing === 'plan' ? ' at API prices' : ''}.`,
+    paidLine(advice, money),
+    action === 'set' ? `With this plan it costs ${money.text(afterUsd)}, which is ${saving}.` : keep,
+    monthLine(advice, money),
+  ];
+}
+
+export function rangeLine([{ range, evidence, model }, ...others]: readonly Recommendation[]): Line {
+  const [low, high] = range.map(formatWindow);
+  const start = others.length > 0 ? `On ${modelTitle(model)}, any` : 'Any';
+  return (
+    evidence?.searchedWindow && low !== high && `${start} window from ${low} to ${high} costs within 3% of this one.`
+  );
+}
+
+export function capLine({ cap, profile }: Recommendation): Line {
+  if (cap === undefined) return false;
+  return `Optional, and no dearer so far: ${profileNamed(profile)
+    .wording.window(cap)
+    .replace(/^Compact/, 'compact')} caps long sessions.`;
+}
+
+export function waitLine({ history, evidence }: Recommendation): Line {
+  if (!evidence) return false;
+  const { before, after, people } = evidence;
+  const days = history.activeDays * (people?.each.length ?? 1);
+  const isDaily = history.activeDays > 1 && Math.abs(after.compactions - before.compactions) >= days;
+  const [more, wait] = [after.compactions - before.compactions, after.waitSeconds - before.waitSeconds].map(
+    (total) => total / (isDaily ? days : 1),
+  );
+  if (Math.abs(more) < 0.5) return false;
+  const count = `${plural(Math.round(Math.abs(more)), `${more > 0 ? 'more' : 'fewer'} compaction`)} ${isDaily ? 'a day' : 'in all'}`;
+  const who = people ? (isDaily ? 'Each person' : 'They') : 'You';
+  return more > 0 && wait >= 30
+    ? `${who} would have ${count}, and wait about ${plural(Math.round(wait / 60), 'minute')} for ${Math.round(more) > 1 ? 'them' : 'it'}.`
+    : `${who} would have ${count}.`;
+}
+
+/** A subscriber is billed no dollars, and what saves them may not save limits. */
+export function limitsLine({ evidence }: Recommendation): Line {
+  const percent = evidence?.limitsSavingPercent;
+  return percent !== undefined && `On a subscription this uses about ${lessOrMore(percent)} of your limits.`;
+}
+
+/** What a reader has to know to take the figures rightly. */
+export function caveatLines(advice: Recommendation): Line[] {
+  const { history, model, pricedLike, profile, profileAssumed, currentSource, overridingProjects, leftModels } = advice;
+  const { evidence, confidence, action, emptyLevers = [], peopleEndedEarly = 0 } = advice;
+  const sessions = action === 'set' ? (evidence?.differingSessions ?? 0) : history.sessions;
+  const leftOut = evidence?.peopleLeftOut ?? 0;
+  return [
+    history.synthetic && SYNTHETIC_NOTE,
+    ...groups(emptyLevers, ({ reason }) => reason).map(
+      ([reason, same]) => `Nothing from --levers ${same.map(({ lever }) => lever).join()}: ${reason}.`,
+    ),
+    pricedLikeLine(model, pricedLike),
+    leftModels.length > 0 &&
+      `You no longer use ${listSome(
+        leftModels.map((one) => modelTitle(one.model)),
+        2,
+      )}, so that work is priced on ${modelTitle(leftModels[0].toModel)}.`,
+    confidence === 'provisional' &&
+      sessions > 0 &&
+      `This rests on only ${plural(sessions, 'session')}, so it may change as you work more.`,
+    profileAssumed &&
+      `These logs name no client, so ${profileNamed(profile).title} is assumed. --profile names another.`,
+    currentSource.overrun && 'Recent contexts ran past your window, so it is new or something overrides it.',
+    peopleEndedEarly > 0 &&
+      `The logs of ${countPeople(peopleEndedEarly)} end over a week early: they have left, or their export is late.`,
+    leftOut > 0 && `The logs of ${countPeople(leftOut)} hold only totals, and are left out.`,
+    overridingProjects.length > 0 &&
+      `These projects set a window for themselves, and keep it: ${listSome(overridingProjects)}.`,
+  ];
+}
