@@ -53,6 +53,8 @@ export const CLAUDE_CODE: ClientProfile = {
   mostSkillCharacters: 30_000,
   models: [ALIASES.fable, ALIASES.opus, ALIASES.sonnet, ALIASES.haiku],
   hasSubscriptions: true,
+  // Two unofficial fits put a read near these weights. Anthropic says only that it counts "at the cached token rate".
+  limitPrior: [{ chance: 1 / 3, readWeight: 0.004 }, { chance: 1 / 3, readWeight: 0.02 }, { chance: 1 / 3 }],
   defaultLandings: 2,
   pullUp: 1,
   limitOf: (model, listed) => (predatesLongContext(model) ? SHORT_LIMIT_TOKENS : (listed ?? MAX_WINDOW)),

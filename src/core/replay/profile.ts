@@ -1,5 +1,6 @@
 import { InputError } from '../../support/errors.js';
 import { formatTokens } from '../../support/format.js';
+import type { Weighting } from '../limits/weighting.js';
 import type { CacheMaker } from './cache.js';
 
 /** Extra work after a compaction: `calls` more calls, which together add `tokens` to the context. */
@@ -87,6 +88,8 @@ export interface Profile {
   models?: readonly string[];
   /** On a subscription the main thread gets the one-hour cache by default. */
   hasSubscriptions?: boolean;
+  /** How a subscription's limits may weigh tokens, until its meters show that. */
+  limitPrior: readonly Weighting[];
   /** Where fixed contexts grow fast, a window that is too small soon gets very dear. This biases the choice more toward larger windows. */
   pullUp?: number;
   /** What a person can set, beside the window. */
@@ -128,6 +131,7 @@ export const PLAIN_PROFILE: Profile = {
   summaryWrapperTokens: 0,
   thrashRun: 3,
   usualCache: 'anthropic',
+  limitPrior: [{ chance: 1 }],
   settable: [],
   typical: {
     summaryOutput: 3900,
