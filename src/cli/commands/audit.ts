@@ -20,7 +20,15 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
   await emit(
     result,
     (shown, showsNames) =>
-      auditReport(shown, { by, isOfSession: session !== undefined, repricedAs: model, showsNames, demo, isChosen }),
+      auditReport(shown, {
+        by,
+        isOfSession: session !== undefined,
+        repricedAs: model,
+        showsNames,
+        demo,
+        isChosen,
+        foldsSmallRows: formatOf(args) === 'table',
+      }),
     args,
   );
 }

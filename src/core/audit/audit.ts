@@ -25,7 +25,7 @@ import { paidFor, type Unlogged } from './paid.js';
 import { courseOf, oneSession, type SessionCourse } from './session.js';
 import { rateFinder } from './spend.js';
 
-export const BREAKDOWNS = ['source', 'day', 'project', 'session', 'person'] as const;
+export const BREAKDOWNS = ['source', 'model', 'day', 'month', 'project', 'session', 'person'] as const;
 export type BreakdownName = (typeof BREAKDOWNS)[number];
 
 export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model' | 'rediscovery'> {
@@ -69,6 +69,10 @@ export interface Audit extends Partial<SourceBreakdown> {
   /** Dearest first, and ahead of the fields below, so that a session has the same number in every report. */
   bySession: SessionSpend[];
   byDay: DaySpend[];
+  /** As `2027-01`, or `undated`. */
+  byMonth: (GroupSpend & { month: string })[];
+  /** Some of the work is from an exported trace, which has dates and no hours. */
+  hasExports: boolean;
   missReasons: { reason: string; calls: number; usd: number }[];
   compactions: CompactionRow[];
   drift: DriftRow[];
@@ -117,6 +121,17 @@ function daysOf({ byDay, bySession }: Breakdown): DaySpend[] {
       dearest: { session, project, usd: dearestUsd },
     };
   });
+}
+
+function monthsOf({ byDay }: Breakdown): Audit['byMonth'] {
+  const days = sort(byDay, ([day]) => day).map(([day, spend]) => ({ day, ...spend }));
+  const monthOf = (day: number): string => (day > 0 ? formatDay(day * DAY_SECONDS).replace(/-\d+$/, '') : 'undated');
+  return groups(days, ({ day }) => monthOf(day)).map(([month, members]) => ({
+    month,
+    usd: sum(members, ({ usd }) => usd),
+    calls: sum(members, ({ calls }) => calls),
+    sessions: new Set(members.flatMap(({ sessions }) => [...sessions.keys()])).size,
+  }));
 }
 
 /** A window belongs to one person on one client, so each is looked at alone. */
@@ -184,6 +199,8 @@ export function auditOf(whole: Trace, options: AuditInputs): Audit {
     dearestSessions: sessions.slice(0, DEAREST_SESSIONS),
     bySession: sessions,
     byDay: daysOf(spend),
+    byMonth: monthsOf(spend),
+    hasExports: trace.threads.some(({ exported }) => exported),
     ...(wantsSources && breakDownBySource(trace, ratesOf, prices.webSearchUsd)),
     missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, totals]) => ({ reason, ...totals }))),
     compactions,

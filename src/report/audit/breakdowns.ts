@@ -6,7 +6,7 @@ import { splitPart } from '../../core/trace/trace.js';
 import { recordOf } from '../../support/collections.js';
 import { formatPercent, formatUsd } from '../../support/format.js';
 import { type Block, type Column, type Table, tableBlock, textBlock } from '../model.js';
-import { csvOnly } from '../parts.js';
+import { csvOnly, TOKEN_COLUMNS } from '../parts.js';
 
 export const CALLS: Column = { key: 'calls', label: 'Calls', format: 'count' };
 export const COST: Column = { key: 'usd', label: 'Cost', format: 'usd' };
@@ -110,6 +110,22 @@ const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kin
     ],
     rows: withShares(audit, audit.bySource ?? []).map((row) => ({ ...row, label: sourceLabel(row.source) })),
   }),
+  model: (audit) => ({
+    title: 'By model',
+    bar: 'usd',
+    columns: [{ key: 'model', label: 'Model' }, COST, SHARE, CALLS, ...csvOnly(...TOKEN_COLUMNS.map(({ key }) => key))],
+    rows: withShares(audit, audit.byModel).map(({ tokens, ...row }) => ({
+      ...row,
+      ...tokens,
+      ...(audit.unpriced.includes(row.model) && { usd: undefined, sharePercent: undefined }),
+    })),
+  }),
+  month: (audit) => ({
+    title: 'By month',
+    bar: 'usd',
+    columns: [{ key: 'month', label: 'Month' }, COST, SHARE, SESSIONS, CALLS],
+    rows: withShares(audit, audit.byMonth).map((row) => ({ ...row })),
+  }),
   day(audit) {
     const labelOf = projectLabeller(audit);
     return {
@@ -162,6 +178,12 @@ export function breakdownTable(audit: Audit, by: BreakdownName): Omit<Table, 'ki
   const blanks = recordOf(dollarKeys, () => undefined);
   const rows = table.rows.map((row) => (row.usd === 0 && audit.unpriced.length > 0 ? { ...row, ...blanks } : row));
   return { ...table, rows };
+}
+
+/** The models with their tokens, as a whole audit shows them. */
+export function modelTable(audit: Audit): Omit<Table, 'kind'> {
+  const { title, rows } = BREAKDOWN_TABLES.model(audit);
+  return { title, columns: [{ key: 'model', label: 'Model' }, CALLS, COST, ...TOKEN_COLUMNS], rows };
 }
 
 export function sourceNotes({ bySource = [], dearestResults = [], unsourcedUsd = 0, recorded }: Audit): Block[] {

@@ -3,19 +3,21 @@ import type { Conclusion } from '../../core/audit/conclusions.js';
 import type { ThreadKind } from '../../core/trace/trace.js';
 import { formatNumber, formatPercent, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Report, type Table, tableBlock, textBlock } from '../model.js';
-import { CAUSE_LABELS, causesIn, omissions, SYNTHETIC_NOTE, sizeOf, TOKEN_COLUMNS } from '../parts.js';
+import { CAUSE_LABELS, causesIn, omissions, SYNTHETIC_NOTE, sizeOf } from '../parts.js';
 import {
   breakdownTable,
   CALLS,
   COST,
   isPriced,
   isServer,
+  modelTable,
   SHARE,
   sessionTable,
   sourceNotes,
   withShares,
 } from './breakdowns.js';
 import { compactionBlocks, driftBlocks } from './compactions.js';
+import { foldSmallRows } from './fold.js';
 import { dayChart, sourceChart, spendPictures } from './pictures.js';
 import { courseBlocks, courseTable } from './session.js';
 
@@ -24,6 +26,8 @@ interface ReportOptions {
   isOfSession: boolean;
   repricedAs?: string;
   showsNames: boolean;
+  /** The other formats have room for every row. */
+  foldsSmallRows: boolean;
   demo?: boolean;
   /** Paths or filters chose these logs. */
   isChosen: boolean;
@@ -46,17 +50,11 @@ const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
 };
 /** CSV and JSON have every row. */
 const MOST_ROWS = 100;
+/** In a long history, every session can be under 1%. */
+const LEAST_SESSIONS = 10;
 
-function modelTable({ byModel, unpriced }: Audit): Omit<Table, 'kind'> {
-  return {
-    title: 'By model',
-    columns: [{ key: 'model', label: 'Model' }, CALLS, COST, ...TOKEN_COLUMNS],
-    rows: byModel.map(({ tokens, usd, ...row }) => ({
-      ...row,
-      ...tokens,
-      usd: unpriced.includes(row.model) ? undefined : usd,
-    })),
-  };
+function fitted(table: Omit<Table, 'kind'>, { foldsSmallRows, by }: ReportOptions): Omit<Table, 'kind'> {
+  return foldsSmallRows ? foldSmallRows(table, by === 'session' ? LEAST_SESSIONS : 1) : table;
 }
 
 function openingBlocks(audit: Audit, { repricedAs, isOfSession }: ReportOptions): Block[] {
@@ -107,17 +105,18 @@ function conclusionBlocks(audit: Audit, { demo, isChosen }: ReportOptions): Bloc
   ];
 }
 
-function threadTable(audit: Audit): Block[] {
+function threadTable(audit: Audit, options: ReportOptions): Block[] {
   const rows = audit.byThread.map(({ kind, calls, usd }) => ({ thread: THREAD_LABELS[kind], calls, usd }));
-  return tableBlock({
+  const table: Omit<Table, 'kind'> = {
     title: 'By thread',
     bar: 'usd',
     columns: [{ key: 'thread', label: 'Thread' }, CALLS, COST, SHARE],
     rows: rows.length > 1 && isPriced(audit) ? withShares(audit, rows) : [],
-  });
+  };
+  return tableBlock(fitted(table, options));
 }
 
-function wholeBlocks(audit: Audit): Block[] {
+function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
   const { byCause, byProject, recorded } = audit;
   const causes = causesIn([byCause]).map((cause) => ({
     cause: CAUSE_LABELS[cause],
@@ -125,19 +124,24 @@ function wholeBlocks(audit: Audit): Block[] {
   }));
   const projects = breakdownTable(audit, 'project');
   const dollarBlocks = [
-    ...tableBlock({
-      title: 'By cause',
-      bar: 'usd',
-      columns: [{ key: 'cause', label: 'Cause' }, COST, SHARE],
-      rows: withShares(audit, causes),
-    }),
+    ...tableBlock(
+      fitted(
+        {
+          title: 'By cause',
+          bar: 'usd',
+          columns: [{ key: 'cause', label: 'Cause' }, COST, SHARE],
+          rows: withShares(audit, causes),
+        },
+        options,
+      ),
+    ),
     ...tableBlock({
       title: 'Other misses, by the reason that the client gave',
       columns: [{ key: 'reason', label: 'Reason' }, CALLS, COST],
       isDetail: true,
       rows: audit.missReasons.map((row) => ({ ...row, reason: row.reason.replaceAll('_', ' ') })),
     }),
-    ...threadTable(audit),
+    ...threadTable(audit, options),
     ...tableBlock({
       ...projects,
       title: 'Dearest projects',
@@ -147,7 +151,7 @@ function wholeBlocks(audit: Audit): Block[] {
   ];
   return [
     ...(audit.bySource ? spendPictures(audit) : []),
-    ...tableBlock(modelTable(audit)),
+    ...tableBlock(fitted(modelTable(audit), options)),
     ...(recorded.usd > 0 ? dollarBlocks : []),
     ...compactionBlocks(audit),
     ...driftBlocks(audit),
@@ -159,29 +163,34 @@ function wholeBlocks(audit: Audit): Block[] {
 const HAS_NAMES: Record<BreakdownName, (audit: Audit) => boolean> = {
   source: ({ bySource = [], dearestResults = [] }) =>
     dearestResults.length > 0 || bySource.some(({ source }) => isServer(source) || source.startsWith('extension:')),
+  model: () => false,
   day: () => true,
+  month: () => false,
   session: () => true,
   project: ({ byProject }) => byProject.some(({ project }) => project),
   person: ({ byPerson }) => byPerson.some(({ person }) => person),
 };
 
-function breakdownBlocks(audit: Audit, by: BreakdownName, showsNames: boolean): Block[] {
-  const table = breakdownTable(audit, by);
+function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions): Block[] {
+  const isByDate = by === 'day' || by === 'month';
+  const whole = breakdownTable(audit, by);
+  const table = isByDate ? whole : fitted(whole, options);
   const { rows } = table;
   const charts = by === 'day' ? dayChart(audit) : by === 'source' ? [sourceChart(audit)] : [];
   const hasNames = HAS_NAMES[by](audit);
   return [
     ...(audit.recorded.usd > 0 ? charts.map((chart) => ({ ...chart, isTabled: true })) : []),
-    ...tableBlock({ ...table, rows: by === 'day' ? rows.slice(-MOST_ROWS) : rows.slice(0, MOST_ROWS) }),
+    ...tableBlock({ ...table, rows: isByDate ? rows.slice(-MOST_ROWS) : rows.slice(0, MOST_ROWS) }),
     ...(by === 'source' ? sourceNotes(audit) : []),
     ...textBlock(
       [
         rows.length > MOST_ROWS &&
-          `These are the ${by === 'day' ? 'latest' : 'dearest'} ${MOST_ROWS} of ${formatNumber(rows.length)}. CSV and JSON have all.`,
+          `These are the ${isByDate ? 'latest' : 'dearest'} ${MOST_ROWS} of ${formatNumber(rows.length)}. CSV and JSON have all.`,
+        isByDate && audit.hasExports && "In an export, a session's first 24 hours count on the day that it began.",
         by === 'day' && 'For one day, add --since DAY --until DAY. For one session, add --session ID.',
         by === 'session' && 'For one session over time, add --session ID.',
         by === 'person' && !hasNames && 'These logs name nobody. compactsim export --person NAME gives a trace a name.',
-        !showsNames && hasNames && 'Add --names to see names in place of numbers.',
+        !options.showsNames && hasNames && 'Add --names to see names in place of numbers.',
       ],
       { quiet: true },
     ),
@@ -189,7 +198,7 @@ function breakdownBlocks(audit: Audit, by: BreakdownName, showsNames: boolean): 
 }
 
 export function auditReport(audit: Audit, options: ReportOptions): Report {
-  const { isOfSession, showsNames } = options;
+  const { isOfSession } = options;
   const course = isOfSession ? audit.course : undefined;
   const by = options.by ?? (isOfSession ? 'source' : undefined);
   return {
@@ -200,8 +209,8 @@ export function auditReport(audit: Audit, options: ReportOptions): Report {
       ...openingBlocks(audit, options),
       ...(by ? [] : conclusionBlocks(audit, options)),
       ...totalNotes(audit),
-      ...(course ? [...courseBlocks(course), ...threadTable(audit)] : []),
-      ...(by ? breakdownBlocks(audit, by, showsNames) : wholeBlocks(audit)),
+      ...(course ? [...courseBlocks(course), ...threadTable(audit, options)] : []),
+      ...(by ? breakdownBlocks(audit, by, options) : wholeBlocks(audit, options)),
     ],
   };
 }
