@@ -25,8 +25,9 @@ for (const archive of readdirSync(data('histories')).filter((name) => name.endsW
     rmSync(trace, { force: true });
     cli('export', logs, '--output', trace);
     sizes.push((100 * statSync(trace).size) / bytesIn(logs));
+    // An export has no hours, so a call near the edge of a period can fall on its other side. This period has all.
     const [fromLogs, fromTrace] = [logs, trace].map((path) =>
-      json(path).recommendations.map(({ history: _, ...advice }) => advice),
+      json(path, '--since', '2000-01-01').recommendations.map(({ history: _, ...advice }) => advice),
     );
     assert.deepEqual(fromTrace, fromLogs, logs);
     assert.deepEqual(json('sweep', trace).windows, json('sweep', logs).windows, logs);

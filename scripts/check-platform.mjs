@@ -10,7 +10,7 @@ const run = (args, options) => output(process.execPath, [inProject('dist/cli.js'
 const cli = (...args) => run(args);
 const json = (...args) => JSON.parse(cli(...args, '--format', 'json'));
 
-assert.match(cli('--demo'), /^\/autocompact \d+k/);
+assert.match(cli('--demo'), /^Set \/autocompact \d+k/);
 assert.match(cli('run', 'cache-ttl'), /one hour/);
 
 // Large enough for a second thread and the cache.

@@ -10,7 +10,9 @@ const data = (...parts) => resolve(process.argv[2], ...parts);
 const { unpack } = await import(pathToFileURL(data('tools/data.mjs')));
 const cli = (...args) => output(process.execPath, [inProject('dist/cli.js'), ...args]);
 const json = (...args) => JSON.parse(cli(...args, '--names', '--format', 'json'));
-const adviceFor = (...args) => json(...args).recommendations[0];
+// A team shares one period, and each person alone would have another. This one holds everyone's work.
+const ALL_DAYS = ['--since', '2000-01-01'];
+const adviceFor = (...args) => json(...args, ...ALL_DAYS).recommendations[0];
 const dollars = (usd) => `$${usd.toFixed(2)}`;
 const figuresOf = ({ model, current, window, paidUsd, beforeUsd, afterUsd }) => ({
   model,
@@ -49,7 +51,10 @@ for (const key of ['beforeUsd', 'afterUsd']) {
   console.log(`  ${key} of the pool: ${dollars(pool[key])}, ${gap.toFixed(3)}% from its people's sum`);
   assert.ok(Math.abs(gap) < 0.01);
 }
-assert.match(cli('pool.jsonl'), new RegExp(`managed-settings.json[^}]*"autoCompactWindow": ${pool.window}\\b`));
+assert.match(
+  cli('pool.jsonl', ...ALL_DAYS, '--explain'),
+  new RegExp(`managed-settings.json[^}]*"autoCompactWindow": ${pool.window}\\b`),
+);
 assert.throws(
   () => cli('pool.jsonl', '--apply', '--scope', 'user'),
   ({ status, stderr }) => status === 2 && stderr.includes('several people'),

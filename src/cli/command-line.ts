@@ -1,13 +1,18 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { Options } from 'yargs';
 import { isWithin } from '../settings/surroundings.js';
+import { printable } from '../support/format.js';
+import { pathWord, shellWord } from '../support/shell.js';
 import type { OutputArguments } from './output.js';
 import { formatOf, isStdout } from './output.js';
 
 /** Options whose values can identify someone. */
 const NAMING = ['project', 'person'];
 
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+/** A first path with one of these names would be taken for the command. */
+const COMMAND_NAMES = /^(recommend|sweep|audit|settings|run|check|export|init|statusline|help)$/;
+/** Standard input and other pipes can't be read twice. */
+const PIPES = /^(-$|\/(dev|proc)\/(stdin|fd|self))/;
 
 /**
  * This run's paths, and those of its options that are among `kept`, as the words of a command that a report can print.
@@ -15,7 +20,7 @@ const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word :
  */
 export function wordsOfThisRun(
   kept: Record<string, Options>,
-  args: OutputArguments,
+  args: Pick<OutputArguments, 'paths'> & Partial<OutputArguments>,
   showsNames: boolean,
 ): string[] | undefined {
   const given = process.argv.slice(2);
@@ -30,5 +35,7 @@ export function wordsOfThisRun(
   const wouldLeak =
     NAMING.some((name) => flags.includes(`--${name}`)) ||
     files.some((path) => isForOthers || isAbsolute(path) || path.startsWith('..'));
-  return paths.includes('-') || (wouldLeak && !showsNames) ? undefined : [...paths, ...flags].map(quoted);
+  const words = [...paths.map((path) => (COMMAND_NAMES.test(path) ? `./${path}` : pathWord(path))), ...flags];
+  const canBeTyped = !args.paths.some((path) => PIPES.test(path)) && words.every((word) => printable(word) === word);
+  return canBeTyped && (showsNames || !wouldLeak) ? words.map(shellWord) : undefined;
 }

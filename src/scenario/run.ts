@@ -47,7 +47,7 @@ export class VariantBuilder {
     if (this.isOnHistory && JSON.stringify(workload) !== JSON.stringify(this.first))
       fail('this scenario varies its workload, and --on puts your logs in the place of that. Run it without --on');
     if (!workload.traces !== !this.first.traces)
-      fail("recorded and synthetic work can't be compared. Give each a scenario of its row");
+      fail("recorded and synthetic work can't be compared. Give each a scenario of its own");
     return read;
   }
 

@@ -100,9 +100,7 @@ export class WorkCache {
         tracePaths?.(traces) ?? traces.map((path) => (path.startsWith('~') ? pathFrom(folder, path) : path));
       const trace = await readTraces(paths, { cwd: folder, inputIncludesCache, columns });
       if (trace.threads.length > 0) return trace;
-      throw new InputError(
-        `There are no calls in ${traces.join(', ')}. Check the paths, or run compactsim export again.`,
-      );
+      throw new InputError(`There are no calls in ${traces.join(', ')}. Check the paths, or export the work again.`);
     });
   }
 

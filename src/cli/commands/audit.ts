@@ -1,11 +1,12 @@
 import { audit } from '../../history/analyse.js';
 import { auditReport } from '../../report/audit/report.js';
+import { wordsOfThisRun } from '../command-line.js';
 import { type HistoryArguments, historyOptions, loadHistory, settingsFor } from '../history.js';
-import type { Arguments, AUDIT_OPTIONS } from '../options.js';
+import { ADVICE_OPTIONS, type Arguments, type AUDIT_OPTIONS } from '../options.js';
 import { emit, formatOf } from '../output.js';
 
 export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTIONS>): Promise<void> {
-  const { by, session, model, demo } = args;
+  const { by, session, model } = args;
   const options = await historyOptions(args);
   const wanted = by ?? (formatOf(args) === 'html' ? 'source' : undefined);
   const { trace } = await loadHistory(args, { sources: wanted === 'source' || session !== undefined });
@@ -16,7 +17,6 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
     names: args.names || process.stderr.isTTY,
     settings: await settingsFor(trace, args),
   });
-  const isChosen = [args.paths[0], args.since, args.until, args.project, args.person].some((one) => one !== undefined);
   await emit(
     result,
     (shown, showsNames) =>
@@ -25,8 +25,7 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
         isOfSession: session !== undefined,
         repricedAs: model,
         showsNames,
-        demo,
-        isChosen,
+        words: wordsOfThisRun(ADVICE_OPTIONS, args, showsNames),
         foldsSmallRows: formatOf(args) === 'table',
       }),
     args,

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
+import { gitLine } from '../../check/git/commands.js';
 import { starterScenario } from '../../check/starter.js';
 import { activityOf } from '../../core/audit/activity.js';
 import { hasOnlyTotals, requireReplayable } from '../../core/audit/history.js';
@@ -12,15 +13,18 @@ import { advise } from '../../history/recommend.js';
 import { exportSecret } from '../../history/secret.js';
 import { inMainCheckout } from '../../ingest/worktrees.js';
 import { PriceList } from '../../pricing/price-list.js';
+import { commandLine } from '../../report/commands.js';
 import { InputError } from '../../support/errors.js';
 import { plural } from '../../support/format.js';
+import { commandText, pathWord } from '../../support/shell.js';
 import { writeFile } from '../../support/write-file.js';
+import { wordsOfThisRun } from '../command-line.js';
 import { loadHistory, settingsFor } from '../history.js';
 import { note } from '../notes.js';
-import type { Arguments, INIT_OPTIONS, SOURCE_OPTIONS } from '../options.js';
+import { type Arguments, type INIT_OPTIONS, SOURCE_OPTIONS } from '../options.js';
 
 /** A check stops at a call that has no price, so a first gate leaves out the threads that made any. */
-function pricedPart(trace: Trace): Trace {
+function pricedPart(trace: Trace, words: string[] | undefined): Trace {
   const prices = new PriceList();
   const modelsOf = ({ start, end }: Thread): string[] =>
     Array.from(new Set(trace.calls.model.subarray(start, end)), (index) => trace.models[index]);
@@ -28,13 +32,25 @@ function pricedPart(trace: Trace): Trace {
   if (unpriced.length === 0) return trace;
   const threads = trace.threads.filter((thread) => !modelsOf(thread).some((model) => unpriced.includes(model)));
   const isEnough = activityOf({ ...trace, threads }).calls >= MIN_CALLS;
-  const which = `${plural(unpriced.length, 'model')} with no price, which compactsim audit names`;
+  const which = `${plural(unpriced.length, 'model')} with no price`;
   note(
     isEnough
       ? `Left out ${plural(trace.threads.length - threads.length, 'thread')} on ${which}.`
       : `This work ran on ${which}. The gate needs the rates under prices.models.`,
   );
+  if (words) note(`To see which: ${commandLine(['audit', ...words, '--by', 'model'])}`);
   return isEnough ? { ...trace, threads } : trace;
+}
+
+/** The branch that changes are most likely merged into. There is none outside a repository, or without git. */
+function baseBranch(folder: string): string | undefined {
+  try {
+    const exists = (ref: string): boolean => gitLine(['rev-parse', '--verify', '--quiet', ref], folder) !== undefined;
+    return ['main', 'master'].find(exists) ?? gitLine(['symbolic-ref', '--short', 'HEAD'], folder);
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
 }
 
 export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OPTIONS>): Promise<void> {
@@ -48,7 +64,8 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   if (here.threads.length === 0 && !args.demo) note('No session ran in this folder, so all of your history is used.');
 
   const { dir, name, ext } = parse(output);
-  const clients = mainClientFirst(here.threads.length > 0 ? here : history).map(pricedPart);
+  const words = wordsOfThisRun(SOURCE_OPTIONS, { paths: args.paths }, args.names === true || process.stderr.isTTY);
+  const clients = mainClientFirst(here.threads.length > 0 ? here : history).map((trace) => pricedPart(trace, words));
   const used = clients.filter((trace) => activityOf(trace).calls >= MIN_CALLS && !hasOnlyTotals(trace));
   for (const trace of used.length > 0 ? clients.filter((one) => !used.includes(one)) : [])
     note(`${profileOf(trace).title} has under ${MIN_CALLS} calls here that can be replayed, so it gets no gate.`);
@@ -73,7 +90,11 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
     );
     writeFile(path, await starterScenario(advice, { project, folder: resolve(dir), traceFile, client }));
   }
-  note(
-    `Wrote ${files.join(', ')}. Commit them, and check each change with: compactsim check ${gates.map(({ path }) => path).join(' ')} --base main`,
-  );
+  const check = (...flags: string[]): string =>
+    commandText('check', ...gates.map(({ path }) => pathWord(path)), ...flags);
+  const base = baseBranch(project);
+  const wrote = `Wrote ${files.join(', ')}.`;
+  if (base) return note(`${wrote} Commit them, and check each change with: ${check('--base', base)}`);
+  note(`${wrote} Record today's cost with: ${check('--update')}`);
+  note(`Then check each change with: ${check()}`);
 }

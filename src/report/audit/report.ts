@@ -1,7 +1,8 @@
-import { type Audit, BREAKDOWNS, type BreakdownName } from '../../core/audit/audit.js';
+import type { Audit, BreakdownName } from '../../core/audit/audit.js';
 import type { Conclusion } from '../../core/audit/conclusions.js';
 import type { ThreadKind } from '../../core/trace/trace.js';
 import { formatNumber, formatPercent, formatTokens, formatUsd } from '../../support/format.js';
+import { commandLine } from '../commands.js';
 import { type Block, type Report, type Table, tableBlock, textBlock } from '../model.js';
 import { CAUSE_LABELS, causesIn, omissions, SYNTHETIC_NOTE, sizeOf } from '../parts.js';
 import {
@@ -18,19 +19,14 @@ import {
 } from './breakdowns.js';
 import { compactionBlocks, driftBlocks } from './compactions.js';
 import { foldSmallRows } from './fold.js';
+import { type HintOptions, nextSteps } from './hints.js';
 import { dayChart, sourceChart, spendPictures } from './pictures.js';
 import { courseBlocks, courseTable } from './session.js';
 
-interface ReportOptions {
-  by?: BreakdownName;
-  isOfSession: boolean;
+interface ReportOptions extends HintOptions {
   repricedAs?: string;
-  showsNames: boolean;
   /** The other formats have room for every row. */
   foldsSmallRows: boolean;
-  demo?: boolean;
-  /** Paths or filters chose these logs. */
-  isChosen: boolean;
 }
 
 const THREAD_LABELS: Record<ThreadKind, string> = {
@@ -90,18 +86,25 @@ function totalNotes({ recorded, estimated, history }: Audit): Block[] {
   ]);
 }
 
-function conclusionBlocks(audit: Audit, { demo, isChosen }: ReportOptions): Block[] {
+function conclusionBlocks(audit: Audit, { words }: ReportOptions): Block[] {
   const items = withShares(audit, audit.conclusions).map(({ what, levers, usd, sharePercent }) => ({
     figure: formatUsd(usd),
     text: `${CONCLUSION_LABELS[what]} (${formatPercent(sharePercent)})`,
-    command: `compactsim${demo ? ' --demo' : ''} --levers ${levers.join()}`,
+    command: words ? commandLine([...words, '--levers', levers.join()]) : `--levers ${levers.join()}`,
   }));
   if (items.length === 0) return [];
   return [
     { kind: 'findings', title: 'What costs most and could be changed', items },
-    ...textBlock([`Each command prices a change.${isChosen ? ' Give it the same paths and filters.' : ''}`], {
-      quiet: true,
-    }),
+    ...textBlock(
+      [
+        words
+          ? 'Each command prices a change.'
+          : 'To price a change, put its --levers in the place of "audit" in this command.',
+      ],
+      {
+        quiet: true,
+      },
+    ),
   ];
 }
 
@@ -155,7 +158,6 @@ function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
     ...(recorded.usd > 0 ? dollarBlocks : []),
     ...compactionBlocks(audit),
     ...driftBlocks(audit),
-    ...textBlock([`For more, add --by ${BREAKDOWNS.join('|')}, or --session ID.`], { quiet: true }),
   ];
 }
 
@@ -187,9 +189,7 @@ function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions
         rows.length > MOST_ROWS &&
           `These are the ${isByDate ? 'latest' : 'dearest'} ${MOST_ROWS} of ${formatNumber(rows.length)}. CSV and JSON have all.`,
         isByDate && audit.hasExports && "In an export, a session's first 24 hours count on the day that it began.",
-        by === 'day' && 'For one day, add --since DAY --until DAY. For one session, add --session ID.',
-        by === 'session' && 'For one session over time, add --session ID.',
-        by === 'person' && !hasNames && 'These logs name nobody. compactsim export --person NAME gives a trace a name.',
+        by === 'person' && !hasNames && 'These logs name nobody. An export takes a name from its --person.',
         !options.showsNames && hasNames && 'Add --names to see names in place of numbers.',
       ],
       { quiet: true },
@@ -211,6 +211,7 @@ export function auditReport(audit: Audit, options: ReportOptions): Report {
       ...totalNotes(audit),
       ...(course ? [...courseBlocks(course), ...threadTable(audit, options)] : []),
       ...(by ? breakdownBlocks(audit, by, options) : wholeBlocks(audit, options)),
+      ...nextSteps(audit, options),
     ],
   };
 }

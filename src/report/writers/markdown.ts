@@ -1,6 +1,12 @@
 import { printable } from '../../support/format.js';
 import { type Block, cellText, type Report, shownColumns } from '../model.js';
 
+/** Its fence is longer than any run of backticks in the text. */
+function codeSpan(text: string): string {
+  const fence = '`'.repeat(1 + Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length)));
+  return fence + printable(text) + fence;
+}
+
 /** Text that renders as it is: no markup, no maths, no links and no mentions. */
 function literal(text: string): string {
   return printable(text)
@@ -26,7 +32,9 @@ function paragraphsOf(block: Block): string[] {
     case 'findings':
       return [
         ...heading(block.title),
-        block.items.map(({ figure, text, command }) => `- **${figure}** ${literal(text)}: \`${command}\``).join('\n'),
+        block.items
+          .map(({ figure, text, command }) => `- **${figure}** ${literal(text)}: ${codeSpan(command)}`)
+          .join('\n'),
       ];
     case 'code': {
       // Indented, because the text could close a code fence.

@@ -2,6 +2,7 @@ import { max } from 'd3-array';
 import picocolors from 'picocolors';
 import stringWidth from 'string-width';
 import { printable } from '../../support/format.js';
+import { foldedCommand } from '../commands.js';
 import type { Block, Report, WriteOptions } from '../model.js';
 import { type Colours, GAP, SCREEN_WIDTH, tableParagraphs, wrapped } from './terminal-table.js';
 
@@ -28,7 +29,7 @@ function paragraphsOf(block: Block, colours: Colours): string[] {
       const width = max(block.items, ({ figure }) => figure.length) ?? 0;
       const lines = block.items.flatMap(({ figure, text, command }) => [
         `${GAP}${figure.padStart(width)}${GAP}${text}`,
-        `${GAP}${' '.repeat(width)}${GAP}${colours.cyan(command)}`,
+        colours.cyan(foldedCommand(printable(command), GAP + ' '.repeat(width) + GAP)),
       ]);
       return [titled(block.title, lines.join('\n'))];
     }
