@@ -1,3 +1,5 @@
+import { hasOnlyModelWords, hasOnlyPublicFolders } from './public-names.js';
+
 /** The same text is this many times as many tokens from Opus 4.7 on. */
 const NEW_TOKENIZER_MULTIPLE = 1.35;
 
@@ -48,11 +50,27 @@ const PRIVATE_IDS = [
   /(^|[/:])(projects|endpoints|tunedmodels|subscriptions|deployments|accounts(?!\/fireworks\/))\/|@preset\//i,
   // Paths and URLs.
   /^[/~]|[/:]\/|\\|(^|[/:])(~|\.\.?)\/|[/:](home|users)\//i,
+  // Files of weights.
+  /\.(gguf|ggml|safetensors|bin|pth?|onnx|llamafile|ckpt)\b/i,
 ];
 
 /** An ARN, a path, a cloud resource or a fine-tune, any of which can name an account or a person. */
-export function isPrivateModel(model: string): boolean {
+function isPrivateResource(model: string): boolean {
   return PRIVATE_IDS.some((pattern) => pattern.test(model));
+}
+
+/** Whether an id, as `identify` gives it, could name someone. A plain name can't be told from a new model's, and shows. */
+export function isPrivateModel(model: string): boolean {
+  return isPrivateResource(model) || !hasOnlyPublicFolders(model.toLowerCase());
+}
+
+/** At Azure, a model goes by the name that its customer gave the deployment. */
+const AZURE_DEPLOYMENT = /(?:^|[/:])azure[\w-]*[/:](?:.*\/)?([^/]+)$/;
+const NAMED_AFTER_CLAUDE = /^claude-(?:opus|sonnet|haiku|fable)-\d(?:[-.]\d)?(?=-)/;
+
+/** The name that prices are kept under. A deployment has `azure/` before it only so that it is known to be private. */
+export function pricedName(id: string): string {
+  return canonicalModel(id).replace(/^azure\//, '');
 }
 
 /** Cloud resources for a model that anyone can buy. A file that is named after such a model is not one. */
@@ -79,7 +97,12 @@ export function identify(logged: string): { model: string; provider?: string } {
   const parts = id.split('/');
   const host = parts.length > 1 ? hostNamed(parts[0]) : undefined;
   const claude = /(?:^|[./])(claude-[a-z0-9.-]+?)(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/.exec(id);
-  const isPrivate = isPrivateModel(id);
+  const isPrivate = isPrivateResource(id);
+  const deployment = isPrivate ? undefined : AZURE_DEPLOYMENT.exec(id)?.[1];
+  if (deployment && !hasOnlyModelWords(deployment)) {
+    const model = NAMED_AFTER_CLAUDE.exec(deployment)?.[0].replace('.', '-');
+    return { model: model ?? `azure/${deployment}`, provider: 'azure' };
+  }
   if (claude && (!isPrivate || PUBLIC_CLAUDE.test(claude[1]))) {
     // OpenRouter puts the version before the family, as Anthropic did up to 3.7.
     const model = claude[1].replaceAll('.', '-').replace(/^claude-([4-9](?:-\d)?)-([a-z]+)$/, 'claude-$2-$1');
@@ -93,6 +116,7 @@ export function identify(logged: string): { model: string; provider?: string } {
     const model = kimiModel(last) ?? last;
     if (makerOf(model)) return { model, provider: host };
   }
+  if (deployment) return { model: deployment, provider: 'azure' };
   return { model: host ? parts.slice(1).join('/') : id, provider: host };
 }
 

@@ -20,13 +20,16 @@ export interface ModelOverride extends RateOverrides {
 export interface PriceOverrides {
   /** A share taken off every rate: 0.2 is 20% off. */
   discount?: number;
+  /** A share added to every rate: 0.2 is 20% more. */
+  increase?: number;
   models?: Record<string, ModelOverride>;
   /** Applies to any model that `models` does not name. */
   everyModel?: ModelOverride;
 }
 
-export function checkOverrides({ discount = 0, models, everyModel }: PriceOverrides): void {
+export function checkOverrides({ discount = 0, increase = 0, models, everyModel }: PriceOverrides): void {
   requireWithin('discount', discount, 1, 'Write 20% off as 0.2');
+  requireWithin('increase', increase, 100, 'Write 20% more as 0.2');
   const check = (name: string, value: unknown): void => {
     if (typeof value === 'object' && value !== null)
       for (const [key, inner] of Object.entries(value)) check(`${name}.${key}`, inner);

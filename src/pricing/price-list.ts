@@ -1,7 +1,7 @@
 import { DAY_SECONDS } from '../support/time.js';
 import { type Billing, type Prices, termsIn } from './billing.js';
 import { predecessorOf, publishedPrice } from './catalogue.js';
-import { canonicalModel, identify } from './model-id.js';
+import { canonicalModel, identify, pricedName } from './model-id.js';
 import { type ModelPrice, scalePrice } from './model-price.js';
 import { applyOverride, checkOverrides, type ModelOverride, type PriceOverrides } from './overrides.js';
 import { PRICE_DATE_SECONDS, REGIONAL_MULTIPLE, serviceMultiple, WEB_SEARCH_USD } from './supplement.js';
@@ -30,18 +30,16 @@ function overridden(billing: Billing, override: ModelOverride, epochSeconds: num
 /** Published prices with the user's overrides on top. */
 export class PriceList implements Prices {
   readonly webSearchUsd: number;
-  private readonly paidShare: number;
+  private readonly multiple: number;
   private readonly everyModel: ModelOverride | undefined;
   private readonly byModel: Map<string, ModelOverride>;
 
   constructor(overrides: PriceOverrides = {}) {
     checkOverrides(overrides);
-    this.paidShare = 1 - (overrides.discount ?? 0);
-    this.webSearchUsd = WEB_SEARCH_USD * this.paidShare;
+    this.multiple = (1 - (overrides.discount ?? 0)) * (1 + (overrides.increase ?? 0));
+    this.webSearchUsd = WEB_SEARCH_USD * this.multiple;
     this.everyModel = overrides.everyModel;
-    this.byModel = new Map(
-      Object.entries(overrides.models ?? {}).map(([id, override]) => [canonicalModel(id), override]),
-    );
+    this.byModel = new Map(Object.entries(overrides.models ?? {}).map(([id, override]) => [pricedName(id), override]));
   }
 
   standInFor(model: string): string | undefined {
@@ -50,11 +48,11 @@ export class PriceList implements Prices {
 
   /** The price on a date, by default that of the price list. */
   priceOf(given: Billing, epochSeconds?: number): ModelPrice | undefined {
-    const billing = { ...identify(given.model), ...termsIn(given) };
+    const billing = { ...identify(given.model), model: pricedName(given.model), ...termsIn(given) };
     const day = epochSeconds === undefined ? undefined : (billing.priceDay ?? Math.floor(epochSeconds / DAY_SECONDS));
     const time = (day === undefined ? PRICE_DATE_SECONDS : day * DAY_SECONDS) + (billing.periodSeconds ?? 0);
     const override = this.byModel.get(billing.model) ?? this.everyModel;
     const price = override ? overridden(billing, override, time) : published(billing, time);
-    return price && scalePrice(price, (billing.usOnly ? REGIONAL_MULTIPLE : 1) * this.paidShare);
+    return price && scalePrice(price, (billing.usOnly ? REGIONAL_MULTIPLE : 1) * this.multiple);
   }
 }

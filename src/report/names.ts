@@ -30,15 +30,17 @@ export class Names {
       const [kind, name = ''] = key === 'source' ? splitPart(text) : [];
       if (kind === 'mcp') return PART_OF.server(this.numberOf('server', name));
       if (kind === 'extension') return `extension:${this.numberOf('tool', name)}`;
-      if (/model$|^unpriced$/i.test(key) && isPrivateModel(text)) this.numberOf('model', text.replace(/ \(\w+\)$/, ''));
+      if (/models?$|^unpriced$/i.test(key) && isPrivateModel(text))
+        this.numberOf('model', text.replace(/ \(\w+\)$/, ''));
       const field = key === 'names' ? (owner.lever === 'skills' ? 'skill' : 'server') : NAMED_FIELDS.get(key);
       return field ? this.numberOf(field, text) : text;
     });
     // A model's id can turn up in any sentence too.
     const models = sort(this.numbers.get('model') ?? [], ([model]) => -model.length);
-    return models.length > 0
-      ? mapStrings(numbered, (text) => models.reduce((own, [model, alias]) => own.replaceAll(model, alias), text))
-      : numbered;
+    if (models.length === 0) return numbered;
+    // Settings keep the letter case that an id was written in.
+    const patterns = models.map(([model, alias]) => [new RegExp(model.replace(/\W/g, '\\$&'), 'gi'), alias] as const);
+    return mapStrings(numbered, (text) => patterns.reduce((soFar, [id, alias]) => soFar.replace(id, alias), text));
   }
 
   private numberOf(kind: NameKind, name: string): string {

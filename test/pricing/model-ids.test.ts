@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { findProvider } from '@pydantic/genai-prices';
 import { describe, expect, it } from 'vitest';
 import { uncachedInput } from '../../src/ingest/usage/usage.js';
 import { canonicalModel, isPrivateModel } from '../../src/pricing/model-id.js';
@@ -44,6 +45,14 @@ describe('a private model id', () => {
     './acme/one.gguf',
     'C:\\acme\\one.gguf',
     'https://acme.example/one',
+    'models/Acme-secret/m.gguf',
+    'models/gpt-acme.gguf',
+    'acme/one',
+    'acme.safetensors',
+    'azure/Acme-secret-prod',
+    'azure_ai/gpt-5.5-acme',
+    'azure/claude-acme',
+    'azure/claude-sonnet-4-5-acme',
   ].flatMap((id) =>
     ['', 'bedrock/', 'openai:', 'litellm_proxy/vertex_ai/', 'openrouter/'].map((prefix) => prefix + id),
   );
@@ -53,7 +62,7 @@ describe('a private model id', () => {
     const box = sandbox({ 'log.jsonl': [assistant('a', { input: 1e6 }), ...calls] });
     for (const command of ['', 'audit', 'audit --format json', 'audit --format html']) {
       const { stdout, stderr } = box.run(`${command} log.jsonl`.trim());
-      expect(stdout).toContain('opus');
+      expect(stdout).toMatch(/opus/i);
       expect(stdout + stderr).not.toMatch(/acme/i);
     }
     box.run('export log.jsonl --output trace.jsonl');
@@ -67,6 +76,28 @@ describe('a private model id', () => {
     'qwen/qwen3:free',
     'microsoft:phi-4',
   ])('is not %s', (id) => expect(isPrivateModel(id)).toBe(false));
+
+  it.each([
+    ['openrouter/z-ai/glm-5', 'glm-5'],
+    ['azure/gpt-5.5', 'gpt-5.5'],
+    ['azure/Phi-4', 'phi-4'],
+    ['azure/claude-opus-4-6', 'claude-opus-4-6'],
+    ['acme-coder', 'acme-coder'],
+    ['ollama/qwen3:8b', 'ollama/qwen3:8b'],
+  ])('is not %s, which shows as %s', (id, shown) => {
+    expect([canonicalModel(id), isPrivateModel(canonicalModel(id))]).toEqual([shown, false]);
+  });
+
+  it.each(['openrouter', 'together', 'groq', 'cerebras', 'azure'])('is none that %s has a price for', (providerId) => {
+    const ids = findProvider({ providerId }).models.map(({ id }) => canonicalModel(`${providerId}/${id}`));
+    // OpenRouter's aliases, such as ~openai/gpt-latest, can't be told from a path in someone's home.
+    expect(ids.filter((id) => !id.startsWith('~') && isPrivateModel(id))).toEqual([]);
+  });
+
+  it.each(['acme-prod', 'azure/acme-prod'])('at Azure takes the rates given for %s', (name) => {
+    const prices = new PriceList({ models: { [name]: { input: 3, output: 9 } } });
+    expect(prices.priceOf({ model: canonicalModel('azure/acme-prod') }).tiers[0].rates.input).toBe(3);
+  });
 });
 
 it('adds back cached tokens that a client took from an input that had none', () => {

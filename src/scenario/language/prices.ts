@@ -3,7 +3,7 @@ import { modelNamed } from '../../clients/index.js';
 import type { ModelOverride, PriceOverrides, RateOverride } from '../../pricing/overrides.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { validate } from './validate.js';
-import { multiple, rate, share, tokens } from './values.js';
+import { increase, multiple, rate, share, tokens } from './values.js';
 import { loadYaml } from './yaml-file.js';
 
 /**
@@ -34,19 +34,23 @@ const ratesSchema = modelPriceSchema(rate, tokens, multiple);
 export const RATE_KEYS = Object.keys(ratesSchema.shape);
 
 export const pricesSchema = ratesSchema
-  .extend({ discount: share.optional(), models: z.record(z.string(), ratesSchema).optional() })
+  .extend({
+    discount: share.describe('A share taken off every price').optional(),
+    increase: increase.describe('A share added to every price').optional(),
+    models: z.record(z.string(), ratesSchema).optional(),
+  })
   .describe('Dollars per million tokens, or multiples of the input rate');
 
 /** Top-level rates apply to `model`, or to every model if none is named. */
 export function overridesOf(
-  { discount, models: byName, ...rates }: z.output<typeof pricesSchema> = {},
+  { discount, increase, models: byName, ...rates }: z.output<typeof pricesSchema> = {},
   model?: string,
 ): PriceOverrides {
   const models = byName && Object.fromEntries(Object.entries(byName).map(([name, price]) => [modelNamed(name), price]));
-  if (Object.keys(rates).length === 0) return { discount, models };
+  if (Object.keys(rates).length === 0) return { discount, increase, models };
   return model === undefined
-    ? { discount, models, everyModel: rates }
-    : { discount, models: { [model]: rates, ...models } };
+    ? { discount, increase, models, everyModel: rates }
+    : { discount, increase, models: { [model]: rates, ...models } };
 }
 
 /** Reads a YAML or JSON file that has the same keys as a scenario's `prices`. */

@@ -1,0 +1,26 @@
+import { expect, it } from 'vitest';
+import { PriceList } from '../../src/pricing/price-list.js';
+import { assistant } from '../support/logs.js';
+import { sandbox } from '../support/sandbox.js';
+
+// A million tokens of input at $4.
+const log = [assistant('a', { input: 1e6, output: 0 })];
+
+it.each([
+  ['increase: 20%', 4.8],
+  ['increase: 150%', 10],
+  ['{ increase: 20%, discount: 50% }', 2.4],
+  ['{ increase: 20%, input: 10 }', 12],
+])('a price file with %s makes $4 cost $%d', (prices, usd) => {
+  expect(sandbox({ 'a.jsonl': log, 'p.yaml': prices }).json('audit a.jsonl --prices p.yaml').recorded.usd).toBeCloseTo(
+    usd,
+  );
+});
+
+it('raises the price of a web search too, and refuses what is not an increase', () => {
+  expect(new PriceList({ increase: 0.2 }).webSearchUsd).toBeCloseTo(0.012, 9);
+  expect(() => new PriceList({ increase: -0.2 })).toThrow('increase');
+  expect(sandbox({ 'a.jsonl': log, 'p.yaml': 'increase: 20' }).refusal('audit a.jsonl --prices p.yaml')).toContain(
+    '5%',
+  );
+});
