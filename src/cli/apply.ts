@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { CLIENTS } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import { PLAN_LEVERS } from '../core/plan/levers/index.js';
@@ -173,16 +174,28 @@ export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) =
   };
 }
 
+/** People can open a folder of their own again, so that stops the undo. Someone else's must not stop it for good. */
+function closedFolderNote(folder: string, { title }: Profile): string {
+  if (statSync(folder).uid === process.getuid?.())
+    throw new InputError(
+      `Nothing was undone: ${folder} can't be opened, and may hold a change to ${title}'s settings. Give yourself access to it and run again.`,
+    );
+  return `Could not look in ${folder}, which belongs to another user. Any change to ${title}'s settings is still there.`;
+}
+
 export async function undoAdvice(scope: Scope): Promise<void> {
-  const files = (await clientsWithSettings()).flatMap(({ settings }) => {
+  const notSeen = new Set<string>();
+  const files = (await clientsWithSettings()).flatMap(({ profile, settings }) => {
     const place = orFault(() => settings.file(scope, here()));
     if (place instanceof InputError) return [];
     return [place.path, ...(place.otherPaths ?? [])].flatMap((path) => {
       const journal = new Journal(settings.folder(here()), path, FEATURE);
+      const closed = journal.closedFolder();
+      if (closed) notSeen.add(closedFolderNote(closed, profile));
       return journal.read() ? new SettingsFile(path, place.editor, journal) : [];
     });
   });
   if (files.length === 0)
     note(`Nothing to undo in the ${scope} settings. If --apply had another --scope, give the same one.`);
-  runSteps(files.map(undoStep));
+  runSteps([...files.map(undoStep), () => [...notSeen]]);
 }

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../support/errors.js';
 import { parseObject } from '../support/json.js';
 import { guard } from '../support/output-guard.js';
+import { readText } from '../support/read-text.js';
 import { requireReplaceable } from '../support/write-file.js';
 import { ignoreExistingFolder, ignoreFolder } from './git-ignore.js';
 import type { Transaction } from './transaction.js';
@@ -28,6 +29,7 @@ export interface Entry {
 
 export const JOURNAL_FOLDER = 'compactsim';
 const OWNER_ONLY = 0o600;
+const MAX_RECORD_MEGABYTES = 20;
 
 export function hashOf(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
@@ -51,9 +53,21 @@ export class Journal {
 
   read(): Entry | undefined {
     if (!existsSync(this.path)) return undefined;
-    const entry = parseObject(readFileSync(this.path, 'utf8'));
+    const entry = parseObject(readText(this.path, MAX_RECORD_MEGABYTES));
     if (Array.isArray(entry?.changes) && Array.isArray(entry.addedParents)) return entry as unknown as Entry;
     throw new InputError(`${this.path} is damaged. Delete it; the earlier settings are in ${this.backupPath}.`);
+  }
+
+  /** The folder on the way to the record that may not be opened, if any. Nobody can then tell whether there is one. */
+  closedFolder(): string | undefined {
+    let folder = dirname(this.path);
+    while (!existsSync(folder) && folder !== dirname(folder)) folder = dirname(folder);
+    try {
+      accessSync(folder, constants.X_OK);
+      return undefined;
+    } catch {
+      return statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? folder : undefined;
+    }
   }
 
   /** Throws whatever can be known to stop a write. */

@@ -17,10 +17,10 @@ function bytesOf(path: string): Buffer | undefined {
   guard(path);
   try {
     if (existsSync(path)) return readFileSync(path);
+    if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
   } catch (error) {
     throw fileError('read', path, error);
   }
-  if (!lstatSync(path, { throwIfNoEntry: false })) return undefined;
   throw new InputError(`${path} is a symbolic link to a file that does not exist. Fix or remove the link.`);
 }
 
