@@ -1,12 +1,16 @@
+import { homedir } from 'node:os';
+import { posix, resolve } from 'node:path';
 import { extent } from 'd3-array';
 import { dateOf } from '../core/trace/clock.js';
-import { select } from '../core/trace/select.js';
+import { type Moment, select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
 import type { MachineSettings } from '../history/machine-settings.js';
 import { type History, readHistory, usualLogPaths } from '../history/reading/read-history.js';
+import { withHome } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
+import { DAY_SECONDS } from '../support/time.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
 import { withProgress } from './progress.js';
@@ -47,14 +51,34 @@ async function read(
   );
 }
 
+/** `--project` takes any part of a path. One that is typed as a folder, like `.` or `app/`, is spelt as logs spell it. */
+function projectText(typed: string): string {
+  const path = withHome(typed, homedir());
+  if (/^\.\.?([\\/]|$)/.test(path)) return resolve(path);
+  return /^.+[\\/]/.test(path) ? posix.normalize(path).replace(/(?<=[^:\\/])[\\/]+$/, '') : path;
+}
+
+/** Whether a moment needs the hours of calls. A date doesn't, nor an age in whole days, which counts from this run's start. */
+function needsHours(moment: Moment | undefined): boolean {
+  if (typeof moment !== 'number') return Boolean(moment?.clockSeconds);
+  const ageSeconds = Date.now() / 1000 - moment;
+  return ageSeconds < 0 || ageSeconds % DAY_SECONDS > process.uptime();
+}
+
 /** The history that the paths and filters name. It is never empty. */
 export async function loadHistory(args: SourceArguments, reading: HistoryReading = {}): Promise<History> {
-  const { since, until, project, person } = args;
+  const { since, until, person } = args;
+  const project = args.project && projectText(args.project);
   const { trace: whole } = await read(args, reading);
   const people = [...new Set(whole.threads.flatMap((thread) => thread.person ?? []))];
   if (person !== undefined && !people.some((name) => name.toLowerCase() === person.toLowerCase()))
     throw new InputError(
       `Nobody in these logs is called "${person}". ${people.length > 0 ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
+    );
+  const timed = (['since', 'until'] as const).find((flag) => needsHours(args[flag]));
+  if (timed && select(whole, { project, person }).threads.some(({ exported }) => exported))
+    throw new InputError(
+      `--${timed} names a time of day, and an exported trace has only dates. Give a date such as 2027-01-31, or an age in days such as 7d.`,
     );
   const trace = select(whole, { sinceSeconds: since, untilSeconds: until, project, person });
   if (trace.threads.length > 0) return { trace };
