@@ -3,40 +3,78 @@ import type { Status } from '../core/outlook/outlook.js';
 import { LONG_CONTEXT_TOKENS } from '../core/replay/engine/biller.js';
 import { formatSeconds, formatTokens, formatUsd, plural } from '../support/format.js';
 
+const MAX_COLUMNS = 80;
 /** From here on the time left is shown in red. */
 const SOON_SECONDS = 120;
+
+/** Most useful first. A line that is too long loses parts from the end of this list. */
+const PRIORITY = ['context', 'cache', 'backCold', 'ifCompacted', 'next', 'countdown', 'payback', 'long'] as const;
+
+type LiveStatus = Status & { freezes?: boolean };
+
+interface Part {
+  name: (typeof PRIORITY)[number];
+  /** Nothing for a figure that is not known. */
+  text: string | false | undefined;
+  colour?: 'green' | 'yellow' | 'red';
+  /** What stands before a part that continues the one on its left. */
+  joiner?: string;
+}
 
 function localClock(epochSeconds: number): string {
   const time = new Date(epochSeconds * 1000);
   return [time.getHours(), time.getMinutes()].map((part) => String(part).padStart(2, '0')).join(':');
 }
 
-/** Each figure that is not known is left out. */
-export function statusLine(status: Status & { freezes?: boolean }, nowSeconds: number, colour: boolean): string {
-  const { contextTokens, triggerTokens, warm, secondsLeft, freezes } = status;
-  const { nextCallUsd, coldUsd, coldAfterCompactingUsd, paybackCalls } = status;
-  const { green, yellow, red } = picocolors.createColors(colour);
-  const parts: string[] = [];
-  if (contextTokens !== undefined && triggerTokens !== undefined) {
-    const percent = Math.floor((100 * contextTokens) / triggerTokens);
-    const paint = percent < 60 ? green : percent < 80 ? yellow : red;
-    parts.push(paint(`${formatTokens(contextTokens)}/${formatTokens(triggerTokens)} ${percent}%`));
-  } else if (contextTokens !== undefined) parts.push(formatTokens(contextTokens));
-  else if (triggerTokens !== undefined) parts.push(`compacts at ${formatTokens(triggerTokens)}`);
-  if ((contextTokens ?? 0) > LONG_CONTEXT_TOKENS) parts.push('>200k');
-  if (nextCallUsd !== undefined) parts.push(`next ${formatUsd(nextCallUsd)}`);
-  if (warm && secondsLeft !== undefined) {
-    const paint = secondsLeft < SOON_SECONDS ? red : String;
+function contextPart({ contextTokens, triggerTokens }: Status): Part {
+  const name = 'context';
+  if (triggerTokens === undefined) return { name, text: contextTokens !== undefined && formatTokens(contextTokens) };
+  if (contextTokens === undefined) return { name, text: `compacts at ${formatTokens(triggerTokens)}` };
+  const percent = Math.floor((100 * contextTokens) / triggerTokens);
+  const colour = percent < 60 ? 'green' : percent < 80 ? 'yellow' : 'red';
+  return { name, text: `${formatTokens(contextTokens)}/${formatTokens(triggerTokens)} ${percent}%`, colour };
+}
+
+function cacheParts({ warm, secondsLeft, freezes }: LiveStatus, nowSeconds: number): Part[] {
+  if (!warm || secondsLeft === undefined)
+    return [{ name: 'cache', text: warm !== undefined && (warm ? 'warm' : 'cold') }];
+  const colour = secondsLeft < SOON_SECONDS ? 'red' : undefined;
+  return [
+    { name: 'cache', text: `warm until ${localClock(nowSeconds + secondsLeft)}`, colour },
     // On a line that is not redrawn, a countdown would stand still over lunch.
-    const countdown = freezes ? '' : ` (${formatSeconds(secondsLeft)})`;
-    parts.push(paint(`warm until ${localClock(nowSeconds + secondsLeft)}${countdown}`));
-  } else if (warm !== undefined) parts.push(warm ? 'warm' : 'cold');
-  const ifCompacted =
-    (coldAfterCompactingUsd ?? Infinity) < (coldUsd ?? 0)
-      ? `, ${formatUsd(coldAfterCompactingUsd ?? 0)} if you compact first`
-      : '';
-  if (coldUsd !== undefined) parts.push(`back cold ${formatUsd(coldUsd)}${ifCompacted}`);
-  if (paybackCalls !== undefined)
-    parts.push(`compacting pays back ${paybackCalls > 0 ? `in ~${plural(paybackCalls, 'call')}` : 'at once'}`);
-  return parts.join(' · ');
+    { name: 'countdown', text: !freezes && `(${formatSeconds(secondsLeft)})`, colour, joiner: ' ' },
+  ];
+}
+
+/** From left to right. */
+function partsOf(status: LiveStatus, nowSeconds: number): Part[] {
+  const { contextTokens = 0, nextCallUsd, coldUsd, coldAfterCompactingUsd = Infinity, paybackCalls } = status;
+  const payback = paybackCalls ? `in ~${plural(paybackCalls, 'call')}` : 'at once';
+  return [
+    contextPart(status),
+    { name: 'long', text: contextTokens > LONG_CONTEXT_TOKENS && '>200k' },
+    { name: 'next', text: nextCallUsd !== undefined && `next ${formatUsd(nextCallUsd)}` },
+    ...cacheParts(status, nowSeconds),
+    { name: 'backCold', text: coldUsd !== undefined && `back cold ${formatUsd(coldUsd)}` },
+    {
+      name: 'ifCompacted',
+      text: coldAfterCompactingUsd < (coldUsd ?? 0) && `${formatUsd(coldAfterCompactingUsd)} if you compact first`,
+      joiner: ', ',
+    },
+    { name: 'payback', text: paybackCalls !== undefined && `compacting pays back ${payback}` },
+  ];
+}
+
+function joined(parts: readonly Part[], hasColour: boolean): string {
+  const colours = picocolors.createColors(hasColour);
+  return parts
+    .map(({ text, colour, joiner = ' · ' }, i) => `${i > 0 ? joiner : ''}${colour ? colours[colour](`${text}`) : text}`)
+    .join('');
+}
+
+export function statusLine(status: LiveStatus, nowSeconds: number, hasColour: boolean): string {
+  let parts = partsOf(status, nowSeconds).filter(({ text }) => text);
+  for (const leastUseful of PRIORITY.toReversed())
+    if (joined(parts, false).length > MAX_COLUMNS) parts = parts.filter(({ name }) => name !== leastUseful);
+  return joined(parts, hasColour);
 }

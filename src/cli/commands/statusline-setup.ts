@@ -16,11 +16,21 @@ export async function run({ install, uninstall, scope = 'user' }: Arguments<type
     return runSteps([applyStep(file, file.plan(keys), scope), () => notes]);
   }
   const ours = file.journal.read()?.changes.find(({ key }) => key.join() === setup.commandKey.join());
-  if (ours && ours.after === file.get(setup.commandKey)) return runSteps([undoStep(file)]);
+  const command = file.get(setup.commandKey);
+  if (ours && ours.after === command && !setup.isOurs(ours.before)) return runSteps([undoStep(file)]);
+  // Settings that came from another machine have our line, and no record here of what it replaced.
+  if (setup.isOurs(command))
+    return runSteps([
+      applyStep(file, file.plan(setup.removal(file)), scope),
+      (transaction) => {
+        file.journal.clear(transaction);
+        return [];
+      },
+    ]);
   // Someone else's command needs the keys around it, so none of them is taken back.
   allOrNothing((transaction) => file.journal.clear(transaction));
   note(
-    file.get(setup.commandKey) === undefined
+    command === undefined
       ? `There is no status line in ${file.path}. If --install had another --scope, give the same one.`
       : `The status line in ${file.path} is not one that compactsim installed, so it was left as it is.`,
   );

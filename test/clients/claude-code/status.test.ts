@@ -1,4 +1,5 @@
 import { execSync } from 'node:child_process';
+import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, it } from 'vitest';
 import { theirsIn } from '../../../src/clients/claude-code/status/command.js';
 import { statusOf } from '../../../src/clients/status-line.js';
@@ -30,13 +31,26 @@ describe('statusline', () => {
     // Compacting first: a warm summary for $0.286, a 39.5k landing × $8, and $0.179 of re-discovery.
     // Staying warm, that is $0.58 more than the next call, and saves 247.5k × $0.20 on each later one.
     expect(atNoon(input(300_000, { expires: NOON + 3000 }))).toBe(
-      '300k/367k 81% · >200k · next $0.068 · warm until 12:50 (50 min) · back cold $2.41, $0.78 if you compact first · compacting pays back in ~12 calls',
+      '300k/367k 81% · warm until 12:50 · back cold $2.41, $0.78 if you compact first',
+    );
+    expect(statusOf(input(300_000), NOON)).toMatchObject({ nextCallUsd: expect.closeTo(0.068), paybackCalls: 12 });
+  });
+
+  it('fits in 80 columns, with or without colour', () => {
+    for (let tokens = 10_000; tokens < 1e6; tokens += 70_000)
+      for (const cache of [{}, { warm: false }, { expires: NOON + 45 }, { expires: NOON + 3000 }]) {
+        const plain = atNoon(input(tokens, cache));
+        expect(plain.length).toBeLessThanOrEqual(80);
+        expect(stripVTControlCharacters(atNoon(input(tokens, cache), true))).toBe(plain);
+      }
+    expect(atNoon(input(40_000, { expires: NOON + 3000 }))).toBe(
+      '40k/367k 10% · next $0.016 · warm until 12:50 (50 min) · back cold $0.33',
     );
   });
 
   it('turns red in the last two minutes', () => {
-    expect(atNoon(input(300_000, { expires: NOON + 45 }), true)).toContain('\u001b[31mwarm until 12:00 (45 s)');
-    expect(atNoon(input(300_000, { expires: NOON + 130 }), true)).toContain('· warm until 12:02 (2 min)');
+    expect(atNoon(input(300_000, { expires: NOON + 45 }), true)).toContain('\u001b[31mwarm until 12:00');
+    expect(atNoon(input(300_000, { expires: NOON + 130 }), true)).toContain('· warm until 12:02');
   });
 
   it.each([{ warm: false }, { warm: true, expires: NOON - 1 }])('is cold for %j', (cache) => {
@@ -51,7 +65,7 @@ describe('statusline', () => {
   });
 
   it('counts down from the clock', () => {
-    expect(line(input(300_000, { expires: Date.now() / 1000 + 5 * 3600 }))).toMatch(/warm until \d\d:\d\d \(5 h\)/);
+    expect(line(input(40_000, { expires: Date.now() / 1000 + 5 * 3600 }))).toMatch(/warm until \d\d:\d\d \(5 h\)/);
   });
 
   it.each([
@@ -132,6 +146,24 @@ describe('statusline', () => {
     expect(box.read(USER)).toBe(installed);
     box.run('statusline --uninstall');
     expect(box.read(USER)).toBe(original);
+  });
+
+  it.each([
+    [{ model: 'opus' }, false],
+    [{ statusLine: { type: 'command', command: 'echo "mine"', padding: 2 } }, false],
+    [{ statusLine: { type: 'command', command: 'echo "mine"', refreshInterval: 5 } }, true],
+  ])('uninstalls to %j on a machine that got the line from another', (original, installsAgain) => {
+    const first = sandbox({ [USER]: JSON.stringify(original) });
+    first.run('statusline --install');
+    const second = sandbox({ [USER]: first.read(USER).replace(/node '.*'/, "node '/opt/compactsim/dist/cli.js'") });
+    if (installsAgain) second.run('statusline --install');
+    expect(second.run('statusline --uninstall').status).toBe(0);
+    expect(JSON.parse(second.read(USER))).toEqual(original);
+  });
+
+  it.skipIf(process.platform === 'win32')('runs a kept line in /bin/sh, as Claude Code does', () => {
+    const args = `statusline --beside ${Buffer.from('echo $0').toString('base64url')}`;
+    expect(sandbox().run(args, { input: '', env: { SHELL: '/bin/bash' } }).stdout).toBe('/bin/sh\n');
   });
 
   it("uninstalls without touching the advice or someone's later line", () => {

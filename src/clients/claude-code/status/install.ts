@@ -51,4 +51,16 @@ function install(file: SettingsFile, scope: Scope): { keys: KeyValue[]; notes: s
   };
 }
 
-export const STATUS_LINE_SETUP = { settings: claudeSettings, commandKey: COMMAND_KEY, install };
+function isOurs(command: unknown): boolean {
+  return typeof command === 'string' && theirsIn(command) !== command;
+}
+
+/** The keys that take our line out of a file, going by the line alone. */
+function removal(file: SettingsFile): KeyValue[] {
+  const theirs = theirsIn(stringOf(file.get(COMMAND_KEY)));
+  if (!theirs) return [{ key: ['statusLine'], value: undefined }];
+  const interval = file.get(REFRESH_KEY) === REFRESH_SECONDS ? [{ key: REFRESH_KEY, value: undefined }] : [];
+  return [{ key: COMMAND_KEY, value: theirs }, ...interval];
+}
+
+export const STATUS_LINE_SETUP = { settings: claudeSettings, commandKey: COMMAND_KEY, install, isOurs, removal };

@@ -63,7 +63,7 @@ export function otherCommand(text: string, { beside, inherits }: { beside?: stri
     : Buffer.from(beside ?? '', 'base64url').toString();
 }
 
-/** The shell that the client would have run it in. */
+/** The shell that the client would have run it in: Git Bash on Windows, and elsewhere `/bin/sh`, whatever `SHELL` is. */
 export function otherShell(): string | true {
   return (process.platform === 'win32' && (process.env.CLAUDE_CODE_GIT_BASH_PATH || process.env.SHELL)) || true;
 }
