@@ -11,7 +11,7 @@ it.each([
   ['increase: 150%', 10],
   ['{ increase: 20%, discount: 50% }', 2.4],
   ['{ increase: 20%, input: 10 }', 12],
-])('a price file with %s makes $4 cost $%d', (prices, usd) => {
+])('a price file with %s makes four dollars %d', (prices, usd) => {
   expect(sandbox({ 'a.jsonl': log, 'p.yaml': prices }).json('audit a.jsonl --prices p.yaml').recorded.usd).toBeCloseTo(
     usd,
   );
