@@ -1,5 +1,8 @@
+import { sum } from 'd3-array';
+import { recordOf } from '../support/collections.js';
 import type { Prices } from './billing.js';
-import type { ModelPrice } from './model-price.js';
+import type { TokenClass } from './tokens.js';
+import { TOKEN_CLASSES } from './tokens.js';
 
 /** The prices of one day, for callers that ask for today's. */
 export function pricesAt(prices: Prices, epochSeconds: number | undefined): Prices {
@@ -16,31 +19,19 @@ export function withStandIns(prices: Prices): Prices {
   };
 }
 
-/**
- * What a read counts against a subscription's limits, by one fit that its authors call unsettled
- * (jonathanavis96/claude-usage-tracker, November 2026).
- */
-const PLAN_READ_TIMES_INPUT = 0.011;
-
-export function planWeighted(prices: Prices): Prices {
-  const weighted = (price: ModelPrice): ModelPrice => ({
-    ...price,
-    tiers: price.tiers.map(({ aboveTokens, rates: { input, output } }) => ({
-      aboveTokens,
-      rates: {
-        input,
-        cacheRead: input * PLAN_READ_TIMES_INPUT,
-        cacheWrite5m: input,
-        cacheWrite1h: input,
-        output,
-      },
-    })),
-  });
+/** The sum of some price lists, each times a factor. They must have the same tiers. */
+export function blendedPrices(parts: readonly { prices: Prices; factor: number }[]): Prices {
   return {
     webSearchUsd: 0,
     priceOf(billing, epochSeconds) {
-      const price = prices.priceOf(billing, epochSeconds);
-      return price && weighted(price);
+      const each = parts.map(({ prices }) => prices.priceOf(billing, epochSeconds));
+      const rateOf = (tier: number, name: TokenClass): number =>
+        sum(parts, ({ factor }, i) => factor * (each[i]?.tiers[tier].rates[name] ?? 0));
+      const tiers = each[0]?.tiers.map(({ aboveTokens }, tier) => ({
+        aboveTokens,
+        rates: recordOf(TOKEN_CLASSES, (name) => rateOf(tier, name)),
+      }));
+      return tiers && { ...each[0], tiers };
     },
   };
 }

@@ -119,9 +119,13 @@ export const basisOf = (person) => basisFor(person, person.models[0]);
 /** The recommendation for a person or a team, with the search and the bills behind it. */
 export function adviceFor(people, options = {}) {
   const everyone = [people].flat();
-  const [advice] = recommend(everyone, { history: historyFacts(everyone[0].billed.trace, PRICES) }, options);
+  const [advice] = recommend(
+    everyone,
+    { history: historyFacts(everyone[0].billed.trace, PRICES) },
+    { billing: 'api', ...options },
+  );
   const levers = leverNamesFor(everyone[0].work.profile, options.levers);
-  const search = searchFor(everyone.map(basisOf), { levers, hasLimits: advice.billing === 'plan' });
+  const search = searchFor(everyone.map(basisOf), { levers });
   const { window: _, ...changed } = planOf(advice);
   return { ...advice, search, changed, costs: search.costsByPerson[0], bills: new PeriodBills(everyone) };
 }

@@ -7,6 +7,7 @@ import { fixedRange, LEVELS } from '../calibrate/rediscovery.js';
 import type { Config } from '../config/config.js';
 import { mergeConfigs } from '../config/config.js';
 import { billFor } from '../config/configure.js';
+import { percentSaved } from '../costs/curve.js';
 import { evaluate } from '../costs/evaluate.js';
 import type { Bill } from '../replay/tally.js';
 import type { Basis } from './choice/basis.js';
@@ -27,18 +28,28 @@ export function configUnder({ config }: Pick<Basis, 'config'>, plan: Config): Co
   return merged;
 }
 
-/** Replays of some people's work in the period. Every dollar that a plan reports comes from here, unsmoothed and unscaled. */
+/** Turns API prices into those of the unit that a plan is chosen in. */
+export type Unit = (prices: Prices) => Prices;
+export const DOLLARS: Unit = (prices) => prices;
+
+/** Replays of some people's work in the period. Every figure that a plan reports comes from here, unsmoothed and unscaled. */
 export class PeriodBills {
   readonly people: readonly Person[];
+  readonly unit: Unit;
   private readonly known = new Map<string, Totals[]>();
 
-  constructor(people: readonly Person[]) {
+  constructor(people: readonly Person[], unit = DOLLARS) {
     this.people = people;
+    this.unit = unit;
+  }
+
+  private configOf(person: Person, plan: Config): Config {
+    return { ...configUnder(person, plan), prices: this.unit(person.work.prices) };
   }
 
   byPerson(plan: Config): Totals[] {
     return entryOf(this.known, JSON.stringify(plan), () =>
-      this.people.map((person) => billFor(person.work, configUnder(person, plan))),
+      this.people.map((person) => billFor(person.work, this.configOf(person, plan))),
     );
   }
 
@@ -48,6 +59,11 @@ export class PeriodBills {
 
   usd(plan: Config): number {
     return this.under(plan).usd;
+  }
+
+  /** What some changes save on top of others, as a share of the bill with nothing changed. */
+  percentBetween(from: Config, to: Config): number {
+    return percentSaved(1, 1 - (this.usd(from) - this.usd(to)) / this.usd({}));
   }
 
   /** What one model's calls cost. */
@@ -66,13 +82,13 @@ export class PeriodBills {
   byWindow(plan: Config, windows: readonly number[], level: Level = 'likely'): Totals[] {
     const each = this.people.map((person) => {
       const levels = fixedRange(person.work.calibration.range[level]);
-      return evaluate(person.work, configUnder(person, plan), { windows, levels, asOne: true }).bills;
+      return evaluate(person.work, this.configOf(person, plan), { windows, levels, asOne: true }).bills;
     });
     return windows.map((_, i) => addUp(each.map((bills) => bills[i])));
   }
 
   bySession(plan: Config): SessionCosts {
-    const tables = this.people.map((person) => evaluate(person.work, configUnder(person, plan)));
+    const tables = this.people.map((person) => evaluate(person.work, this.configOf(person, plan)));
     return recordOf(LEVELS, (level) => tables.flatMap(({ usd }) => [...usd[level]]));
   }
 }

@@ -1,12 +1,13 @@
-import { least } from 'd3-array';
+import { least, sum } from 'd3-array';
+import type { Config } from '../config/config.js';
 import { mergeConfigs } from '../config/config.js';
-import { percentSaved } from '../costs/curve.js';
 import type { PeriodBills } from './bills.js';
 import type { Plan } from './choice/costs.js';
 import { PLAN_LEVERS, WINDOW_LEVER } from './levers/index.js';
 import type { PlanLever } from './levers/lever.js';
+import type { LimitBills } from './limits.js';
 import type { Person } from './person.js';
-import type { Change, CurveRow } from './recommendation.js';
+import type { Change, CurveRow, Saving } from './recommendation.js';
 
 /** A plan is advised only if it saves this much of the period's bill. */
 export const LEAST_PLAN_PERCENT = 1;
@@ -43,24 +44,62 @@ export function candidatesOf(people: readonly Person[], found: Plan, otherWindow
   ];
 }
 
+/** The bills of one period: in dollars, and for a subscriber in limits, which then decide. */
+export interface Bills {
+  dollars: PeriodBills;
+  limits?: LimitBills;
+}
+
+export const decidingBills = ({ dollars, limits }: Bills): PeriodBills => limits?.mean ?? dollars;
+
+/** What some changes save on top of others, for `share` of the difference. */
+export function savingBetween({ dollars, limits }: Bills, from: Config, to: Config, share = 1): Saving {
+  return {
+    savingUsd: share * (dollars.usd(from) - dollars.usd(to)),
+    savingPercent: share * dollars.percentBetween(from, to),
+    limitsPercent: limits && share * limits.mean.percentBetween(from, to),
+  };
+}
+
+/** In the unit of the headline. */
+export const decidingPercent = ({ limitsPercent, savingPercent }: Saving): number => limitsPercent ?? savingPercent;
+
+export const decidingChange = (row: CurveRow): number => row.limitsChangePercent ?? row.changePercent;
+
 /** Keeps the changes that save something over the period, each on top of those before, if together they save enough. */
-export function worthMaking(bills: PeriodBills, candidates: readonly Candidate[]): { plan: Plan; changes: Change[] } {
-  const beforeUsd = bills.usd({});
+export function worthMaking(bills: Bills, candidates: readonly Candidate[]): { plan: Plan; changes: Change[] } {
   let plan: Plan = {};
   const changes: Change[] = [];
   for (const { plan: more, ...change } of candidates) {
     const next = mergeConfigs(plan, more);
-    const savingUsd = bills.usd(plan) - bills.usd(next);
-    const savingPercent = (100 * savingUsd) / beforeUsd;
-    if (!(savingPercent >= LEAST_CHANGE_PERCENT)) continue;
+    const saving = savingBetween(bills, plan, next);
+    const isRisky = PLAN_LEVERS.some(({ name, dependsOnBilling }) => dependsOnBilling && name === change.lever);
+    if (!(decidingPercent(saving) >= LEAST_CHANGE_PERCENT) || (isRisky && bills.limits?.isSafe(plan, next) === false))
+      continue;
     plan = next;
-    changes.push({ ...change, savingUsd, savingPercent });
+    changes.push({ ...change, ...saving });
   }
-  return percentSaved(beforeUsd, bills.usd(plan)) >= LEAST_PLAN_PERCENT ? { plan, changes } : { plan: {}, changes: [] };
+  // A later change can do all that an earlier one did.
+  const made = candidates.filter((one) =>
+    changes.some(({ lever, model }) => lever === one.lever && model === one.model),
+  );
+  const needless = made.slice(0, -1).find((one) => {
+    const others = made
+      .filter((other) => other !== one)
+      .reduce<Plan>((rest, other) => mergeConfigs(rest, other.plan), {});
+    return decidingBills(bills).percentBetween(others, plan) <= 0;
+  });
+  if (needless)
+    return worthMaking(
+      bills,
+      made.filter((one) => one !== needless),
+    );
+  return sum(changes, decidingPercent) >= LEAST_PLAN_PERCENT ? { plan, changes } : { plan: {}, changes: [] };
 }
 
 /** A short history lacks the long sessions to come. So this is the window nearest the best one that is below the current one, and costs no more. */
-export function capOf(rows: readonly CurveRow[], best: number, current: number, usd: number): number | undefined {
-  const free = rows.filter((row) => row.window < current && !row.thrashes && percentSaved(usd, row.usd ?? 0) >= 0);
+export function capOf(rows: readonly CurveRow[], best: number, current: number): number | undefined {
+  const now = decidingChange(rows.find((row) => row.window === current) ?? rows[0]);
+  const free = rows.filter((row) => row.window < current && !row.thrashes && decidingChange(row) <= now + 1e-7);
   return best < current ? least(free, ({ window }) => Math.abs(Math.log(window / best)))?.window : undefined;
 }

@@ -1,14 +1,12 @@
 import { least, max, sort, sum } from 'd3-array';
-import { planWeighted } from '../../pricing/derived-prices.js';
 import { PUBLISHED_REDISCOVERY } from '../calibrate/rediscovery.js';
 import { profileUnder } from '../config/config.js';
-import { billFor } from '../config/configure.js';
 import { percentSaved } from '../costs/curve.js';
 import { isExtrapolated, largestContext } from '../costs/reach.js';
 import { threadsThatMayBeOpen } from '../workload/left-open.js';
 import type { PeriodBills, Totals } from './bills.js';
-import { configUnder } from './bills.js';
-import { windowPlan } from './changes.js';
+import type { Bills } from './changes.js';
+import { decidingBills, decidingChange, windowPlan } from './changes.js';
 import { backtestOf } from './choice/backtest.js';
 import type { Plan } from './choice/costs.js';
 import type { Search } from './choice/search.js';
@@ -25,7 +23,12 @@ function effectsOf({ compactions, waitSeconds, callsAbove200k, calls }: Totals):
 }
 
 /** The period's cost at each window, with a plan's other changes. */
-function curveUnder(bills: PeriodBills, plan: Plan, candidates: readonly number[], inDetail: boolean): CurveRow[] {
+function curveUnder(
+  { dollars: bills, limits }: Bills,
+  plan: Plan,
+  candidates: readonly number[],
+  inDetail: boolean,
+): CurveRow[] {
   const { people } = bills;
   const [{ work, config }] = people;
   const windows = sort(new Set([...candidates, config.window]));
@@ -33,11 +36,13 @@ function curveUnder(bills: PeriodBills, plan: Plan, candidates: readonly number[
   const [likely, low, high] = (inDetail ? (['likely', 'low', 'high'] as const) : (['likely'] as const)).map((level) =>
     bills.byWindow(swept, windows, level),
   );
+  const inLimits = limits?.mean.byWindow(swept, windows);
   const largestTokens = max(people, (person) => largestContext(person.billed.trace, person.work.model)) ?? 0;
   return windows.map((window, i) => ({
     window,
     usd: likely[i].usd,
     changePercent: -percentSaved(bills.usd({}), likely[i].usd) || 0,
+    limitsChangePercent: limits && inLimits && (-percentSaved(limits.mean.usd({}), inLimits[i].usd) || 0),
     lowUsd: low?.[i].usd,
     highUsd: high?.[i].usd,
     compactions: likely[i].compactions,
@@ -50,7 +55,9 @@ function curveUnder(bills: PeriodBills, plan: Plan, candidates: readonly number[
 export function rangeAround(curve: readonly CurveRow[], window: number): [number, number] {
   const at = curve.findIndex((row) => row.window === window);
   const isNear = (row: CurveRow | undefined): boolean =>
-    row !== undefined && !row.thrashes && Math.abs((row.usd ?? 0) / (curve[at].usd ?? 0) - 1) <= NEAR_SHARE;
+    row !== undefined &&
+    !row.thrashes &&
+    Math.abs((100 + decidingChange(row)) / (100 + decidingChange(curve[at])) - 1) <= NEAR_SHARE;
   let [first, last] = [at, at];
   while (isNear(curve[first - 1])) first--;
   while (isNear(curve[last + 1])) last++;
@@ -71,32 +78,27 @@ function testsOf(bills: PeriodBills, search: Search, plan: Plan): Partial<Eviden
 }
 
 /** The figures behind a plan. */
-export function evidenceFor(bills: PeriodBills, search: Search, plan: Plan, inDetail: boolean): Evidence {
+export function evidenceFor(all: Bills, search: Search, plan: Plan, inDetail: boolean): Evidence {
+  const bills = all.dollars;
   const { people } = bills;
-  const curve = curveUnder(bills, plan, search.candidates, inDetail);
+  const curve = curveUnder(all, plan, search.candidates, inDetail);
   const changesAnything = Object.keys(plan).length > 0;
   const [before, after] = changesAnything ? [bills.bySession({}), bills.bySession(plan)] : [];
   // A new TTL changes every session, which must not vouch for a window that few of them reach.
   const isMixed = plan.window !== undefined && PLAN_LEVERS.some(({ key }) => key in plan);
   const others = isMixed ? bills.bySession(without(without(plan, 'window'), 'windowModel')) : before;
-  const limits = (one: Plan): number =>
-    sum(
-      people,
-      (person) => billFor(person.work, { ...configUnder(person, one), prices: planWeighted(person.work.prices) }).usd,
-    );
   return {
     best: bestWindow(search, plan),
     searchedWindow: search.searchesWindow,
-    cheapest: (least(curve, ({ usd, thrashes }) => (thrashes ? Infinity : usd)) ?? curve[0]).window,
+    cheapest: (least(curve, (row) => (row.thrashes ? Infinity : decidingChange(row))) ?? curve[0]).window,
     interval: before && after && savingInterval(before, after),
     differingSessions: others && after ? differingSessions(others, after) : 0,
     before: effectsOf(bills.under({})),
     after: effectsOf(bills.under(plan)),
     curve,
-    limitsSavingPercent: search.hasLimits && changesAnything ? percentSaved(limits({}), limits(plan)) : undefined,
     chosenOnCalls: sum(people, ({ activity }) => activity.calls),
     sessionsThatMayBeOpen: sum(people, ({ work }) => threadsThatMayBeOpen(work.workload, work.profile).length),
     calibration: people[0].work.calibration,
-    ...(inDetail && testsOf(bills, search, plan)),
+    ...(inDetail && testsOf(decidingBills(all), search, plan)),
   };
 }

@@ -1,37 +1,35 @@
 import type { Config } from '../config/config.js';
 import { mergeConfigs } from '../config/config.js';
-import type { PeriodBills } from './bills.js';
-import { LEAST_CHANGE_PERCENT, LEAST_PLAN_PERCENT } from './changes.js';
+import type { Bills } from './changes.js';
+import { decidingPercent, LEAST_CHANGE_PERCENT, LEAST_PLAN_PERCENT, savingBetween } from './changes.js';
 import type { Plan } from './choice/costs.js';
 import { leverNamesFor, OPTION_LEVERS, PLAN_LEVERS } from './levers/index.js';
 import type { Proposal } from './levers/lever.js';
 import type { Person } from './person.js';
-import type { PricedOption } from './recommendation.js';
+import type { PricedOption, Saving } from './recommendation.js';
 
 /** What an option saves on top of a plan. */
-export function optionSaving(bills: PeriodBills, plan: Config, { config, share = 1 }: Proposal): number {
+export function optionSaving(bills: Bills, plan: Config, { config, share }: Proposal): Saving {
   // A small cut moves the bill less than timing luck does, so it is priced with the compactions held where they were.
   const base: Config = config.context ? { ...plan, window: 'recorded' } : plan;
-  return share * (bills.usd(base) - bills.usd(mergeConfigs(base, config)));
+  return savingBetween(bills, base, mergeConfigs(base, config), share);
 }
 
 /** The options that are worth a line, each priced alone on top of a plan, largest first. */
 export function priceOptions(
-  bills: PeriodBills,
+  bills: Bills,
   plan: Plan,
   levers: readonly string[],
 ): { option: PricedOption; proposal: Proposal }[] {
   return OPTION_LEVERS.filter(({ name }) => levers.includes(name))
     .flatMap((lever) =>
-      lever.propose(bills.people[0]).map((proposal) => {
+      lever.propose(bills.dollars.people[0]).map((proposal) => {
         const { config: _, share: __, ...details } = proposal;
-        const savingUsd = optionSaving(bills, plan, proposal);
-        const savingPercent = (100 * savingUsd) / bills.usd({});
-        return { proposal, option: { lever: lever.name, ...details, savingUsd, savingPercent } };
+        return { proposal, option: { lever: lever.name, ...details, ...optionSaving(bills, plan, proposal) } };
       }),
     )
-    .filter(({ option }) => option.savingPercent >= LEAST_CHANGE_PERCENT)
-    .sort((a, b) => b.option.savingUsd - a.option.savingUsd);
+    .filter(({ option }) => decidingPercent(option) >= LEAST_CHANGE_PERCENT)
+    .sort((a, b) => decidingPercent(b.option) - decidingPercent(a.option));
 }
 
 /** Why a lever that was asked for by name offers nothing. */

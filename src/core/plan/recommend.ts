@@ -7,15 +7,18 @@ import type { Period } from '../audit/period.js';
 import { monthlyShareOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
 import type { WorkThread } from '../workload/workload.js';
+import type { Unit } from './bills.js';
 import { PeriodBills } from './bills.js';
 import type { Candidate } from './changes.js';
-import { candidatesOf, capOf, worthMaking } from './changes.js';
+import { candidatesOf, capOf, decidingBills, worthMaking } from './changes.js';
 import { basisFor } from './choice/basis.js';
 import type { Plan } from './choice/costs.js';
 import { findPlan, searchFor } from './choice/search.js';
 import { differencesOf } from './differences.js';
 import { evidenceFor, rangeAround } from './evidence.js';
+import { savingInterval } from './interval.js';
 import { leverNamesFor, WINDOW_LEVER } from './levers/index.js';
+import { billingOf, LimitBills } from './limits.js';
 import { priceOptions, whyNothing } from './options.js';
 import type { ModelInUse, Person } from './person.js';
 import type { Obstacle, Recommendation } from './recommendation.js';
@@ -85,11 +88,11 @@ function savingOf(beforeUsd: number, afterUsd: number, period: Period | undefine
 }
 
 /** The other levers serve every model, so another model's search is for its window alone. */
-function otherWindowOf(person: Person, inUse: ModelInUse): Candidate[] {
+function otherWindowOf(person: Person, inUse: ModelInUse, unit: Unit): Candidate[] {
   const { model, window: from } = inUse;
-  const basis = basisFor(person, inUse);
+  const basis = basisFor(person, inUse, unit);
   if (basis.work.workload.threads.length === 0) return [];
-  const { window: to } = findPlan(searchFor([basis], { levers: [WINDOW_LEVER], hasLimits: false }));
+  const { window: to } = findPlan(searchFor([basis], { levers: [WINDOW_LEVER] }));
   return to === undefined ? [] : [{ lever: WINDOW_LEVER, model, from, to, plan: { otherWindows: { [model]: to } } }];
 }
 
@@ -114,14 +117,16 @@ export function recommend(
   const [first = dearestFirst[0]] = deciding;
   const { profile } = first.work;
   const { period } = first.inputs;
-  const billing =
-    given ?? (everyone.filter((one) => one.seemsSubscribed).length > everyone.length / 2 ? 'plan' : 'api');
+  const isTeam = about.peopleEndedEarly !== undefined || everyone.length > 1;
+  const paidUsd = sum(people, paidBy);
+  // A team's plan stays in dollars.
+  const { subscription, ...billing } = billingOf(first, isTeam ? 'api' : given, paidUsd);
   const unchanged: Recommendation = {
     profile: profile.name,
     ...factsOf(first, first.models[0]),
     pricedLike: people.find((person) => person.pricedLike)?.pricedLike,
     period,
-    billing,
+    ...billing,
     action: 'keep',
     confidence: 'none',
     obstacle: obstacleTo(first),
@@ -134,17 +139,19 @@ export function recommend(
   };
   if (unchanged.obstacle) return [unchanged];
 
-  const isTeam = about.peopleEndedEarly !== undefined || everyone.length > 1;
+  const dollars = new PeriodBills(people);
+  const limits = subscription && new LimitBills(dollars, subscription);
+  const bills = { dollars, limits };
+  const { unit } = decidingBills(bills);
   const levers = leverNamesFor(profile, wanted);
-  const searchOptions = { levers, hasLimits: billing === 'plan' };
+  const searchOptions = { levers, isSafe: limits?.isSafe.bind(limits) };
   const search = searchFor(
-    deciding.map((person) => basisFor(person, person.models[0])),
+    deciding.map((person) => basisFor(person, person.models[0], unit)),
     searchOptions,
   );
   const otherModels =
     isTeam || !profile.hasWindowPerModel ? [] : first.models.slice(1).filter(({ share }) => share >= MIN_MODEL_SHARE);
-  const otherWindows = search.searchesWindow ? otherModels.flatMap((one) => otherWindowOf(first, one)) : [];
-  const bills = new PeriodBills(people);
+  const otherWindows = search.searchesWindow ? otherModels.flatMap((one) => otherWindowOf(first, one, unit)) : [];
   const found = findPlan(search);
   const { plan, changes } = worthMaking(bills, candidatesOf(people, found, otherWindows));
   const priced = isTeam ? [] : priceOptions(bills, plan, levers);
@@ -154,23 +161,28 @@ export function recommend(
     const personalPlanOf = (alone: PeriodBills): Plan => {
       const known = search.costsByPerson[deciding.indexOf(alone.people[0])];
       if (!known) return {};
-      return worthMaking(alone, candidatesOf(alone.people, findPlan(searchFor([known.basis], searchOptions, [known]))))
-        .plan;
+      return worthMaking(
+        { dollars: alone },
+        candidatesOf(alone.people, findPlan(searchFor([known.basis], searchOptions, [known]))),
+      ).plan;
     };
-    evidence.people = teamOf(bills, plan, people.map(paidBy), personalPlanOf);
+    evidence.people = teamOf(dollars, plan, people.map(paidBy), personalPlanOf);
     evidence.peopleLeftOut = everyone.length - people.length;
   }
   const { window = unchanged.window } = plan;
-  const paidUsd = sum(people, paidBy);
   const sessions = changes.length > 0 ? evidence.differingSessions : about.history.sessions;
   const isKeptAgainstTheChoice = plan.window === undefined && found.window !== undefined;
   const main: Recommendation = {
     ...unchanged,
-    ...savingOf(bills.usd({}), bills.usd(plan), period),
+    ...savingOf(dollars.usd({}), dollars.usd(plan), period),
+    limits: limits?.savingOf(
+      plan,
+      changes.length > 0 ? savingInterval(limits.mean.bySession({}), limits.mean.bySession(plan)) : undefined,
+    ),
     action: changes.length > 0 ? 'set' : 'keep',
     confidence: sessions >= MIN_SESSIONS_TO_BE_FIRM ? 'firm' : 'provisional',
     window,
-    cap: isKeptAgainstTheChoice ? capOf(evidence.curve, evidence.best, window, bills.usd(plan)) : undefined,
+    cap: isKeptAgainstTheChoice ? capOf(evidence.curve, evidence.best, window) : undefined,
     ttl: plan.ttl ?? unchanged.ttl,
     paidUsd,
     changes,
@@ -179,12 +191,12 @@ export function recommend(
     emptyLevers: wanted
       ?.filter((name) => ![...changes, ...options].some(({ lever }) => lever === name))
       .map((lever) => ({ lever, reason: whyNothing(lever, people) })),
-    differences: differencesOf(bills, paidUsd),
+    differences: differencesOf(dollars, paidUsd),
     evidence,
   };
   const others = otherModels.map((inUse): Recommendation => {
     const change = changes.find(({ model }) => model === inUse.model);
-    const beforeUsd = bills.usdOn(inUse.model, {});
+    const beforeUsd = dollars.usdOn(inUse.model, {});
     const advised = Number(change?.to ?? inUse.window);
     return {
       ...unchanged,
@@ -201,7 +213,7 @@ export function recommend(
   const all = unchanged.pricedLike ? withoutDollars([main, ...others]) : [main, ...others];
   if (detail === 'page') {
     const [proposals, windows] = [priced.map(({ proposal }) => proposal), evidence.curve.map((row) => row.window)];
-    all[0].choices = choicesOf(bills, search, plan, { proposals, windows });
+    all[0].choices = choicesOf(decidingBills(bills), search, plan, { proposals, windows });
   }
   return all;
 }

@@ -8,6 +8,7 @@ import type { Plan } from './choice/costs.js';
 import type { Difference } from './differences.js';
 import { PLAN_LEVERS } from './levers/index.js';
 import type { Proposal } from './levers/lever.js';
+import type { LimitSaving } from './limits.js';
 import type { ReplayTest } from './replay-test.js';
 import type { Choices } from './switches.js';
 
@@ -19,6 +20,8 @@ export interface Saving {
   savingUsd?: number;
   /** Of the baseline. */
   savingPercent: number;
+  /** For a subscriber: of the limits that the work uses with nothing changed. */
+  limitsPercent?: number;
 }
 
 /** One row of a plan, priced on top of those before it. `from` is absent where people differ. */
@@ -41,6 +44,7 @@ export interface CurveRow {
   usd?: number;
   /** Against the baseline. */
   changePercent: number;
+  limitsChangePercent?: number;
   /** At the ends of the range of re-discovery. */
   lowUsd?: number;
   highUsd?: number;
@@ -86,7 +90,7 @@ export interface Evidence {
   best: number;
   /** False where the window was not among the levers. */
   searchedWindow: boolean;
-  /** The cheapest over the period. */
+  /** The cheapest over the period, in the unit of the headline. */
   cheapest: number;
   /** The 95% interval of the plan's saving. */
   interval?: [number, number];
@@ -100,8 +104,6 @@ export interface Evidence {
   curve: CurveRow[];
   /** What the plan saves if re-discovery is as heavy as the published figure. */
   stressSavingPercent?: number;
-  /** On a subscription: roughly what it saves of the limits. */
-  limitsSavingPercent?: number;
   backtest?: Backtest;
   ownWindow?: ReplayTest;
   people?: People;
@@ -110,7 +112,7 @@ export interface Evidence {
   calibration: Calibration;
 }
 
-export interface Recommendation extends Saving {
+export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
   profile: string;
   /** The logs name no client, so the profile was taken from the model. */
   profileAssumed: boolean;
@@ -122,6 +124,10 @@ export interface Recommendation extends Saving {
   /** Missing for logs with no times, which are priced whole. */
   period?: Period;
   billing: 'api' | 'plan';
+  /** Present where the plan was chosen in a subscription's limits. */
+  limits?: LimitSaving;
+  /** Present where a subscriber's plan was chosen in dollars, since this much of the spend was past a limit. */
+  overagePercent?: number;
   action: 'set' | 'keep';
   confidence: 'firm' | 'provisional' | 'none';
   obstacle?: Obstacle;

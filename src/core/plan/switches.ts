@@ -68,7 +68,7 @@ export function choicesOf(
     const withOption = (changes: Plan, usd: number[], proposal: Proposal): number[] => {
       if (!proposal.config.context)
         return some.byWindow(mergeConfigs<Config>(changes, proposal.config), windows).map((one) => one.usd);
-      const saving = optionSaving(some, changes, proposal);
+      const saving = optionSaving({ dollars: some }, changes, proposal).savingUsd ?? 0;
       return usd.map((one) => one - saving);
     };
     return {
@@ -82,7 +82,7 @@ export function choicesOf(
   };
   const others = OTHER_LEVELS.map((rediscovery) => {
     const people = bills.people.map(({ whole, inputs }) => personOf(whole.trace, { ...inputs, rediscovery }));
-    return { rediscovery, ...billsOf(new PeriodBills(people)) };
+    return { rediscovery, ...billsOf(new PeriodBills(people, bills.unit)) };
   });
   return { windows, switches, levels: [billsOf(bills), ...others] };
 }

@@ -10,7 +10,7 @@ import { moneyOf } from './money.js';
 const trimmed = (value: number): number => Number(value.toPrecision(7));
 
 export function controlsOf(advice: Recommendation, { windows, switches, levels }: Choices): Controls {
-  const money = moneyOf(advice);
+  const money = advice.limits ? undefined : moneyOf(advice);
   const { curve = [], calibration } = advice.evidence ?? {};
   // A model with no price gets no dollars, not even within the page's script.
   const scale = money ? 1 : 100 / levels[0].beforeUsd;

@@ -1,5 +1,6 @@
 import { profileNamed } from '../../clients/index.js';
 import { PUBLISHED_REDISCOVERY } from '../../core/calibrate/rediscovery.js';
+import { decidingChange } from '../../core/plan/changes.js';
 import type { Difference } from '../../core/plan/differences.js';
 import { OPTION_LEVERS, WINDOW_LEVER } from '../../core/plan/levers/index.js';
 import type { CurveRow, Evidence, People, PersonRow, Recommendation } from '../../core/plan/recommendation.js';
@@ -22,8 +23,8 @@ function shownRows({ window, current, cap }: Recommendation, { curve }: Evidence
 
 /** Why the advice is not simply the lowest row of the table. */
 function choiceLine({ window }: Recommendation, { curve, cheapest, searchedWindow }: Evidence): Line {
-  const [advised, lowest] = [window, cheapest].map(
-    (one) => curve.find((row) => row.window === one)?.changePercent ?? 0,
+  const [advised, lowest] = [window, cheapest].map((one) =>
+    decidingChange(curve.find((row) => row.window === one) ?? curve[0]),
   );
   if (advised - lowest < VISIBLE_GAP_PERCENT) return false;
   const reason = searchedWindow
@@ -65,12 +66,14 @@ export function windowBlocks(advice: Recommendation, evidence: Evidence): Block[
         { key: 'window', label: 'Window', format: 'tokens' },
         ...(money ? [{ key: 'usd', label: 'Cost', format: money.format }] : []),
         { key: 'changePercent', label: 'Change', format: 'change' },
+        ...(advice.limits ? [{ key: 'limitsChangePercent', label: 'Limits', format: 'change' } as const] : []),
         { key: 'note', label: '' },
       ],
       rows: shownRows(advice, evidence).map((row) => ({
         window: formatWindow(row.window),
         usd: money?.rounded(row.usd ?? 0),
-        size: row.thrashes ? 0 : 100 + row.changePercent,
+        size: row.thrashes ? 0 : 100 + decidingChange(row),
+        limitsChangePercent: row.limitsChangePercent,
         changePercent: row.changePercent,
         note: marksOf(row, advice),
       })),
@@ -135,6 +138,17 @@ function differencesLine({ paidUsd, beforeUsd, differences, currentTtl }: Recomm
   return `As logged, this work cost ${formatUsd(paidUsd)}. Replayed at today's settings it costs ${formatUsd(beforeUsd)}${reasons && `: ${reasons}`}.`;
 }
 
+function weightLine({ limits }: Recommendation): Line {
+  if (!limits) return false;
+  const [weight, low, high] = [limits.readWeight, ...(limits.readWeightInterval ?? [])].map((one) =>
+    formatPercent(100 * one),
+  );
+  const source = limits.measured
+    ? `Your meters show that a cached token counts ${weight} of a new one (${low} to ${high}).`
+    : `These logs have too few readings of a meter to show what a cached token counts, so about ${weight} of a new one is assumed.`;
+  return `${source} For a plan in API dollars, add --billing api.`;
+}
+
 /** What the figures rest on, and the tests that could have gone against them. */
 export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[] {
   const { backtest, ownWindow, stressSavingPercent, before, after, calibration, sessionsThatMayBeOpen } = evidence;
@@ -143,6 +157,7 @@ export function evidenceLines(advice: Recommendation, evidence: Evidence): Line[
   return [
     `The period holds ${plural(sessions, 'session')} and ${plural(calls, 'call')}. The plan was chosen on ${plural(evidence.chosenOnCalls, 'call')}.`,
     differencesLine(advice),
+    weightLine(advice),
     sessionsThatMayBeOpen > 1 &&
       `The logs of ${plural(sessionsThatMayBeOpen, 'session')} don't show whether they were closed, so half are priced as left open, where idle compaction can follow the last call.`,
     ownWindow &&

@@ -1,5 +1,6 @@
 import { cumsum, range } from 'd3-array';
 import { clientWith, profileNamed } from '../../clients/index.js';
+import { decidingPercent } from '../../core/plan/changes.js';
 import { PLAN_LEVERS } from '../../core/plan/levers/index.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
 import { planOf } from '../../core/plan/recommendation.js';
@@ -21,7 +22,6 @@ import {
   countPeople,
   currentText,
   lessOrMore,
-  limitsLine,
   obstacleLine,
   rangeLine,
   waitLine,
@@ -46,9 +46,20 @@ interface Room {
   /** Lines to paste, and notes on the logs. */
   extras: boolean;
   caveats: number;
+  /** Of the bill's lines, whose first two or three are the answer. */
+  billLines: number;
+  footer: boolean;
 }
 
-export const WHOLE: Room = { rows: Infinity, range: true, wait: true, extras: true, caveats: Infinity };
+export const WHOLE: Room = {
+  rows: Infinity,
+  range: true,
+  wait: true,
+  extras: true,
+  caveats: Infinity,
+  billLines: Infinity,
+  footer: true,
+};
 
 function headline(advice: Recommendation): Block {
   const { model, profile, action, evidence } = advice;
@@ -69,8 +80,8 @@ const savingColumn = (format: Money['format'] | undefined): Column => ({
 });
 
 function changeTable([main, ...others]: readonly Recommendation[]): Block[] {
-  const { changes, beforeUsd = 0, profile } = main;
-  const money = moneyOf(main);
+  const { changes, beforeUsd = 0, profile, limits } = main;
+  const money = limits ? undefined : moneyOf(main);
   const left = [0, ...cumsum(changes, ({ savingUsd }) => savingUsd)].map((usd) => money?.rounded(beforeUsd - usd) ?? 0);
   const rows = changes.map((change, i) => {
     const { lever, from, model } = change;
@@ -78,7 +89,7 @@ function changeTable([main, ...others]: readonly Recommendation[]): Block[] {
     return {
       change: changeText(change, profile) + (model && others.length > 0 ? ` on ${modelTitle(model)}` : ''),
       now: from === undefined ? 'various' : lineOf(from),
-      saves: money ? money.rounded(left[i] - left[i + 1]) : change.savingPercent,
+      saves: money ? money.rounded(left[i] - left[i + 1]) : decidingPercent(change),
     };
   });
   const kept = others
@@ -106,14 +117,14 @@ function applyBlocks(advice: Recommendation, { applying, words }: ScreenOptions)
 }
 
 export function optionTable(advice: Recommendation, most = Infinity): Block[] {
-  const money = moneyOf(advice);
+  const money = advice.limits ? undefined : moneyOf(advice);
   // An option that rounds to nothing is not worth a look.
-  const options = advice.options.filter(({ savingUsd = 1 }) => savingUsd >= 0.01).slice(0, most);
-  const format = options.some(({ savingUsd = 1 }) => savingUsd < 1) ? 'cents' : money?.format;
+  const options = advice.options.filter(({ savingUsd = 0 }) => !money || savingUsd >= 0.01).slice(0, most);
+  const format = money && options.some(({ savingUsd = 0 }) => savingUsd < 1) ? 'cents' : money?.format;
   return tableBlock({
     isIndented: true,
     columns: [{ key: 'option', label: 'Also worth a look' }, savingColumn(format)],
-    rows: options.map(({ text, savingUsd, savingPercent }) => ({ option: text, saves: savingUsd ?? savingPercent })),
+    rows: options.map((one) => ({ option: one.text, saves: money ? one.savingUsd : decidingPercent(one) })),
   });
 }
 
@@ -138,30 +149,24 @@ export function planBlocks(
   const snippet = room.extras ? snippetOf(advice) : undefined;
   return [
     headline(advice),
-    ...textBlock(billLines(advice), { isLead: true }),
+    ...textBlock(billLines(advice).filter(Boolean).slice(0, room.billLines), { isLead: true }),
     ...changeTable(ofClient),
     ...(snippet ? [{ kind: 'code', title: profileNamed(profile).wording.caveat, text: snippet } as const] : []),
-    ...textBlock([
-      capLine(advice),
-      room.range && rangeLine(ofClient),
-      room.wait && waitLine(advice),
-      limitsLine(advice),
-      ...caveats,
-    ]),
+    ...textBlock([capLine(advice), room.range && rangeLine(ofClient), room.wait && waitLine(advice), ...caveats]),
     ...(isAnySet ? applyBlocks(advice, options) : []),
   ];
 }
 
 /** A client other than the busiest, in two lines. */
 function otherClientLines(advice: Recommendation): Line[] {
-  const { profile, obstacle, action, beforeUsd = 0, afterUsd = 0, savingPercent } = advice;
+  const { profile, obstacle, action, beforeUsd = 0, afterUsd = 0, savingPercent, limits } = advice;
   const money = moneyOf(advice);
-  const saving = lessOrMore(savingPercent);
+  const saving = lessOrMore(limits?.savingPercent ?? savingPercent);
   const after = action === 'set' ? `, and ${money?.text(afterUsd)} with its plan (${saving})` : '';
   const cost = money ? `It costs ${money.text(beforeUsd)} in these days${after}.` : `With its plan it costs ${saving}.`;
   return [
     `${profileNamed(profile).title}: ${actionText(advice)}${planOf(advice).window ? `, now ${currentText(advice)}` : ''}`,
-    `  ${obstacle ? `The reason: ${obstacle}.` : cost}`,
+    `  ${obstacle ? `The reason: ${obstacle}.` : limits && action === 'set' ? `With its plan you use ${saving} of its limits.` : cost}`,
   ];
 }
 
@@ -176,7 +181,7 @@ function screenWithin(room: Room, byClient: readonly Recommendation[][], options
     ...textBlock(others.flatMap(([advice]) => otherClientLines(advice))),
     ...textBlock(
       byClient.some(([advice]) => advice.evidence)
-        ? [QUALITY_NOTE, `For ${more} and the evidence, add --explain.`]
+        ? [room.footer && QUALITY_NOTE, `For ${more} and the evidence, add --explain.`]
         : [],
       { quiet: true },
     ),
@@ -192,6 +197,9 @@ export function firstScreen(byClient: readonly Recommendation[][], options: Scre
     { wait: false },
     { extras: false },
     ...range(3, -1, -1).map((caveats) => ({ caveats })),
+    { footer: false },
+    { billLines: 3 },
+    { billLines: 2 },
   ];
   let [room, blocks]: [Room, Block[]] = [WHOLE, []];
   for (const cut of cuts) {

@@ -51,6 +51,7 @@ const SUMMARY_COLUMNS: Column[] = [
     'from',
     'to',
     'cap',
+    'limitsSavingPercent',
   ),
 ];
 
@@ -84,6 +85,7 @@ function summaryRow(advice: Recommendation): Table['rows'][number] {
     from: advice.period?.from,
     to: advice.period?.to,
     cap: advice.cap,
+    limitsSavingPercent: advice.limits?.savingPercent,
     sharePercent: share * 100,
     advice: `${actionText(advice)}${action === 'set' && confidence === 'provisional' ? ' (provisional)' : ''}`,
   };

@@ -3,6 +3,7 @@ import { profileNamed } from '../../clients/index.js';
 import { LEAST_PLAN_PERCENT } from '../../core/plan/changes.js';
 import type { Difference } from '../../core/plan/differences.js';
 import { PLAN_LEVERS, WINDOW_LEVER } from '../../core/plan/levers/index.js';
+import type { LimitSaving } from '../../core/plan/limits.js';
 import type { Change, Obstacle, Recommendation } from '../../core/plan/recommendation.js';
 import { planOf } from '../../core/plan/recommendation.js';
 import {
@@ -70,7 +71,7 @@ export function lessOrMore(savingPercent: number): string {
 export function savingText(percent: number, interval: readonly number[] | undefined): string {
   if (!interval) return lessOrMore(percent);
   const [low, high] = interval;
-  if (low >= 0.05) return `${lessOrMore(percent)} (${formatPercent(low)} to ${formatPercent(high)})`;
+  if (low > -0.05) return `${lessOrMore(percent)} (${formatPercent(Math.abs(low))} to ${formatPercent(high)})`;
   return `${lessOrMore(percent)}, and could be between ${lessOrMore(low)} and ${lessOrMore(high)}`;
 }
 
@@ -95,9 +96,44 @@ function monthLine({ period, monthlyShare, beforeUsd = 0, afterUsd = 0, action }
   return `That is ${period.days} days. At this pace a month costs ${money.text(beforeUsd * monthlyShare)}${after}.`;
 }
 
+/** As `2% to 13% less`, or `between 1% more and 7% less`. */
+export function rangeText([low, high]: readonly number[]): string {
+  if (lessOrMore(low) === lessOrMore(high)) return lessOrMore(low);
+  if (Math.abs(low) < 0.05) return `up to ${lessOrMore(high)}`;
+  return low > 0
+    ? `${formatPercent(low)} to ${lessOrMore(high)}`
+    : `between ${lessOrMore(low)} and ${lessOrMore(high)}`;
+}
+
+/** A subscriber pays a flat fee, so their limits come first and API dollars second. */
+function limitLines(
+  advice: Recommendation,
+  { savingPercent, range, interval, measured, weekPercent }: LimitSaving,
+): Line[] {
+  const { action, beforeUsd = 0, afterUsd = 0, period, evidence } = advice;
+  const money = moneyOf(advice);
+  const isSet = action === 'set';
+  const work = `work${period ? ` ${formatDates(period)}` : ''}`;
+  const isRange = !measured && range[0] !== range[1];
+  const saving = isRange ? rangeText(range) : savingText(savingPercent, interval);
+  const [before, after] = [weekPercent?.before ?? 0, weekPercent?.after ?? 0].map(formatPercent);
+  return [
+    weekPercent && `A typical week uses ${before} of your weekly limit.${isSet ? ` With this plan, ${after}.` : ''}`,
+    isSet && (weekPercent ? `That is ${saving}.` : `With this plan you use ${saving} of your subscription's limits.`),
+    isSet && isRange && 'It is a range because nobody has published how much a cached token counts.',
+    !isSet &&
+      evidence?.searchedWindow &&
+      `No change to the settings would safely save ${LEAST_PLAN_PERCENT}% of your subscription's limits.`,
+    money &&
+      `At API prices, your ${work} costs ${money.text(beforeUsd)}${isSet ? `, or ${money.text(afterUsd)} with the plan` : ''}.`,
+    money && paidLine(advice, money),
+  ];
+}
+
 /** What the period costs, with nothing changed and under the plan. */
 export function billLines(advice: Recommendation): Line[] {
-  const { action, beforeUsd = 0, afterUsd = 0, savingPercent, period, evidence, billing } = advice;
+  const { action, beforeUsd = 0, afterUsd = 0, savingPercent, period, evidence, limits, overagePercent } = advice;
+  if (limits) return limitLines(advice, limits);
   const money = moneyOf(advice);
   const work = `${evidence?.people ? 'their' : 'your'} work${period ? ` ${formatDates(period)}` : ''}`;
   const saving = savingText(savingPercent, evidence?.interval);
@@ -107,18 +143,22 @@ export function billLines(advice: Recommendation): Line[] {
     `No change to the settings would safely save ${LEAST_PLAN_PERCENT}%.`;
   if (!money) return [keep || (action === 'set' && `With this plan, ${work} costs ${saving}.`)];
   return [
-    `At today's settings, ${work} costs ${money.text(beforeUsd)}${billing === 'plan' ? ' at API prices' : ''}.`,
+    `At today's settings, ${work} costs ${money.text(beforeUsd)}.`,
     paidLine(advice, money),
     action === 'set' ? `With this plan it costs ${money.text(afterUsd)}, which is ${saving}.` : keep,
     monthLine(advice, money),
+    overagePercent !== undefined &&
+      `This is in API dollars, since ${formatPercent(overagePercent)} of your use was past a limit, and paid for.`,
   ];
 }
 
-export function rangeLine([{ range, evidence, model }, ...others]: readonly Recommendation[]): Line {
+export function rangeLine([{ range, evidence, model, limits }, ...others]: readonly Recommendation[]): Line {
   const [low, high] = range.map(formatWindow);
   const start = others.length > 0 ? `On ${modelTitle(model)}, any` : 'Any';
   return (
-    evidence?.searchedWindow && low !== high && `${start} window from ${low} to ${high} costs within 3% of this one.`
+    evidence?.searchedWindow &&
+    low !== high &&
+    `${start} window from ${low} to ${high} ${limits ? 'is' : 'costs'} within 3% of this one.`
   );
 }
 
@@ -143,12 +183,6 @@ export function waitLine({ history, evidence }: Recommendation): Line {
   return more > 0 && wait >= 30
     ? `${who} would have ${count}, and wait about ${plural(Math.round(wait / 60), 'minute')} for ${Math.round(more) > 1 ? 'them' : 'it'}.`
     : `${who} would have ${count}.`;
-}
-
-/** A subscriber is billed no dollars, and what saves them may not save limits. */
-export function limitsLine({ evidence }: Recommendation): Line {
-  const percent = evidence?.limitsSavingPercent;
-  return percent !== undefined && `On a subscription this uses about ${lessOrMore(percent)} of your limits.`;
 }
 
 /** What a reader has to know to take the figures rightly. */

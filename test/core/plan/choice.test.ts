@@ -118,7 +118,7 @@ describe('the choice', () => {
   it('gives the run of windows within 3% of one', () => {
     const near = ({ windows, usd, thrashes }) =>
       rangeAround(
-        windows.map((window, i) => ({ window, usd: usd[i], thrashes: thrashes[i] })),
+        windows.map((window, i) => ({ window, changePercent: 100 * usd[i] - 100, thrashes: thrashes[i] })),
         200_000,
       );
     expect(near(curve(bowl(200_000)))).toEqual([160_000, 250_000]);

@@ -270,11 +270,6 @@ describe("one person's costs", () => {
   const pausing = () => personFrom(sessions(2, { window: 400_000, gap: (step) => (step % 70 === 69 ? 7200 : 10) }));
   const fresh = (person = pausing()) => new Costs(basisOf(person), WINDOWS);
 
-  it("weighs a subscription's limits with cheap reads and plain writes", () => {
-    const costs = fresh(personFrom([thread({ calls: 2 })]));
-    expect(costs.limitsUsed({ window: 200_000 })).toBeCloseTo(0.22 + 0.0022 + 0.01, 9);
-  });
-
   it('shares a table between configs that differ in a lever that does nothing', () => {
     const costs = fresh();
     expect(costs.table({ ttl: '5m', idle: 100_000 })).toBe(costs.table({ ttl: '5m' }));

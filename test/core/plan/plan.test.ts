@@ -30,7 +30,12 @@ const HISTORIES = {
   'never pauses': () => sessions(3, { window: 400_000, growth: uneven }),
   'pauses for minutes on the 5m cache': () => sessions(3, { window: 400_000, ttl: 300, gap: pausing(900, 8) }),
   'leaves for hours, and has subagents that wait': () => [
-    ...sessions(3, { window: 400_000, growth: uneven, gap: (step) => pausing(7200, 23)(step) + pausing(600, 7)(step) }),
+    ...sessions(3, {
+      window: 400_000,
+      growth: uneven,
+      gap: (step) => pausing(7200, 23)(step) + pausing(600, 7)(step),
+    }),
+    ...sessions(3, (i) => ({ window: 400_000, growth: uneven, day: 3 + i, gap: pausing(600, 7) })),
     ...subagents(3),
   ],
 };
@@ -128,35 +133,7 @@ describe('the search', () => {
   });
 });
 
-describe('on a subscription', () => {
-  const threads = HISTORIES['never pauses'];
-
-  it('does not offer the 5m cache, which saves dollars and no limits', () => {
-    const advice = adviceFor(personFrom(threads()));
-    expect([advice.billing, advice.ttl, advice.changes.map(({ lever }) => lever)]).toEqual(['plan', '1h', ['window']]);
-    const limits = (window) => advice.costs.limitsUsed({ window });
-    expect(advice.evidence.limitsSavingPercent).toBeCloseTo(percentSaved(limits(400_000), limits(advice.window)), 9);
-  });
-
-  it('offers it at API prices', () => {
-    const { billing, ttl, evidence } = adviceFor(personFrom(threads()), API);
-    expect([billing, ttl, evidence.limitsSavingPercent]).toEqual(['api', '5m', undefined]);
-  });
-
-  it('offers a TTL that saves both, beside one that it refuses', () => {
-    expect(adviceFor(personFrom([...threads(), ...subagents(3)])).changed).toEqual({ subagentTtl: '1h' });
-  });
-
-  it('holds subagents to the same rule', () => {
-    const own = () => [...threads(), ...subagents(3, { ttl: 3600, gap: 10 })];
-    expect(adviceFor(personFrom(own()), API).changed.subagentTtl).toBe('5m');
-    expect(adviceFor(personFrom(own())).changed).toEqual({});
-  });
-
-  it('says nothing of limits where nothing changes', () => {
-    expect(adviceFor(personFrom(threads()), { levers: [] }).evidence.limitsSavingPercent).toBeUndefined();
-  });
-
+describe('a subscription', () => {
   it.each([
     ['1h writes that no setting asks for', true, {}, {}],
     ['1h writes that a setting asks for', false, {}, { config: { ttl: '1h' } }],
@@ -225,7 +202,7 @@ describe('the findings', () => {
   });
 
   it('keep a window that the history never reaches, with a cap that costs nothing', () => {
-    const advice = adviceFor(personFrom(sessions(3, { calls: 20 })));
+    const advice = adviceFor(personFrom(sessions(3, { calls: 20, ttl: 300 })));
     expect(advice).toMatchObject({ action: 'keep', window: 400_000, changes: [], range: [100_000, 1e6] });
     expect([advice.cap, advice.afterUsd]).toEqual([advice.evidence.best, advice.beforeUsd]);
   });
@@ -234,11 +211,20 @@ describe('the findings', () => {
     // Two old sessions make a small window look best. Each recent one ends just after that would have compacted it.
     const old = sessions(2, (i) => ({ calls: 2000, window: 400_000, day: i - 200, session: 50 + i }));
     const best = adviceFor(personFrom([...old, ...sessions(9, { calls: 20 })])).evidence.best;
-    const advice = adviceFor(personFrom([...old, ...sessions(9, { calls: (best - 53_000) / 2000 + 8 })]));
+    const advice = adviceFor(personFrom([...old, ...sessions(9, { calls: (best - 53_000) / 2000 + 8 })]), {
+      levers: ['window'],
+    });
     const usdAtWindow = (window) => advice.bills.usd({ window });
     expect([advice.action, usdAtWindow(advice.evidence.best) > advice.beforeUsd]).toEqual(['keep', true]);
     expect([advice.cap > advice.evidence.best, usdAtWindow(advice.cap) <= advice.beforeUsd]).toEqual([true, true]);
     expect(usdAtWindow(advice.cap - 10_000)).toBeGreaterThan(advice.beforeUsd);
+  });
+
+  it('leave out a window that saves nothing once idle sessions are compacted, and offer it as a cap', () => {
+    const { changes, cap } = adviceFor(personFrom(sessions(3, { window: 400_000, gap: pausing(7200, 23) })), {
+      levers: ['window', 'idle'],
+    });
+    expect([changes.map(({ lever }) => lever), cap < 400_000]).toEqual([['idle'], true]);
   });
 
   it('advise nothing that saves under 1% in all', () => {
@@ -284,7 +270,7 @@ describe('the findings', () => {
 
   it('have a backtest of the window', () => {
     const planFrom = (count) =>
-      adviceFor(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }));
+      adviceFor(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }), { levers: ['window'] });
     const { backtest } = planFrom(4).evidence;
     expect(backtest.window).toBe(planFrom(2).window);
     expect(backtest.savingPercent).toBeGreaterThan(5);
@@ -352,10 +338,10 @@ describe('a team', () => {
     }
   });
 
-  it('is billed as most of its people are, and offered windows up to the largest limit', () => {
+  it('is billed in dollars, and offered windows up to the largest limit', () => {
     const older = personFrom([thread({ calls: 60, model: 'claude-opus-4-6' })], { model: 'claude-opus-4-6' });
-    const { billing, search } = adviceFor([older, ...team()], { levers: [] });
-    expect([billing, search.candidates.at(-1)]).toEqual(['plan', 1e6]);
+    const { billing, search } = adviceFor([older, ...team()], { levers: [], billing: 'plan' });
+    expect([billing, search.candidates.at(-1)]).toEqual(['api', 1e6]);
   });
 });
 

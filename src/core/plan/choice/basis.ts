@@ -3,6 +3,7 @@ import type { Work } from '../../calibrate/work.js';
 import { calibrateWork } from '../../calibrate/work.js';
 import type { Config } from '../../config/config.js';
 import { withThreads } from '../../workload/workload.js';
+import { DOLLARS } from '../bills.js';
 import type { ModelInUse, Person } from '../person.js';
 
 /** What a window is chosen on. */
@@ -13,14 +14,18 @@ export interface Basis {
 }
 
 /** All of a person's history: on the model, where each model has a window, and otherwise as it is priced. */
-export function basisFor({ whole, config, choices }: Person, { name, model, limitTokens, window }: ModelInUse): Basis {
+export function basisFor(
+  { whole, config, choices }: Person,
+  { name, model, limitTokens, window }: ModelInUse,
+  unit = DOLLARS,
+): Basis {
   const move = choices.profile.hasWindowPerModel && { model: name, onlyFrom: undefined, limitTokens };
   const prices = withStandIns(choices.prices);
   const work = calibrateWork(whole.trace, { ...choices, ...move, prices }, whole.recorded);
   const overriding = new Set(config.projectWindows?.flatMap((one) => (one.model === model ? one.project : [])));
   const governed = withThreads(work.workload, ({ recorded }) => !overriding.has(recorded?.project ?? ''));
   return {
-    work: { ...work, mainModel: name, workload: overriding.size > 0 ? governed : work.workload },
+    work: { ...work, prices: unit(prices), mainModel: name, workload: overriding.size > 0 ? governed : work.workload },
     config: { ...config, window, windowModel: config.windowModel && model, projectWindows: undefined },
     limitTokens,
   };

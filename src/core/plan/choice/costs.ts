@@ -1,9 +1,7 @@
 import { sum } from 'd3-array';
-import { planWeighted } from '../../../pricing/derived-prices.js';
 import { entryOf } from '../../../support/collections.js';
 import { fixedRange, type RediscoveryRange } from '../../calibrate/rediscovery.js';
 import type { Config } from '../../config/config.js';
-import { billFor } from '../../config/configure.js';
 import { type Curve, curveOf, smoothed } from '../../costs/curve.js';
 import { type CostBySession, evaluate } from '../../costs/evaluate.js';
 import { largestWindow, typicalWindow } from '../../costs/windows.js';
@@ -66,13 +64,6 @@ export class Costs {
       pullUp: work.profile.pullUp,
       largest: this.largest,
     });
-  }
-
-  /** What a plan would use of a subscription's limits. */
-  limitsUsed(plan: Plan): number {
-    const { work } = this.basis;
-    const config = { ...this.under(plan), window: this.windowIn(plan), prices: planWeighted(work.prices) };
-    return billFor(work, config).usd;
   }
 
   get likelyOnly(): RediscoveryRange {

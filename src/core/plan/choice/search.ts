@@ -19,8 +19,8 @@ export interface Search {
   candidates: readonly number[];
   levers: readonly PlanLever[];
   searchesWindow: boolean;
-  /** A change that depends on billing has to save a subscription's limits too. */
-  hasLimits: boolean;
+  /** For a subscriber: whether a change that depends on billing is safe to make. */
+  isSafe?(from: Plan, to: Plan): boolean;
 }
 
 interface ScoredPlan {
@@ -31,7 +31,7 @@ interface ScoredPlan {
 /** `known` are costs that another search has worked out. They are used again where they are over the same windows. */
 export function searchFor(
   bases: readonly Basis[],
-  { levers, hasLimits }: { levers: readonly string[]; hasLimits: boolean },
+  { levers, isSafe }: { levers: readonly string[] } & Pick<Search, 'isSafe'>,
   known: readonly Costs[] = [],
 ): Search {
   const grid = windowGrid(bases[0].work.profile, max(bases, ({ limitTokens }) => limitTokens) ?? 0);
@@ -49,7 +49,7 @@ export function searchFor(
     ),
     levers: PLAN_LEVERS.filter(({ name }) => levers.includes(name)),
     searchesWindow: levers.includes(WINDOW_LEVER),
-    hasLimits,
+    isSafe,
   };
 }
 
@@ -81,16 +81,13 @@ function handicapped({ score, plan }: ScoredPlan): number {
   return score * (1 + KEEP_SHARE) ** Object.keys(without(plan, 'window')).length;
 }
 
-/** Whether each of a plan's changes saves a subscription's limits too. A lever is judged once, in the best plan that has it. */
-function limitsJudge({ costsByPerson, levers, hasLimits }: Search): (scored: ScoredPlan) => boolean {
+/** Whether each of a plan's changes is safe for a subscriber. A lever is judged once, in the best plan that has it. */
+function safetyJudge({ levers, isSafe }: Search): (scored: ScoredPlan) => boolean {
   const verdicts = new Map<string, boolean>();
-  const cost = (plan: Plan): number => sum(costsByPerson, (costs) => costs.limitsUsed(plan));
   return ({ plan }) =>
     levers
-      .filter(({ key, dependsOnBilling }) => hasLimits && dependsOnBilling && key in plan)
-      .every(({ key }) =>
-        entryOf(verdicts, `${key} ${plan[key]}`, () => isWorthChanging(cost(without(plan, key)), cost(plan))),
-      );
+      .filter(({ key, dependsOnBilling }) => dependsOnBilling && key in plan)
+      .every(({ key }) => entryOf(verdicts, `${key} ${plan[key]}`, () => isSafe?.(without(plan, key), plan) ?? true));
 }
 
 /** Searches the window and the levers together: every combination roughly, and then the most promising in full. */
@@ -107,6 +104,6 @@ export function findPlan(search: Search): Plan {
   const rough = firstLook(costsByPerson, levers, around).map(({ changes, scores }) =>
     withBestWindow(search, changes, scores),
   );
-  const leader = inFull(without(sort(rough, handicapped).find(limitsJudge(search))?.plan ?? {}, 'window'));
+  const leader = inFull(without(sort(rough, handicapped).find(safetyJudge(search))?.plan ?? {}, 'window'));
   return (handicapped(leader) < handicapped(unchanged) ? leader : unchanged).plan;
 }
