@@ -50,7 +50,10 @@ export type AuditOptions = Choices & Pick<analyse.AuditOptions, 'by' | 'session'
 /** Published prices, with overrides on top. */
 export class PriceList extends PublishedPrices {
   constructor(overrides?: PriceOverrides) {
-    fields({ discount: AMOUNT, models: RATES_BY_MODEL, everyModel: MODEL_RATES })(overrides, 'options');
+    fields({ discount: AMOUNT, increase: AMOUNT, models: RATES_BY_MODEL, everyModel: MODEL_RATES })(
+      overrides,
+      'options',
+    );
     super(overrides);
   }
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { PriceList } from '../../src/pricing/price-list.js';
+import { PriceList } from '../../src/index.js';
 import { assistant } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
 
@@ -23,4 +23,12 @@ it('raises the price of a web search too, and refuses what is not an increase', 
   expect(sandbox({ 'a.jsonl': log, 'p.yaml': 'increase: 20' }).refusal('audit a.jsonl --prices p.yaml')).toContain(
     '5%',
   );
+});
+
+it('is kept in a baseline, so that an unchanged scenario costs what it did', () => {
+  const gate = 'version: 1\nworkload: { traces: a.jsonl }\nprices: { increase: 20% }\nbudget: { increase: 1% }';
+  const box = sandbox({ 'a.jsonl': log, 'gate.yaml': gate });
+  expect(box.run('check gate.yaml --update').status).toBe(0);
+  const [{ usd, baseline }] = box.json('check gate.yaml').scenarios[0].variants;
+  expect(baseline.usd).toBeCloseTo(usd, 6);
 });

@@ -45,6 +45,7 @@ const snapshotSchema = z.object({
   prices: z
     .object({
       discount: amount.optional(),
+      increase: amount.optional(),
       models: z.record(z.string(), modelOverride).optional(),
       everyModel: modelOverride.optional(),
     })

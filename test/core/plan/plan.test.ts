@@ -270,7 +270,9 @@ describe('the findings', () => {
 
   it('have a backtest of the window', () => {
     const planFrom = (count) =>
-      adviceFor(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }), { levers: ['window'] });
+      adviceFor(personFrom(sessions(count, { window: 400_000 }), { rediscovery: NO_REDISCOVERY }), {
+        levers: ['window'],
+      });
     const { backtest } = planFrom(4).evidence;
     expect(backtest.window).toBe(planFrom(2).window);
     expect(backtest.savingPercent).toBeGreaterThan(5);
