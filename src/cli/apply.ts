@@ -4,7 +4,9 @@ import type { Config } from '../core/config/config.js';
 import { PLAN_LEVERS } from '../core/plan/levers/index.js';
 import { planOf } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
+import { recordApplied, recordUndone } from '../history/applied-record.js';
 import type { Advice } from '../history/recommend.js';
+import { inMainCheckout } from '../ingest/worktrees.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { ignoreInRepository } from '../settings/git-ignore.js';
 import { CannotSet, type ClientSettings, type KeyValue, type Scope } from '../settings/in-force.js';
@@ -147,7 +149,16 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
   const changes = file.plan(rows.flatMap(({ keys }) => keys));
   for (const { row } of rows) requireEffect(target, file, changes, row);
   if (changes.length > 0) file.requireReady();
-  return [applyStep(file, changes, scope), () => otherModelNotes(target, ofClient)];
+  const place = {
+    clientFolder: target.settings.folder(here()),
+    settingsPath: file.path,
+    folder: scope === 'user' ? undefined : inMainCheckout(process.cwd()),
+  };
+  const record: Step = (transaction) => {
+    if (changes.length > 0) recordApplied(place, ofClient[0].recommendation, transaction);
+    return otherModelNotes(target, ofClient);
+  };
+  return [applyStep(file, changes, scope), record];
 }
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */
@@ -185,17 +196,22 @@ function closedFolderNote(folder: string, { title }: Profile): string {
 
 export async function undoAdvice(scope: Scope): Promise<void> {
   const notSeen = new Set<string>();
-  const files = (await clientsWithSettings()).flatMap(({ profile, settings }) => {
+  const steps = (await clientsWithSettings()).flatMap(({ profile, settings }) => {
     const place = orFault(() => settings.file(scope, here()));
     if (place instanceof InputError) return [];
     return [place.path, ...(place.otherPaths ?? [])].flatMap((path) => {
       const journal = new Journal(settings.folder(here()), path, FEATURE);
       const closed = journal.closedFolder();
       if (closed) notSeen.add(closedFolderNote(closed, profile));
-      return journal.read() ? new SettingsFile(path, place.editor, journal) : [];
+      if (!journal.read()) return [];
+      const undo = undoStep(new SettingsFile(path, place.editor, journal));
+      return (transaction: Transaction) => {
+        recordUndone(settings.folder(here()), path, transaction);
+        return undo(transaction);
+      };
     });
   });
-  if (files.length === 0)
+  if (steps.length === 0)
     note(`Nothing to undo in the ${scope} settings. If --apply had another --scope, give the same one.`);
-  runSteps([...files.map(undoStep), () => [...notSeen]]);
+  runSteps([...steps, () => [...notSeen]]);
 }

@@ -154,6 +154,7 @@ export const RUN_OPTIONS = {
 } as const;
 
 export const AUDIT_OPTIONS = {
+  billing: PLAN_OPTIONS.billing,
   by: oneOf('by', BREAKDOWNS, 'Break the bill down by'),
   session: text('One session over time, by its id or the start of that'),
 };

@@ -1,10 +1,18 @@
-import { clientWith, modelNamed, PROFILE_NAMES } from '../clients/index.js';
+import { clientOf, clientWith, modelNamed, PROFILE_NAMES } from '../clients/index.js';
 import { type Audit, type AuditInputs, auditOf } from '../core/audit/audit.js';
+import { hasOnlyTotals } from '../core/audit/history.js';
+import { paidFor } from '../core/audit/paid.js';
+import { periodOf } from '../core/audit/period.js';
 import type { Config } from '../core/config/config.js';
 import { type SweepInputs, sweepOf, type WindowSweep } from '../core/costs/sweep.js';
+import { billingOf } from '../core/plan/limits.js';
+import { changeIn, personOf } from '../core/plan/person.js';
+import type { Recommendation } from '../core/plan/recommendation.js';
 import type { Profile, Rediscovery, WindowSetting } from '../core/replay/profile.js';
-import { select } from '../core/trace/select.js';
+import { byClient, byPerson, hasSeveralPeople, select } from '../core/trace/select.js';
 import type { Trace } from '../core/trace/trace.js';
+import { verdictOf } from '../core/verdict/verdict.js';
+import { recordedWorkload } from '../core/workload/from-trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { PriceList } from '../pricing/price-list.js';
 import { oneClient, profileOf, settingNameIn } from './choose-client.js';
@@ -30,6 +38,7 @@ export interface Sweep extends WindowSweep {
 
 export interface AuditOptions extends HistoryOptions, Pick<AuditInputs, 'by' | 'session' | 'names'> {
   settings?: MachineSettings;
+  billing?: Recommendation['billing'];
 }
 
 /** Fills in the published prices, and gives a model that was named by an alias its full id. */
@@ -57,6 +66,25 @@ export function sweep(whole: Trace, { ttl, ...options }: SweepOptions = {}): Swe
   return { ...sweepOf(trace, { ...inputs, config: { ttl } }), otherClients };
 }
 
+/** A setting belongs to one person on one client, so each gets the verdict that their plan would open with. */
+function verdictsIn(whole: Trace, options: AuditOptions & { prices: Prices }): Audit['beforeAndAfter'] {
+  return byClient(whole).flatMap((ofClient) => {
+    const profile = profileOf(ofClient, options.profile);
+    const traces = byPerson(ofClient).filter((trace) => !hasOnlyTotals(trace));
+    const isTeam = hasSeveralPeople(ofClient);
+    const settings = isTeam || clientOf(ofClient).assumedProfile ? undefined : options.settings?.of(profile.name);
+    const inputs = { profile, prices: options.prices, rediscovery: options.rediscovery, settings };
+    return traces.flatMap((trace) => {
+      if (!changeIn({ trace, recorded: recordedWorkload(trace) }, inputs)) return [];
+      const person = personOf(trace, { ...inputs, period: periodOf(trace) });
+      const { recordedUsd, estimated } = paidFor(person.billed.trace, person.billed.recorded, inputs);
+      const { subscription } = billingOf(person, isTeam ? 'api' : options.billing, recordedUsd + estimated.usd);
+      const verdict = verdictOf(person, subscription?.weightings);
+      return verdict ? { profile: profile.name, person: trace.threads[0].person, ...verdict } : [];
+    });
+  });
+}
+
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
 export function audit(trace: Trace, options: AuditOptions = {}): Audit {
   const { settings } = options;
@@ -67,9 +95,13 @@ export function audit(trace: Trace, options: AuditOptions = {}): Audit {
     const window = config && (config.window ?? 'auto');
     return window === 'none' || window === 'recorded' ? undefined : window;
   };
-  return auditOf(trace, {
-    ...withDefaults(options),
-    profileOf: (part) => profileOf(part, options.profile),
-    configured: settings && configured,
-  });
+  const inputs = withDefaults(options);
+  return {
+    ...auditOf(trace, {
+      ...inputs,
+      profileOf: (part) => profileOf(part, options.profile),
+      configured: settings && configured,
+    }),
+    beforeAndAfter: inputs.model || options.session !== undefined ? [] : verdictsIn(trace, inputs),
+  };
 }

@@ -12,6 +12,7 @@ import type { ClientSettings, InForce } from '../settings/in-force.js';
 import { JOURNAL_FOLDER } from '../settings/journal.js';
 import { type Surroundings, thisMachine } from '../settings/surroundings.js';
 import { entryOf } from '../support/collections.js';
+import { lastApplied } from './applied-record.js';
 import { settingNameIn } from './choose-client.js';
 
 /** One client's settings on this machine, as they bear on the person's history. */
@@ -49,6 +50,8 @@ function settingsInUse(
   return {
     namedModel: config.model,
     settingName: nameOf,
+    applied: lastApplied(settings.folder(where)),
+    originOf: (model, key) => inForceFor(model).origins[key]?.replace(/ in .*[\\/](?=[^\\/]+[\\/][^\\/]+$)/, ' in '),
     configFor: (model) => inForceFor(model).config,
     projectWindow(folder, model) {
       if (!isAbsolute(folder) || !where.files.exists(folder)) return undefined;

@@ -233,7 +233,7 @@ describe('the first screen', () => {
   const pausing = (step) => (step % 23 === 22 ? 7200 : step % 7 === 6 ? 600 : 10);
   const loaded = { 'skill:a': 9000, 'mcp:b': 9000, instructions: 9000 };
   const busy = () => [
-    ...usual((i) => ({ gap: i % 2 ? pausing : (step) => Math.min(600, pausing(step)), info: { loaded } })),
+    ...usual((i) => ({ gap: i % 2 ? pausing : (step) => Math.min(600, pausing(step)), info: { ...CLOSED, loaded } })),
     ...sessions(9, { kind: 'subagent', calls: 40, ttl: 300, gap: 600 }),
   ];
   const linesOf = (...args) =>

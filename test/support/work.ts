@@ -97,6 +97,7 @@ export const settingsOf = (config, more) => ({
   configFor: () => config,
   projectWindow: () => undefined,
   instructionTokens: () => undefined,
+  originOf: () => undefined,
   settingName: (model) => model,
   ...more,
 });

@@ -14,6 +14,7 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
     ...options,
     by: wanted,
     session,
+    billing: args.billing,
     names: args.names || process.stderr.isTTY,
     settings: await settingsFor(trace, args),
   });

@@ -49,7 +49,7 @@ export const CLAUDE_CODE: ClientProfile = {
   defaultWindow: (limit, model) => (predatesLongContext(model) ? limit : Math.min(DEFAULT_WINDOW, limit)),
   defaultSince: '2.1.358',
   fastReaches: 'interactive main threads',
-  idle: { afterSeconds: 3270, aboveTokens: 200_000, leastTokens: 100_000, logsExitsSince: '2.1.358' },
+  idle: { afterSeconds: 3270, aboveTokens: 200_000, leastTokens: 100_000, since: '2.1.314', logsExitsSince: '2.1.358' },
   mostSkillCharacters: 30_000,
   models: [ALIASES.fable, ALIASES.opus, ALIASES.sonnet, ALIASES.haiku],
   hasSubscriptions: true,

@@ -10,11 +10,11 @@ import type { Profile, WindowSetting } from '../replay/profile.js';
 import type { Cause } from '../replay/tally.js';
 import { byClient, byPerson } from '../trace/select.js';
 import type { ThreadKind, Trace } from '../trace/trace.js';
+import type { Verdict } from '../verdict/verdict.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { termsAfterMove } from '../workload/retarget.js';
 import type { Workload } from '../workload/workload.js';
 import { activityOf, recentUse } from './activity.js';
-import { type BeforeAndAfter, beforeAndAfter } from './before-and-after.js';
 import { type Breakdown, breakDown, dearestFirst, type SessionSpend, type Spend } from './breakdown.js';
 import { breakDownBySource, type SourceBreakdown } from './by-source.js';
 import type { CompactionRow } from './compactions.js';
@@ -28,7 +28,7 @@ import { rateFinder } from './spend.js';
 export const BREAKDOWNS = ['source', 'model', 'day', 'month', 'project', 'session', 'person'] as const;
 export type BreakdownName = (typeof BREAKDOWNS)[number];
 
-export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model' | 'rediscovery'> {
+export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model'> {
   /** The rules of the client that wrote a part of the history. */
   profileOf(trace: Trace): Profile;
   /** The window that a client's settings give a model, where they are known. */
@@ -78,7 +78,8 @@ export interface Audit extends Partial<SourceBreakdown> {
   drift: DriftRow[];
   /** Windows in the settings that recent contexts ran past. */
   ignoredWindows: { model: string; window: number }[];
-  beforeAndAfter: BeforeAndAfter[];
+  /** What the latest change of settings did, for each client and person. */
+  beforeAndAfter: (Verdict & { profile: string; person?: string })[];
   /** Of the session that was asked for, or with `by: 'source'` the dearest. */
   course?: SessionCourse;
   history: HistoryFacts;
@@ -139,8 +140,8 @@ function windowFindings(
   logged: Trace,
   { models }: Workload,
   options: AuditInputs,
-): Pick<Audit, 'drift' | 'ignoredWindows' | 'beforeAndAfter'> {
-  const { prices, model, rediscovery } = options;
+): Pick<Audit, 'drift' | 'ignoredWindows'> {
+  const { prices } = options;
   const each = byClient(logged).flatMap((client) => {
     const profile = options.profileOf(client);
     const people = byPerson(client);
@@ -157,12 +158,11 @@ function windowFindings(
         return window === undefined ? [] : [{ model: name, window }];
       });
     }),
-    beforeAndAfter: model ? [] : each.flatMap((inputs) => beforeAndAfter(inputs, rediscovery)),
   };
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
-export function auditOf(whole: Trace, options: AuditInputs): Audit {
+export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'beforeAndAfter'> {
   const { prices, model, by, session } = options;
   const logged = session === undefined ? whole : oneSession(whole, session, options.names === true);
   const trace = model ? repriced(logged, model, prices) : logged;

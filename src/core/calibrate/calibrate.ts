@@ -17,6 +17,7 @@ import {
   type Workload,
 } from '../workload/workload.js';
 import { earlyFiring, type Sample } from './early-firing.js';
+import type { Estimate } from './posterior.js';
 import { measureRediscovery, type RediscoveryRange } from './rediscovery.js';
 import { stretchesOf } from './stretches.js';
 
@@ -56,7 +57,7 @@ function estimateMultiple(density: number | undefined, { charactersPerToken }: P
 }
 
 /** Measures what a compaction costs from the workload's own, and falls back on the profile's figures. */
-export function calibrate(workload: Workload, profile: Profile, calls?: CallColumns): Calibration {
+export function calibrate(workload: Workload, profile: Profile, calls?: CallColumns, control?: Estimate): Calibration {
   const { typical } = profile;
   const { growth, flags } = workload.steps;
   const { samples, expiredReads } = samplesOf(workload);
@@ -100,9 +101,15 @@ export function calibrate(workload: Workload, profile: Profile, calls?: CallColu
       : [],
   );
   const stretches =
-    calls && samples.length > 0 ? stretchesOf(workload, calls) : { after: [], far: [], clear: [], meanCycleCalls: 0 };
+    calls && samples.length > 0
+      ? stretchesOf(workload, calls)
+      : { after: [], far: [], clear: [], next: [], meanCycleCalls: 0 };
   const seesFiles = workload.threads.some(({ recorded }) => recorded?.reads.length);
-  const { samples: measured, output, ...range } = measureRediscovery(stretches, seesFiles, stepMeans(workload).output);
+  const {
+    samples: measured,
+    output,
+    ...range
+  } = measureRediscovery(stretches, seesFiles, stepMeans(workload).output, control);
   return {
     assumptions: {
       summaryOutput: Math.round(mean(outputs) ?? typical.summaryOutput),

@@ -22,18 +22,20 @@ export function pooled(estimates: readonly Estimate[]): Estimate | undefined {
   return { mean: sum(estimates, (one) => one.mean * one.error ** -2) / precision, error: precision ** -0.5 };
 }
 
-/** The values below which these shares of the belief lie, once the evidence is taken in. */
+/** The values below which these shares of the belief lie, once the evidence is taken in. Several priors are mixed in equal parts. */
 export function posteriorAt(
   shares: readonly number[],
-  { median, shape }: Prior,
+  prior: Prior | Prior[],
   evidence: Estimate | undefined,
 ): number[] {
-  const priorAt = (share: number): number => median * (share / (1 - share)) ** (1 / shape);
-  if (!evidence) return shares.map(priorAt);
-  // The prior's own quantiles are the grid, so each point starts with the same weight.
-  const values = range(GRID_POINTS).map((i) => priorAt((i + 0.5) / GRID_POINTS));
-  const misfits = values.map((value) => ((value - evidence.mean) / evidence.error) ** 2 / 2);
+  const valueAt = ({ median, shape }: Prior, share: number): number => median * (share / (1 - share)) ** (1 / shape);
+  if (!evidence && !Array.isArray(prior)) return shares.map((share) => valueAt(prior, share));
+  // The priors' quantiles are the grid, so each point starts with the same weight.
+  const values = Float64Array.from(
+    [prior].flat().flatMap((one) => range(GRID_POINTS).map((i) => valueAt(one, (i + 0.5) / GRID_POINTS))),
+  ).sort();
+  const misfits = values.map((value) => (evidence ? ((value - evidence.mean) / evidence.error) ** 2 / 2 : 0));
   const best = min(misfits) ?? 0;
   const cumulative = cumsum(misfits, (misfit) => Math.exp(best - misfit));
-  return shares.map((share) => values[bisectLeft(cumulative, share * cumulative[GRID_POINTS - 1])]);
+  return shares.map((share) => values[bisectLeft(cumulative, share * cumulative[values.length - 1])]);
 }

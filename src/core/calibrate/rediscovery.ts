@@ -25,7 +25,7 @@ const OTHER_CALLS_PRIOR: Prior = { median: 2.5, shape: 1.5 };
 const USUAL_REREAD_CALLS = 0.5;
 /** A prior any lower could not be carried to a large figure by evidence. */
 const LEAST_CALLS_SHARE = 0.05;
-/** How much one compaction differs from the next, until a history shows its own spread. */
+/** How much one compaction differs from the next, until a history shows its spread. */
 const USUAL_SPREAD = { tokens: 12_000, calls: 17 };
 
 /** Chaves's figure (2026), which takes every call of raised re-reading as lost. Reports show it as a stress test. */
@@ -36,6 +36,8 @@ const MIN_CYCLE_CALLS_FOR_GROWTH = 75;
 const MIN_PLACEBO_CALLS = 10;
 /** Fewer edits or turns than this give no rate to fall short of. */
 const MIN_PLACEBO_EVENTS = 10;
+/** An estimate this many standard errors above zero is no accident. */
+const CLEAR_ERRORS = 2.5;
 
 export interface MeasuredRediscovery extends RediscoveryRange {
   /** How many compactions it rests on. With none, it is the prior. */
@@ -52,7 +54,7 @@ type Sign = Exclude<keyof Stretch, 'calls'>;
 
 /** How much more of something follows a compaction than the placebo's rate would give, in units of `unit`. */
 function excessOf(
-  { after }: Stretches,
+  after: Stretches['after'],
   placebo: readonly Stretch[],
   sign: Sign,
   unit: number,
@@ -62,27 +64,45 @@ function excessOf(
   const excesses = after.map((one) => (one[sign] - rate * one.calls) / unit);
   const count = sum(after, (one) => one.weight);
   const average = sum(excesses) / count;
-  const ownVariance =
+  const variance =
     (sum(after, ({ weight }, i) => (excesses[i] - average * weight) ** 2) + usualSpread ** 2) / (count + 1);
   const placeboVariance = mean(placebo, (one) => ((one[sign] - rate * one.calls) / unit) ** 2) ?? 0;
   // A few stretches can agree by chance, but are no steadier than any others. The placebo's rate is an estimate too.
   const placebos = sum(placebo, (one) => one.calls) / STRETCH_CALLS || 1;
   return {
     mean: average,
-    error: Math.sqrt(Math.max(ownVariance, placeboVariance) / count + placeboVariance / placebos),
+    error: Math.sqrt(Math.max(variance, placeboVariance) / count + placeboVariance / placebos),
   };
 }
 
-/** Lost calls, as the shortfall in edits or turns divided by their usual rate. */
-function shortfallOf(stretches: Stretches, sign: 'edits' | 'turns'): Estimate[] {
-  const { far } = stretches;
-  const events = sum(far, (one) => one[sign]);
-  if (events < MIN_PLACEBO_EVENTS) return [];
-  return [excessOf(stretches, far, sign, -events / sum(far, (one) => one.calls), USUAL_SPREAD.calls)];
+/** Lost calls, as the shortfall in edits and in turns, each divided by its usual rate. */
+function shortfallOf(after: Stretches['after'], placebo: readonly Stretch[]): Estimate | undefined {
+  const estimates = (['edits', 'turns'] as const).flatMap((sign) => {
+    const events = sum(placebo, (one) => one[sign]);
+    if (events < MIN_PLACEBO_EVENTS || after.length === 0) return [];
+    return excessOf(after, placebo, sign, -events / sum(placebo, (one) => one.calls), USUAL_SPREAD.calls);
+  });
+  return pooled(estimates);
 }
 
-/** The prior, updated by what followed a history's compactions. A sign counts only where it has a placebo. */
-export function measureRediscovery(stretches: Stretches, seesFiles: boolean, meanOutput: number): MeasuredRediscovery {
+/** Unlike growth, edits and turns don't set off a compaction, so any stretch that follows none is a fair placebo for them. */
+function lostCallsIn({ after, far, clear, next }: Stretches): Estimate | undefined {
+  const following = new Set<Stretch>(next);
+  const rest = [...far, ...clear.filter((one) => !following.has(one))];
+  const [early, late] = [shortfallOf(after, rest), shortfallOf(next, rest)];
+  // Where the shortfall clearly goes on past the first stretch, the second counts too, and is no placebo.
+  if (early && late && late.mean > CLEAR_ERRORS * late.error)
+    return { mean: early.mean + late.mean, error: Math.hypot(early.error, late.error) };
+  return shortfallOf(after, [...far, ...clear]);
+}
+
+/** The prior, updated by what followed a history's compactions. A sign counts only where it has a placebo. `control` is what a change of window says of lost calls. */
+export function measureRediscovery(
+  stretches: Stretches,
+  seesFiles: boolean,
+  meanOutput: number,
+  control?: Estimate,
+): MeasuredRediscovery {
   const { after, far, clear, meanCycleCalls } = stretches;
   const unmeasured = { ...PRIOR, samples: 0, output: meanOutput };
   if (after.length === 0) return unmeasured;
@@ -93,23 +113,31 @@ export function measureRediscovery(stretches: Stretches, seesFiles: boolean, mea
   const seesGrowth = far.length > 0 && meanCycleCalls >= MIN_CYCLE_CALLS_FOR_GROWTH;
   const tokenSigns = [...(seesRereads ? ['rereadTokens' as const] : []), ...(seesGrowth ? ['growth' as const] : [])];
   const tokenEvidence = greatest(
-    tokenSigns.map((sign) => excessOf(stretches, placebo, sign, 1, USUAL_SPREAD.tokens)),
+    tokenSigns.map((sign) => excessOf(after, placebo, sign, 1, USUAL_SPREAD.tokens)),
     (one) => one.mean,
   );
-  const lost = pooled([...shortfallOf(stretches, 'edits'), ...shortfallOf(stretches, 'turns')]);
+  const lost = pooled([lostCallsIn(stretches), control].filter((one) => one !== undefined));
   if (!tokenEvidence && !lost) return unmeasured;
 
   const count = seesRereads ? sum(after, (one) => one.weight) : 0;
-  const seen = seesRereads ? Math.max(0, excessOf(stretches, placebo, 'rereadCalls', 1, 0).mean) : 0;
+  const seen = seesRereads ? Math.max(0, excessOf(after, placebo, 'rereadCalls', 1, 0).mean) : 0;
   const rereadCalls = (seen * count + USUAL_REREAD_CALLS) / (count + 1);
-  const tokens = posteriorAt(LEVEL_SHARES, TOKENS_PRIOR, tokenEvidence);
-  // Lost calls bring tokens in, so few tokens are a sign of few calls.
-  const median = OTHER_CALLS_PRIOR.median * Math.min(1, Math.max(LEAST_CALLS_SHARE, tokens[1] / TOKENS_PRIOR.median));
+  const [, excessTokens] = posteriorAt(LEVEL_SHARES, TOKENS_PRIOR, tokenEvidence);
+  // Few extra tokens usually mean few lost calls. But those can look like any others, so a part of the prior stays.
+  const share = Math.min(1, Math.max(LEAST_CALLS_SHARE, excessTokens / TOKENS_PRIOR.median));
+  const fewer = { ...OTHER_CALLS_PRIOR, median: OTHER_CALLS_PRIOR.median * share };
   const otherCalls = posteriorAt(
     LEVEL_SHARES,
-    { ...OTHER_CALLS_PRIOR, median },
+    share < 1 && lost ? [fewer, fewer, fewer, OTHER_CALLS_PRIOR] : fewer,
     lost && { ...lost, mean: lost.mean - rereadCalls },
   );
+  // A lost call brings in as much as an ordinary one, which no excess over the placebo shows.
+  const usualTokens = lost
+    ? otherCalls[1] * (sum(placebo, (one) => one.growth) / sum(placebo, (one) => one.calls) || 0)
+    : 0;
+  const tokens = tokenEvidence
+    ? posteriorAt(LEVEL_SHARES, TOKENS_PRIOR, { ...tokenEvidence, mean: tokenEvidence.mean + usualTokens })
+    : posteriorAt(LEVEL_SHARES, TOKENS_PRIOR, undefined).map((one) => one + Math.max(0, usualTokens - excessTokens));
   const levels = recordOf(LEVELS, (_, i) => ({ tokens: tokens[i], calls: rereadCalls + otherCalls[i] }));
   const rereadOutput = sum(after, (one) => one.rereadOutput) / sum(after, (one) => one.rereadCalls) || meanOutput;
   const output = meanOutput + ((rereadOutput - meanOutput) * rereadCalls) / levels.likely.calls;

@@ -31,6 +31,8 @@ export interface Stretches {
   far: Stretch[];
   /** Those that only no compaction just precedes, for histories whose cycles are too short to have the others. */
   clear: Stretch[];
+  /** Those of `clear` that come straight after one of `after`, in which a long re-discovery would still be going on. */
+  next: Stretches['after'];
   meanCycleCalls: number;
 }
 
@@ -59,7 +61,7 @@ function stretchFinder(
 }
 
 export function stretchesOf(workload: Workload, calls: CallColumns): Stretches {
-  const found: Stretches = { after: [], far: [], clear: [], meanCycleCalls: 0 };
+  const found: Stretches = { after: [], far: [], clear: [], next: [], meanCycleCalls: 0 };
   const cycles: number[] = [];
   const compactionsIn = compactionFinder(workload);
   // Subagents edit and take turns at other rates, so they are a placebo only for themselves.
@@ -69,20 +71,24 @@ export function stretchesOf(workload: Workload, calls: CallColumns): Stretches {
     const wantsPlacebo = found.far.length + found.clear.length < MAX_PLACEBOS;
     if (landings.length === 0 && !wantsPlacebo) continue;
     const stretchAt = stretchFinder(workload, thread, calls);
-    const isOwn = (step: number): boolean => !(workload.steps.flags[step] & CONTEXT_ONLY);
+    const isBilledAt = (step: number): boolean => !(workload.steps.flags[step] & CONTEXT_ONLY);
     for (const [i, from] of [thread.start, ...landings].entries()) {
       const cycleEnd = landings[i] ?? thread.end;
       if (i < landings.length) cycles.push(cycleEnd - from);
       // People compact by hand where little has to be found again, and come back to an idle one with a new task.
       const event = compactionAt(workload, from);
-      if (i > 0 && !event?.manual && event?.idleSeconds === undefined && isOwn(from) && from < thread.end - 1) {
+      const isMeasured = i > 0 && !event?.manual && event?.idleSeconds === undefined && isBilledAt(from);
+      if (isMeasured && from < thread.end - 1) {
         const stretch = stretchAt(from, cycleEnd);
         found.after.push({ ...stretch, weight: cycleEnd < thread.end ? 1 : stretch.calls / STRETCH_CALLS });
       }
       const first = from + (i === 0 ? OPENING_CALLS : STRETCH_CALLS);
       for (let step = first; wantsPlacebo && step < cycleEnd - 1; step += STRETCH_CALLS) {
         const isFar = step - from >= 2 * STRETCH_CALLS && step + STRETCH_CALLS < cycleEnd;
-        if (isOwn(step)) found[isFar ? 'far' : 'clear'].push(stretchAt(step, cycleEnd));
+        if (!isBilledAt(step)) continue;
+        const stretch = { ...stretchAt(step, cycleEnd), weight: 1 };
+        found[isFar ? 'far' : 'clear'].push(stretch);
+        if (isMeasured && step === first) found.next.push(stretch);
       }
     }
   }

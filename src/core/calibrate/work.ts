@@ -12,8 +12,10 @@ import { isConversation, type Trace } from '../trace/trace.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { removeRediscovery } from '../workload/remove-rediscovery.js';
 import { retarget } from '../workload/retarget.js';
+import type { WorkModel } from '../workload/workload.js';
 import { type Workload, withCopies } from '../workload/workload.js';
 import { type Calibration, calibrate } from './calibrate.js';
+import type { Estimate } from './posterior.js';
 import { fixedRange } from './rediscovery.js';
 
 export interface ReplayChoices {
@@ -24,6 +26,8 @@ export interface ReplayChoices {
   limitTokens?: number;
   /** Only the work on these models moves to `model`. */
   onlyFrom?: readonly string[];
+  /** What a change of window in this history says of lost calls. */
+  control?: Estimate;
   /** In place of the measured range. */
   rediscovery?: Rediscovery;
 }
@@ -88,7 +92,7 @@ export function calibrateWork(
   requireWithin('rediscovery.calls', given?.calls ?? 0, 1e7);
   const model = choices.model && canonicalModel(choices.model);
   const moved = movedWorkload(trace, choices, recorded);
-  const measured = known ?? calibrate(moved, profile, trace.calls);
+  const measured = known ?? calibrate(moved, profile, trace.calls, choices.control);
   const { likely } = measured.range;
   const rediscovery = given ?? likely;
   // Only what the history shows can be taken out of it, however much is assumed from here on.
@@ -129,4 +133,14 @@ export function mainLimit({ workload, profile, prices, model, startDays }: Work)
     (latest ? [latest] : onModel.length > 0 ? onModel : threads).map(({ end }) => models[steps.model[end - 1]]),
   );
   return max(used, (one) => limitOf(one, prices, profile)) ?? limitOf({ model: model ?? '' }, prices, profile);
+}
+
+/** The limit that the client logged for a model, or else the roomiest that its contexts show. */
+export function roomiestLimit(
+  models: readonly WorkModel[],
+  model: string,
+  { prices, profile }: Pick<Work, 'prices' | 'profile'>,
+): number {
+  const logged = models.filter((one) => one.model === model);
+  return max(logged, (one) => limitOf(one, prices, profile)) ?? limitOf({ model }, prices, profile);
 }

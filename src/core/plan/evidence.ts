@@ -1,4 +1,5 @@
 import { least, max, sort, sum } from 'd3-array';
+import { paceOf } from '../calibrate/pace.js';
 import { PUBLISHED_REDISCOVERY } from '../calibrate/rediscovery.js';
 import { profileUnder } from '../config/config.js';
 import { percentSaved } from '../costs/curve.js';
@@ -31,7 +32,7 @@ function curveUnder(
 ): CurveRow[] {
   const { people } = bills;
   const [{ work, config }] = people;
-  const windows = sort(new Set([...candidates, config.window]));
+  const windows = sort(new Set([...candidates, config.window, plan.window ?? config.window]));
   const swept = { ...plan, ...windowPlan(people, config.window) };
   const [likely, low, high] = (inDetail ? (['likely', 'low', 'high'] as const) : (['likely'] as const)).map((level) =>
     bills.byWindow(swept, windows, level),
@@ -96,6 +97,7 @@ export function evidenceFor(all: Bills, search: Search, plan: Plan, inDetail: bo
     before: effectsOf(bills.under({})),
     after: effectsOf(bills.under(plan)),
     curve,
+    pace: paceOf(people[0].billed.trace, people[0].billed.trace.threads),
     chosenOnCalls: sum(people, ({ activity }) => activity.calls),
     sessionsThatMayBeOpen: sum(people, ({ work }) => threadsThatMayBeOpen(work.workload, work.profile).length),
     calibration: people[0].work.calibration,

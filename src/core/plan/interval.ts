@@ -8,7 +8,7 @@ const RESAMPLES = 1000;
 const MOST_DRAWS = 2e7;
 const SEED = 0.5;
 const TAIL_SHARE = 0.025;
-const MIN_SESSIONS = 3;
+export const MIN_SESSIONS = 3;
 const Z_95 = 1.96;
 
 /** Each session's cost at each level of re-discovery. */

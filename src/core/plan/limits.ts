@@ -3,7 +3,9 @@ import { blendedPrices } from '../../pricing/derived-prices.js';
 import type { Config } from '../config/config.js';
 import type { Subscription } from '../limits/subscription.js';
 import { subscriptionOf } from '../limits/subscription.js';
+import type { Weighting } from '../limits/weighting.js';
 import { weightedPrices } from '../limits/weighting.js';
+import type { Unit } from './bills.js';
 import { PeriodBills } from './bills.js';
 import type { Person } from './person.js';
 import type { Recommendation } from './recommendation.js';
@@ -29,9 +31,15 @@ export interface LimitSaving {
   weekPercent?: { before: number; after: number };
 }
 
+/** The unit in which a bill is the mean, over the weights, of its share of some use. `used` is that use under each weight, and it comes to 100 in this unit. */
+export function meanUnit(weightings: readonly Weighting[], used: readonly number[]): Unit {
+  const factors = weightings.map(({ chance }, i) => (100 * chance) / used[i]);
+  return (prices) =>
+    blendedPrices(weightings.map((one, i) => ({ prices: weightedPrices(prices, one), factor: factors[i] })));
+}
+
 /** One person's work in the period, counted in their subscription's limits. */
 export class LimitBills {
-  /** The mean over the weights of use as a share of today's. It is scaled so that today's use is today's dollars. */
   readonly mean: PeriodBills;
   private readonly byWeight: PeriodBills[];
   private readonly dollars: PeriodBills;
@@ -43,9 +51,12 @@ export class LimitBills {
     this.dollars = dollars;
     this.subscription = subscription;
     this.byWeight = weightings.map((one) => new PeriodBills(people, (prices) => weightedPrices(prices, one)));
-    const factors = this.byWeight.map((bills, i) => (weightings[i].chance * dollars.usd({})) / bills.usd({}));
-    this.mean = new PeriodBills(people, (prices) =>
-      blendedPrices(this.byWeight.map(({ unit }, i) => ({ prices: unit(prices), factor: factors[i] }))),
+    this.mean = new PeriodBills(
+      people,
+      meanUnit(
+        weightings,
+        this.byWeight.map((bills) => bills.usd({})),
+      ),
     );
   }
 

@@ -2,6 +2,7 @@ import { sort } from 'd3-array';
 import { withStandIns } from '../../pricing/derived-prices.js';
 import { canonicalModel, isClaude } from '../../pricing/model-id.js';
 import { addTo } from '../../support/collections.js';
+import { DAY_SECONDS, localCalendar } from '../../support/time.js';
 import type { Activity, RecentUse } from '../audit/activity.js';
 import { activityOf, recentUse } from '../audit/activity.js';
 import type { Period } from '../audit/period.js';
@@ -10,13 +11,15 @@ import { calibrate } from '../calibrate/calibrate.js';
 import type { WindowInForce } from '../calibrate/window-in-force.js';
 import { windowInForce } from '../calibrate/window-in-force.js';
 import type { ReplayChoices, Work } from '../calibrate/work.js';
-import { busiestModel, calibrateWork, mainLimit, movedWorkload } from '../calibrate/work.js';
+import { busiestModel, calibrateWork, mainLimit, movedWorkload, roomiestLimit } from '../calibrate/work.js';
 import type { Config } from '../config/config.js';
 import { profileUnder } from '../config/config.js';
 import type { WindowSetting } from '../replay/profile.js';
 import { MAX_WINDOW } from '../replay/profile.js';
 import { byPerson } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
+import type { Applied, SettingsChange } from '../verdict/change.js';
+import { controlOf, latestChange } from '../verdict/change.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import type { Workload } from '../workload/workload.js';
 
@@ -28,6 +31,10 @@ export interface Settings {
   /** The window that a project sets for itself. */
   projectWindow(folder: string, model: string): number | undefined;
   instructionTokens(model: string): number | undefined;
+  /** What sets a part of the config, with no path in it. */
+  originOf(model: string, key: keyof Config): string | undefined;
+  /** The last plan that was applied. */
+  applied?: Applied;
 }
 
 export interface PersonInputs
@@ -74,6 +81,8 @@ export interface Person {
   pricedLike?: string;
   /** They get the one-hour cache without asking for it, as only a subscriber does. */
   seemsSubscribed: boolean;
+  /** The latest change of their settings. */
+  change?: SettingsChange;
   activity: Activity;
   inputs: PersonInputs;
   /** How the work was moved and measured. */
@@ -118,6 +127,14 @@ function otherWindowsOf({ workload, profile }: Work, models: ModelInUse[], setti
   return { windowModel: models[0].model, otherWindows: Object.fromEntries(otherWindows), projectWindows };
 }
 
+export function changeIn(
+  { trace, recorded }: Logs,
+  { profile, prices, settings }: PersonInputs,
+): SettingsChange | undefined {
+  const limitFor = (model: string): number => roomiestLimit(recorded.models, model, { prices, profile });
+  return latestChange({ trace, profile, limitFor }, settings?.applied);
+}
+
 /** Finds a person's work in the period, and the config in force: as it is set, else as recent logs show it, else the default. */
 export function personOf(trace: Trace, inputs: PersonInputs): Person {
   const { settings, current, rediscovery, limitTokens: limit } = inputs;
@@ -131,8 +148,10 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
   const configFor = (name: string): Config => ({ ...settings?.configFor(name), ...(limit && { limitTokens: limit }) });
   const { model: _, limitTokens: __, ...set } = configFor(names[0]);
   const pricedLike = inputs.prices.standInFor?.(canonicalModel(names[0]));
+  const change = changeIn(whole, inputs);
   const choices = {
     ...move,
+    control: controlOf(trace, change),
     rediscovery,
     limitTokens: move.model === undefined ? undefined : configFor(move.model).limitTokens,
     profile: profileUnder(inputs.profile, { tailTokens: set.tailTokens }),
@@ -141,7 +160,7 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
   const measured =
     billed === whole
       ? undefined
-      : calibrate(movedWorkload(trace, choices, whole.recorded), choices.profile, trace.calls);
+      : calibrate(movedWorkload(trace, choices, whole.recorded), choices.profile, trace.calls, choices.control);
   const calibrated = calibrateWork(part, choices, billed.recorded, measured);
   const limits = new Map(
     names.map((name) => [canonicalModel(name), /\[1m\]$/i.test(name) ? MAX_WINDOW : configFor(name).limitTokens]),
@@ -152,10 +171,16 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
   }));
   const work = { ...calibrated, mainModel: names[0], workload: { ...calibrated.workload, models: limited } };
   const profile = profileUnder(work.profile, set);
+  // What the client did before an undo no longer shows what is in force.
+  const undone = settings?.applied?.undoneSeconds;
+  const recentSeconds = Math.max(
+    activity.recentSeconds,
+    undone ? (localCalendar().dayOf(undone) + 1) * DAY_SECONDS : 0,
+  );
   const models = names.map((name): ModelInUse => {
     const model = canonicalModel(name);
     const limitTokens = mainLimit({ ...work, model, prices: withStandIns(inputs.prices) });
-    const recentWork = { trace, activity, model, profile, limitTokens };
+    const recentWork = { trace, activity: { ...activity, recentSeconds }, model, profile, limitTokens };
     const { window, ...windowSource } = windowInForce(recentWork, current, configFor(name).window);
     return { name, model, share: shares.get(name) ?? 1, limitTokens, window, windowSource };
   });
@@ -176,7 +201,20 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
   };
   const seemsSubscribed =
     profile.hasSubscriptions === true && !set.ttl && recent.ttl === '1h' && !trace.threads[0].log.isFreeForm;
-  return { whole, billed, work, config, models, leftModels, pricedLike, seemsSubscribed, activity, inputs, choices };
+  return {
+    whole,
+    billed,
+    work,
+    config,
+    models,
+    leftModels,
+    pricedLike,
+    seemsSubscribed,
+    change,
+    activity,
+    inputs,
+    choices,
+  };
 }
 
 /** Everyone in one client's history who has work in the period. */

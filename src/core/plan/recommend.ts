@@ -6,6 +6,7 @@ import { paidFor } from '../audit/paid.js';
 import type { Period } from '../audit/period.js';
 import { monthlyShareOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
+import { hasClearlyLost, verdictOf } from '../verdict/verdict.js';
 import type { WorkThread } from '../workload/workload.js';
 import type { Unit } from './bills.js';
 import { PeriodBills } from './bills.js';
@@ -22,6 +23,7 @@ import { billingOf, LimitBills } from './limits.js';
 import { priceOptions, whyNothing } from './options.js';
 import type { ModelInUse, Person } from './person.js';
 import type { Obstacle, Recommendation } from './recommendation.js';
+import { planOf } from './recommendation.js';
 import { choicesOf } from './switches.js';
 import { teamOf } from './team.js';
 
@@ -152,7 +154,17 @@ export function recommend(
   const otherModels =
     isTeam || !profile.hasWindowPerModel ? [] : first.models.slice(1).filter(({ share }) => share >= MIN_MODEL_SHARE);
   const otherWindows = search.searchesWindow ? otherModels.flatMap((one) => otherWindowOf(first, one, unit)) : [];
-  const found = findPlan(search);
+  const verdict = isTeam ? undefined : verdictOf(first, subscription?.weightings);
+  // A change that clearly lost money goes back, where the search has nothing better for that setting.
+  const back = hasClearlyLost(verdict)
+    ? planOf({
+        model: unchanged.model,
+        changes: (verdict?.settings ?? [])
+          .filter(({ lever }) => levers.includes(lever))
+          .map((one) => ({ ...one, to: one.from })),
+      })
+    : {};
+  const found = { ...back, ...findPlan(search) };
   const { plan, changes } = worthMaking(bills, candidatesOf(people, found, otherWindows));
   const priced = isTeam ? [] : priceOptions(bills, plan, levers);
   const options = priced.map(({ option }) => option);
@@ -191,6 +203,7 @@ export function recommend(
     emptyLevers: wanted
       ?.filter((name) => ![...changes, ...options].some(({ lever }) => lever === name))
       .map((lever) => ({ lever, reason: whyNothing(lever, people) })),
+    verdict,
     differences: differencesOf(dollars, paidUsd),
     evidence,
   };

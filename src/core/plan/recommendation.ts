@@ -1,8 +1,10 @@
 import type { HistoryFacts } from '../audit/history.js';
 import type { Period } from '../audit/period.js';
 import type { Calibration } from '../calibrate/calibrate.js';
+import type { Pace } from '../calibrate/pace.js';
 import type { WindowInForce } from '../calibrate/window-in-force.js';
 import type { Config } from '../config/config.js';
+import type { Verdict } from '../verdict/verdict.js';
 import type { Backtest } from './choice/backtest.js';
 import type { Plan } from './choice/costs.js';
 import type { Difference } from './differences.js';
@@ -95,6 +97,8 @@ export interface Evidence {
   /** The 95% interval of the plan's saving. */
   interval?: [number, number];
   differingSessions: number;
+  /** How the period's turns went, which `--apply` records for a later verdict. */
+  pace: Pace;
   /** The size of the history that the plan was chosen on. */
   chosenOnCalls: number;
   /** Their logs don't show whether they were closed, and half are priced as left open. */
@@ -150,6 +154,8 @@ export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
   savingUsdPerMonth?: number;
   changes: Change[];
   options: PricedOption[];
+  /** What the latest change of settings did. */
+  verdict?: Verdict;
   /** Levers that were asked for by name, and offer nothing. */
   emptyLevers?: { lever: string; reason: string }[];
   /** The windows on either side of this one that cost within 3% of it. */
@@ -168,7 +174,13 @@ export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
 }
 
 /** What a recommendation sets. Another model's window is left to that model's recommendation. */
-export function planOf({ changes, model }: Pick<Recommendation, 'changes' | 'model'>): Plan {
+export function planOf({
+  changes,
+  model,
+}: {
+  model: string;
+  changes: readonly Pick<Change, 'lever' | 'model' | 'to'>[];
+}): Plan {
   return Object.fromEntries(
     changes
       .filter((change) => (change.model ?? model) === model)

@@ -74,8 +74,8 @@ export interface Profile {
   warming?: Warming;
   /** Results over this size are moved to files. */
   offloadAboveTokens?: number;
-  /** An interactive session on the one-hour cache is summarised after a pause. Older versions than `logsExitsSince` don't log whether a session was closed. */
-  idle?: { afterSeconds: number; aboveTokens: number; leastTokens: number; logsExitsSince: string };
+  /** An interactive session on the one-hour cache is summarised after a pause, from version `since` on. Older versions than `logsExitsSince` don't log whether a session was closed. */
+  idle?: { afterSeconds: number; aboveTokens: number; leastTokens: number; since: string; logsExitsSince: string };
   /** Subagents of these types get no instruction files, and ignore the setting for subagents' model. */
   selfContainedAgents?: { types: readonly string[]; modelUnder(mainModel: string): string };
   /** This many compactions in a row, each within two calls of the last, end the turn. */

@@ -1,7 +1,7 @@
 import type { Audit } from '../../core/audit/audit.js';
-import type { BeforeAndAfter } from '../../core/audit/before-and-after.js';
-import { formatPercent, formatUsd, formatWindow, plural } from '../../support/format.js';
+import { formatWindow, plural } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
+import { changedLine, verdictLines } from '../verdict.js';
 import { COST } from './breakdowns.js';
 
 const MOST_ROWS = 50;
@@ -46,14 +46,6 @@ export function compactionBlocks({ compactions }: Audit): Block[] {
   ];
 }
 
-function changeLine(change: BeforeAndAfter): string {
-  const { day, model, oldWindow, newWindow, actualUsd, oldSettingUsd, savingPercent, person } = change;
-  const to = newWindow === undefined ? 'something larger' : formatWindow(newWindow);
-  const outcome =
-    savingPercent >= 0 ? `saved ${formatPercent(savingPercent)}` : `cost ${formatPercent(-savingPercent)} more`;
-  return `${day ? `Around ${day}` : 'At some point'} ${person ? `${person}'s` : 'the'} window on ${model} went from ${formatWindow(oldWindow)} to ${to}. The work since cost ${formatUsd(actualUsd)}, and would have cost ${formatUsd(oldSettingUsd)} at ${formatWindow(oldWindow)}: the change ${outcome}.`;
-}
-
 export function driftBlocks({ drift, ignoredWindows, beforeAndAfter }: Audit): Block[] {
   const knowsSettings = drift.some(({ configured }) => configured !== undefined);
   return [
@@ -80,6 +72,9 @@ export function driftBlocks({ drift, ignoredWindows, beforeAndAfter }: Audit): B
           `Recent contexts on ${model} ran past the ${formatWindow(window)} window that is set, with no compaction.`,
       ),
     ]),
-    ...textBlock(beforeAndAfter.slice(-MOST_ROWS).map(changeLine), { title: 'Before and after' }),
+    ...textBlock(
+      beforeAndAfter.slice(-MOST_ROWS).flatMap((one) => [changedLine(one, one.person), ...verdictLines(one)]),
+      { title: 'Did it work?' },
+    ),
   ];
 }

@@ -4,11 +4,13 @@ import { decidingPercent } from '../../core/plan/changes.js';
 import { PLAN_LEVERS } from '../../core/plan/levers/index.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
 import { planOf } from '../../core/plan/recommendation.js';
+import { hasClearlyLost, SHOWN_DAYS } from '../../core/verdict/verdict.js';
 import { formatWindow, modelTitle } from '../../support/format.js';
 import { commandBlock } from '../commands.js';
 import type { Block, Column, Line } from '../model.js';
 import { tableBlock, textBlock } from '../model.js';
 import { omissions, sizeOf } from '../parts.js';
+import { verdictLines } from '../verdict.js';
 import { writeTerminal } from '../writers/terminal.js';
 import { peopleTable, QUALITY_NOTE } from './explain.js';
 import type { Money } from './money.js';
@@ -133,6 +135,15 @@ export function snippetOf(advice: Recommendation): string | undefined {
   return window === undefined ? undefined : profileNamed(advice.profile).wording.snippet?.(window);
 }
 
+function verdictBlocks({ verdict, changes }: Recommendation): Block[] {
+  if (!verdict || verdict.days > SHOWN_DAYS) return [];
+  const goesBack = changes.some(({ lever }) => verdict.settings.some((one) => one.lever === lever));
+  const advice = goesBack
+    ? 'That change clearly lost, so the plan below goes back on it.'
+    : 'That change clearly lost.';
+  return textBlock([...verdictLines(verdict), hasClearlyLost(verdict) && advice], { isLead: true });
+}
+
 /** One client's plan, down to how to carry it out. */
 export function planBlocks(
   ofClient: readonly Recommendation[],
@@ -148,6 +159,7 @@ export function planBlocks(
   if (!evidence) return [headline(advice), ...textBlock([obstacleLine(advice), ...caveats, `${sizeOf(history)}.`])];
   const snippet = room.extras ? snippetOf(advice) : undefined;
   return [
+    ...verdictBlocks(advice),
     headline(advice),
     ...textBlock(billLines(advice).filter(Boolean).slice(0, room.billLines), { isLead: true }),
     ...changeTable(ofClient),

@@ -35,7 +35,13 @@ const HISTORIES = {
       growth: uneven,
       gap: (step) => pausing(7200, 23)(step) + pausing(600, 7)(step),
     }),
-    ...sessions(3, (i) => ({ window: 400_000, growth: uneven, day: 3 + i, gap: pausing(600, 7) })),
+    ...sessions(3, (i) => ({
+      window: 400_000,
+      growth: uneven,
+      day: 3 + i,
+      info: { version: '2.1.358' },
+      gap: pausing(600, 7),
+    })),
     ...subagents(3),
   ],
 };

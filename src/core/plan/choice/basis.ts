@@ -2,6 +2,7 @@ import { withStandIns } from '../../../pricing/derived-prices.js';
 import type { Work } from '../../calibrate/work.js';
 import { calibrateWork } from '../../calibrate/work.js';
 import type { Config } from '../../config/config.js';
+import { withHalfLeftOpen } from '../../workload/left-open.js';
 import { withThreads } from '../../workload/workload.js';
 import { DOLLARS } from '../bills.js';
 import type { ModelInUse, Person } from '../person.js';
@@ -23,10 +24,18 @@ export function basisFor(
   const prices = withStandIns(choices.prices);
   const work = calibrateWork(whole.trace, { ...choices, ...move, prices }, whole.recorded);
   const overriding = new Set(config.projectWindows?.flatMap((one) => (one.model === model ? one.project : [])));
-  const governed = withThreads(work.workload, ({ recorded }) => !overriding.has(recorded?.project ?? ''));
+  // The search replays parts of this work, which must all leave the same sessions open.
+  const all = withHalfLeftOpen(work.workload, work.profile);
+  const governed = withThreads(all, ({ recorded }) => !overriding.has(recorded?.project ?? ''));
   return {
-    work: { ...work, prices: unit(prices), mainModel: name, workload: overriding.size > 0 ? governed : work.workload },
-    config: { ...config, window, windowModel: config.windowModel && model, projectWindows: undefined },
+    work: { ...work, prices: unit(prices), mainModel: name, workload: overriding.size > 0 ? governed : all },
+    config: {
+      ...config,
+      window,
+      windowModel: config.windowModel && model,
+      projectWindows: undefined,
+      leavesHalfOpen: false,
+    },
     limitTokens,
   };
 }

@@ -21,6 +21,7 @@ export const idleFloor: PlanLever = {
       ((afterEnd?.openSeconds ?? 0) > pause || gapSeconds.subarray(start, end).some((gap) => gap > pause))
     );
   },
+  noun: 'size for compacting idle sessions',
   describe: (value) =>
     typeof value === 'number' ? `Compact idle sessions from ${formatWindow(value)}` : 'Stop compacting idle sessions',
   show: (value) => (typeof value === 'number' ? formatWindow(value) : value),

@@ -25,6 +25,8 @@ export interface PlanLever extends Lever {
   reaches?(thread: WorkThread, work: Work): boolean;
   /** A subscription weighs it differently. */
   dependsOnBilling?: boolean;
+  /** What a person would call the setting. */
+  noun: string;
   describe(value: string | number): string;
   show(value: string | number): string;
 }

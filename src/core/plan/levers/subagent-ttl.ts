@@ -9,6 +9,7 @@ export const subagentTtl: PlanLever = {
   threads: 'subagents',
   values: ({ work }) => (work.workload.threads.some(({ subagent }) => subagent) ? TTLS : []),
   dependsOnBilling: true,
+  noun: "subagents' cache lifetime",
   describe: (value) => `Use the ${TTL_WORDS[value as Ttl]} cache for subagents`,
   show: String,
 };

@@ -9,6 +9,7 @@ export const ttl: PlanLever = {
   threads: 'main',
   values: () => TTLS,
   dependsOnBilling: true,
+  noun: 'cache lifetime',
   describe: (value) => `Use the ${TTL_WORDS[value as Ttl]} cache`,
   show: String,
 };
