@@ -1,10 +1,11 @@
 import { sliceColumns, TraceBuilder } from '../core/trace/builder.js';
 import type { Trace } from '../core/trace/trace.js';
+import { recordOf } from '../support/collections.js';
 import type { LogFile } from './discover.js';
 import { type FileOptions, readFile, type SkippedFile } from './read-file.js';
 import type { Source } from './source.js';
 
-const COUNTS = ['rows', 'threads', 'totals', 'brokenLines'] as const;
+const COUNTS = ['rows', 'threads', 'totals', 'meterLogs', 'limitFits', 'brokenLines'] as const;
 type Counts = Record<(typeof COUNTS)[number], number>;
 
 /** How much of a batch one file gave. It has no `stamp` if reading the same file again could give something else. */
@@ -46,8 +47,15 @@ export class BatchBuilder extends TraceBuilder {
   }
 
   private counts(): Counts {
-    const { length, threads, totals, skipped } = this;
-    return { rows: length, threads: threads.length, totals: totals.length, brokenLines: skipped.brokenLines };
+    const { length, threads, totals, meterLogs, limitFits, skipped } = this;
+    return {
+      rows: length,
+      threads: threads.length,
+      totals: totals.length,
+      meterLogs: meterLogs.length,
+      limitFits: limitFits.length,
+      brokenLines: skipped.brokenLines,
+    };
   }
 }
 
@@ -59,6 +67,8 @@ function between(trace: Trace, from: Counts, to: Counts): Trace {
       .slice(from.threads, to.threads)
       .map((thread) => ({ ...thread, start: thread.start - from.rows, end: thread.end - from.rows })),
     totals: trace.totals.slice(from.totals, to.totals),
+    meterLogs: trace.meterLogs.slice(from.meterLogs, to.meterLogs),
+    limitFits: trace.limitFits.slice(from.limitFits, to.limitFits),
     skipped: { brokenLines: to.brokenLines - from.brokenLines, unreadableFiles: [], unknownFiles: [] },
     synthetic: false,
   };
@@ -67,7 +77,7 @@ function between(trace: Trace, from: Counts, to: Counts): Trace {
 /** Each unbroken run of a batch's stamped files that are wanted, as a batch of its own. */
 export function runsOf({ trace, files }: Batch, isWanted: (file: FileShare) => boolean = () => true): Batch[] {
   const runs: { from: Counts; to: Counts; files: FileShare[] }[] = [];
-  let reached: Counts = { rows: 0, threads: 0, totals: 0, brokenLines: 0 };
+  let reached: Counts = recordOf(COUNTS, () => 0);
   for (const file of files) {
     const from = reached;
     reached = { ...from };

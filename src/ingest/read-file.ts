@@ -98,11 +98,13 @@ async function readContent(
 
 /** Gives a function that takes back whatever is added to the builder from now on. */
 function checkpoint(builder: TraceBuilder): () => void {
-  const { length, synthetic, threads, totals, skipped } = builder;
-  const [threadCount, totalCount, brokenLines] = [threads.length, totals.length, skipped.brokenLines];
+  const { length, synthetic, threads, totals, meterLogs, limitFits, skipped } = builder;
+  const lists = [threads, totals, meterLogs, limitFits];
+  const [lengths, brokenLines] = [lists.map((list) => list.length), skipped.brokenLines];
   return () => {
     Object.assign(builder, { length, synthetic });
-    [threads.length, totals.length, skipped.brokenLines] = [threadCount, totalCount, brokenLines];
+    for (const [i, list] of lists.entries()) list.length = lengths[i];
+    skipped.brokenLines = brokenLines;
   };
 }
 

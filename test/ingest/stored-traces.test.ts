@@ -30,7 +30,7 @@ describe('a stored trace of version 2', () => {
 
   it('loses no field when it is read and written again', async () => {
     await exportTrace(await readWithIds([box.path('trace.jsonl')]), box.path('again.jsonl'), options);
-    expect(recordsOf(box.read('again.jsonl'))).toMatchObject(recordsOf(stored('v2')));
+    expect(recordsOf(box.read('again.jsonl')).slice(1)).toMatchObject(recordsOf(stored('v2')).slice(1));
   });
 });
 
@@ -42,7 +42,7 @@ it.each(['v1', 'v2'])('merges new work into a stored trace of %s, and its own ca
   });
   const before = await recordedIn(box.path('trace.jsonl'));
   await exportTrace(await readWithIds(['new.jsonl', 'copy.jsonl'].map(box.path)), box.path('trace.jsonl'), options);
-  expect(recordsOf(box.read('trace.jsonl'))[0].version).toBe(2);
+  expect(recordsOf(box.read('trace.jsonl'))[0].version).toBe(3);
   expect(await recordedIn(box.path('trace.jsonl'))).toMatchObject({
     calls: before.calls + 1,
     compactions: before.compactions,

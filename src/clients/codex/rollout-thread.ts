@@ -8,8 +8,16 @@ import { hostNamed } from '../../pricing/model-id.js';
 import { promptTokens, type Tokens } from '../../pricing/tokens.js';
 import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
 import { RolloutItems } from './rollout-items.js';
+import { RolloutLimits } from './rollout-limits.js';
 
-export const ROLLOUT: LogKind = { client: 'codex', name: 'rollout', rank: 3, isCut: true, copiesWithoutIds: true };
+export const ROLLOUT: LogKind = {
+  client: 'codex',
+  name: 'rollout',
+  rank: 3,
+  isCut: true,
+  copiesWithoutIds: true,
+  logsMeters: true,
+};
 
 /** Rollouts log the share of the model's window that the client lets a conversation use. */
 const USABLE_SHARE = 0.95;
@@ -41,12 +49,16 @@ export class RolloutThread {
   private searches = 0;
   private edits = false;
   private readonly items: RolloutItems | undefined;
+  private readonly limits: RolloutLimits;
+  /** The latest call, which may since have been found to be a summary request. */
+  private lastCall: Call | undefined;
   private turnStart: { calls: number; compactions: number } | undefined;
   private awaitingCount: Call | undefined;
 
   constructor(meta: JsonObject, { path, options }: FileContext) {
     this.items = options.sources ? new RolloutItems(this.info) : undefined;
     this.id = stringOf(meta.id) ?? path;
+    this.limits = new RolloutLimits(hashId(this.id));
     this.version = versionOf(meta.cli_version);
     this.provider = hostNamed(stringOf(meta.model_provider));
     const parent = this.addAncestor(meta);
@@ -104,6 +116,7 @@ export class RolloutThread {
     this.info.lineage = Array.from(this.lineage, hashId);
     builder.addThread(this.info, this.calls);
     builder.addThread(threadBeside(this.info, 'summary'), this.summaries);
+    builder.meterLogs.push(...this.limits.logs);
   }
 
   private readSettings(settings: JsonObject): void {
@@ -111,8 +124,12 @@ export class RolloutThread {
     if ('service_tier' in settings) this.tier = settings.service_tier;
   }
 
-  private readEvent(record: JsonObject, { type, info, thread_settings: settings }: JsonObject): void {
+  private readEvent(
+    record: JsonObject,
+    { type, info, rate_limits: limits, thread_settings: settings }: JsonObject,
+  ): void {
     if (type === 'token_count' && isObject(info)) this.readCount(record, info);
+    if (type === 'token_count' && isObject(limits)) this.limits.add(limits, timeOf(record.timestamp), this.lastCall);
     if (type === 'patch_apply_end') this.noteEdit();
     if (type === 'thread_settings_applied') this.readSettings({ service_tier: undefined, ...objectOf(settings) });
     if (type === 'task_started')
@@ -151,6 +168,7 @@ export class RolloutThread {
     if (this.edits) call.flags |= EDITS;
     this.edits = false;
     this.calls.push(call);
+    this.lastCall = call;
     return call;
   }
 

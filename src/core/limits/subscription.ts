@@ -1,6 +1,9 @@
 import type { Prices } from '../../pricing/billing.js';
+import { priceCalls, rateFinder } from '../audit/spend.js';
 import type { Profile } from '../replay/profile.js';
-import type { Trace } from '../trace/trace.js';
+import { OVERAGE, type Trace } from '../trace/trace.js';
+import { bestFit, fitReadings, storedFitsOf } from './fit.js';
+import { pointsPerUsd } from './usage.js';
 import type { Weighting } from './weighting.js';
 
 /** What one person's logs from one client show of their subscription. */
@@ -18,6 +21,33 @@ export interface Subscription {
   overageUsd(part: Trace): number;
 }
 
-export function subscriptionOf(_trace: Trace, { profile }: { profile: Profile; prices: Prices }): Subscription {
-  return { hasReadings: false, measured: false, weightings: profile.limitPrior, overageUsd: () => 0 };
+export function overageUsd(trace: Trace, prices: Prices): number {
+  const { flags } = trace.calls;
+  const ratesOf = rateFinder(trace, prices);
+  let total = 0;
+  for (const thread of trace.threads) {
+    if (!flags.subarray(thread.start, thread.end).some((bits) => bits & OVERAGE)) continue;
+    priceCalls(trace, thread, ratesOf, prices.webSearchUsd, ({ row, usd }) => {
+      if (flags[row] & OVERAGE) total += usd;
+    });
+  }
+  return total;
+}
+
+/** `trace` is one person's history from one client. Its dates select the readings, and other selections don't. */
+export function subscriptionOf(trace: Trace, { profile, prices }: { profile: Profile; prices: Prices }): Subscription {
+  const fit = bestFit([fitReadings(trace, prices) ?? [], storedFitsOf(trace)].flat());
+  const { weight, week } = fit ?? {};
+  const weightings =
+    weight?.cases.map((readWeight) => ({ chance: 1 / weight.cases.length, readWeight })) ?? profile.limitPrior;
+  return {
+    hasReadings: fit !== undefined,
+    measured: weight !== undefined,
+    weightings: week
+      ? weightings.map((one) => ({ ...one, weekPercentPerUsd: pointsPerUsd(week, one.readWeight) }))
+      : weightings,
+    readWeight: weight?.readWeight,
+    interval: weight?.interval,
+    overageUsd: (part) => overageUsd(part, prices),
+  };
 }

@@ -2,6 +2,7 @@ import { STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
 import { identify } from '../../pricing/model-id.js';
 import { entryOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
+import type { LimitFit, MeterLog } from './meters.js';
 import {
   type Call,
   type CallColumns,
@@ -79,6 +80,8 @@ function threadAt(info: ThreadInfo, start: number, end: number): Thread {
 /** Packs threads into columns as readers finish them. */
 export class TraceBuilder {
   totals: RunTotal[] = [];
+  meterLogs: MeterLog[] = [];
+  limitFits: LimitFit[] = [];
   skipped: Skipped = { brokenLines: 0, unreadableFiles: [], unknownFiles: [] };
   calls: CallColumns = columnsFor(0);
   models: string[] = [];
@@ -141,6 +144,8 @@ export class TraceBuilder {
     }
     this.synthetic ||= part.synthetic;
     for (const total of part.totals) this.totals.push(total);
+    for (const log of part.meterLogs) this.meterLogs.push(log);
+    for (const fit of part.limitFits) this.limitFits.push(fit);
     this.skipped.brokenLines += part.skipped.brokenLines;
     for (const path of part.skipped.unreadableFiles) this.skipped.unreadableFiles.push(path);
     for (const path of part.skipped.unknownFiles) this.skipped.unknownFiles.push(path);
@@ -148,8 +153,18 @@ export class TraceBuilder {
 
   /** The trace so far. Its columns are views, not copies. */
   snapshot(): Trace {
-    const { calls, models, terms, threads, totals, skipped, synthetic } = this;
-    return { calls: sliceColumns(calls, 0, this.length), models, terms, threads, totals, skipped, synthetic };
+    const { calls, models, terms, threads, totals, meterLogs, limitFits, skipped, synthetic } = this;
+    return {
+      calls: sliceColumns(calls, 0, this.length),
+      models,
+      terms,
+      threads,
+      totals,
+      meterLogs,
+      limitFits,
+      skipped,
+      synthetic,
+    };
   }
 
   modelIndex(model: string): number {

@@ -1,6 +1,7 @@
 import type { Billing, Terms } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
 import { shortHash } from './hash.js';
+import type { LimitFit, MeterLog } from './meters.js';
 
 /** A kind of log, and what merging has to know about it. */
 export interface LogKind {
@@ -18,6 +19,8 @@ export interface LogKind {
   isUsuallyHeadless?: boolean;
   /** The client compacts only once a call has been billed past its trigger. */
   firesAfterCall?: boolean;
+  /** Each call on a subscription comes with a reading, so a call with none drew on no meter. */
+  logsMeters?: boolean;
 }
 
 /** `summary` holds summary requests, `warming` a client's renewals of the cache, and `side` other billed calls that are part of no conversation. */
@@ -39,6 +42,8 @@ export const MISS_REASONS = [
 
 /** The log doesn't say how long the call's cache writes live, so that was inferred. */
 export const UNSTATED_TTL = 1;
+/** The call was made past a subscription's limit, and so was paid for. */
+export const OVERAGE = 2;
 /** The call ended a turn: the person spoke next. */
 export const ENDS_TURN = 4;
 /** The log was written before the output was counted. */
@@ -216,6 +221,13 @@ export interface Trace {
   terms: Terms[];
   threads: Thread[];
   totals: RunTotal[];
+  meterLogs: MeterLog[];
+  /** What exports hold in place of readings. */
+  limitFits: LimitFit[];
+  /** Where there are readings: the history before any part was selected, since all of its calls filled the meters. */
+  whole?: Trace;
+  /** Where there are readings: the end of the dates that were asked for. */
+  untilSeconds?: number;
   skipped: Skipped;
   /** Dates were asked for, and the calls outside them are unbilled. */
   isDated?: boolean;

@@ -1,5 +1,5 @@
 export const TRACE_FORMAT = 'compactsim-trace';
-export const TRACE_VERSION = 2;
+export const TRACE_VERSION = 3;
 
 /** Columns stored as plain lists of numbers, and left out when all zero. */
 export const NUMBER_COLUMNS = [

@@ -1,8 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groups } from 'd3-array';
 import { rateFinder } from '../../core/audit/spend.js';
+import { bestFit, fitReadings, storedFitsOf } from '../../core/limits/fit.js';
 import { TraceBuilder } from '../../core/trace/builder.js';
 import { sessionOffsets } from '../../core/trace/clock.js';
 import { assemble } from '../../core/trace/merge/assemble.js';
+import { meteredThreads } from '../../core/trace/meter-periods.js';
+import type { LimitFit } from '../../core/trace/meters.js';
+import { byClient } from '../../core/trace/select.js';
 import { DERIVED, type Trace } from '../../core/trace/trace.js';
 import { PriceList } from '../../pricing/price-list.js';
 import { utcDayOf } from '../../support/time.js';
@@ -31,6 +36,16 @@ function moveToMidnight(builder: TraceBuilder): void {
   }
 }
 
+/** Readings would show when someone works, so only what was fitted to them is stored. */
+function storableFits(trace: Trace, pseudonyms: Pseudonyms, label: string | undefined): LimitFit[] {
+  const fitted = byClient(trace).flatMap((ofClient) => {
+    const fit = fitReadings(ofClient, new PriceList());
+    const [thread] = fit ? meteredThreads(ofClient, fit.client) : [];
+    return fit && thread ? { ...fit, person: pseudonyms.thread(thread, label).person } : [];
+  });
+  return [...fitted, ...storedFitsOf(trace).map((fit) => ({ ...fit, person: fit.person ?? label }))];
+}
+
 function storable(trace: Trace, pseudonyms: Pseudonyms, person: string | undefined): Trace {
   const builder = new TraceBuilder();
   builder.addTrace(trace);
@@ -40,6 +55,8 @@ function storable(trace: Trace, pseudonyms: Pseudonyms, person: string | undefin
   if (moved.totals.length === 0) moved.calls.flags = moved.calls.flags.map((flags) => flags & ~DERIVED);
   return {
     ...moved,
+    meterLogs: [],
+    limitFits: storableFits(trace, pseudonyms, person),
     models: moved.models.map((model) => pseudonyms.model(model)),
     threads: moved.threads.map((thread) => pseudonyms.thread(thread, person)),
     totals: moved.totals.map((total) => ({ ...total, model: pseudonyms.model(total.model) })),
@@ -52,5 +69,7 @@ export function prepareExport(trace: Trace, options: { secret(): string; person?
   const builder = new TraceBuilder();
   builder.addTrace(storable(trace, pseudonyms, options.person));
   if (options.existing) builder.addTrace(storable(options.existing, pseudonyms, undefined));
+  const byOwner = groups(builder.limitFits, ({ client, person }) => JSON.stringify([client, person]));
+  builder.limitFits = byOwner.flatMap(([, fits]) => bestFit(fits) ?? []);
   return assemble(builder);
 }

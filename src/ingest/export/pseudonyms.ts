@@ -35,7 +35,7 @@ export class Pseudonyms {
   /** The thread as it may be stored. `label` stands for the person where the logs name none. */
   thread(thread: Thread, label: string | undefined): Thread {
     const { exported, person, project, session, log } = thread;
-    if (exported?.version === TRACE_VERSION) return { ...thread, person: person ?? label };
+    if (exported && exported.version > 1) return { ...thread, person: person ?? label };
     const unsalted = person && exported === undefined ? `person-${shortHash(hashId(person))}` : person;
     return {
       ...thread,

@@ -16,6 +16,7 @@ import {
   tokenCount,
   versionOf,
 } from '../source.js';
+import { storedFit } from './fits.js';
 import { decodeHash, NUMBER_COLUMNS, TRACE_FORMAT, TRACE_VERSION } from './format.js';
 
 const MAX_UINT32 = 2 ** 32 - 1;
@@ -175,7 +176,7 @@ function open(context: FileContext, logs: readonly LogKind[]): RecordReader {
       if (record.format === TRACE_FORMAT) {
         requireEnded();
         [version, lines] = [Number(record.version), 0];
-        if (version !== 1 && version !== TRACE_VERSION) {
+        if (!(Number.isInteger(version) && version >= 1 && version <= TRACE_VERSION)) {
           throw new InputError(
             `${path} is a ${TRACE_FORMAT} file of version ${String(record.version).slice(0, 20)}, and this release reads up to version ${TRACE_VERSION}. Upgrade compactsim.`,
           );
@@ -184,7 +185,8 @@ function open(context: FileContext, logs: readonly LogKind[]): RecordReader {
       } else if (lines === undefined) throw new BadRecord();
       else if (record.end === undefined) {
         lines++;
-        addRecord(context, record, { version, file: hashId(path) }, logs);
+        if (record.limits !== undefined) builder.limitFits.push(storedFit(record));
+        else addRecord(context, record, { version, file: hashId(path) }, logs);
       } else if (record.end === lines) lines = undefined;
       else throw damaged(`${path}:${line.number}`, `the end mark counts ${record.end} lines, and ${lines} are there`);
     },

@@ -1,6 +1,7 @@
 import { DERIVED, type Thread, type Trace } from '../../core/trace/trace.js';
 import { TOKEN_CLASSES } from '../../pricing/tokens.js';
 import { recordOf } from '../../support/collections.js';
+import { fitRecord } from './fits.js';
 import { encodeHashes, NUMBER_COLUMNS, TRACE_FORMAT, TRACE_VERSION } from './format.js';
 
 const isSet = (value: number): boolean => value !== 0;
@@ -74,6 +75,7 @@ function* bodyLines(trace: Trace): Generator<string> {
     }),
   );
   yield* new Set(totals.sort());
+  yield* trace.limitFits.map((fit) => JSON.stringify(fitRecord(fit))).sort();
 }
 
 /** A trace file, for a history that `prepareExport` returned. It is bytes, since a team's is longer than a string can be. */

@@ -1,6 +1,8 @@
 import { newThread } from '../../../core/trace/draft.js';
 import { hashId } from '../../../core/trace/hash.js';
 import { continues, type ReportedTotal } from '../../../core/trace/merge/inherited-totals.js';
+import type { MeterLog } from '../../../core/trace/meters.js';
+import { OVERAGE } from '../../../core/trace/trace.js';
 import {
   durationOf,
   type FileContext,
@@ -17,6 +19,7 @@ import { addTokens, noTokens, type Tokens } from '../../../pricing/tokens.js';
 import { entryOf } from '../../../support/collections.js';
 import { type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { STREAM } from './kinds.js';
+import { addLimitInfo } from './limits.js';
 import { messageRecordOf } from './message-record.js';
 import { MessageThread } from './messages.js';
 import { type ModelTotal, StreamTurn } from './stream-turn.js';
@@ -39,11 +42,13 @@ class Session {
   readonly threads = new Map<unknown, MessageThread>();
   readonly finishedRuns: ReportedTotal[] = [];
   readonly openRuns = new Map<string, ReportedTotal>();
+  readonly meterLogs: MeterLog[] = [];
   project: string | undefined;
   version: string | undefined;
   private readonly id: number;
   private turn = new StreamTurn();
   private time = 0;
+  private isUsingOverage = false;
 
   constructor(readonly name: string | undefined) {
     this.id = hashId(name);
@@ -54,7 +59,17 @@ class Session {
     if (!message) return;
     const call = this.threadFor(record).add(message);
     this.turn.addMessage(message, call, stringOf(record.parent_tool_use_id));
+    if (call && this.isUsingOverage) call.flags |= OVERAGE;
+    // Readings have no time of their own, so those from before the first call take its time.
+    if (call?.time && !this.time)
+      for (const { readings } of this.meterLogs) for (const reading of readings) reading.time ||= call.time;
     this.time = call?.time || this.time;
+  }
+
+  addLimits(record: JsonObject): void {
+    const info = objectOf(record.rate_limit_info);
+    this.isUsingOverage = info.isUsingOverage === true;
+    addLimitInfo(this.meterLogs, info, this.timeOf(record), this.id);
   }
 
   addCompaction(record: JsonObject): void {
@@ -65,7 +80,7 @@ class Session {
     thread.info.compactions.push({
       id: hashId(stringOf(record.uuid) ?? `${this.id} ${thread.length}`),
       position: thread.length,
-      time: timeOf(record.timestamp ?? record.written_at ?? record._audit_timestamp) || this.time,
+      time: this.timeOf(record),
       manual: metadata.trigger === 'manual',
       preTokens,
       durationSeconds: durationOf(metadata.duration_ms),
@@ -109,6 +124,10 @@ class Session {
     this.turn = new StreamTurn();
   }
 
+  private timeOf(record: JsonObject): number {
+    return timeOf(record.timestamp ?? record.written_at ?? record._audit_timestamp) || this.time;
+  }
+
   private threadFor(record: JsonObject): MessageThread {
     const parent = stringOf(record.parent_tool_use_id);
     const kind = parent ? 'subagent' : 'main';
@@ -126,6 +145,7 @@ function open({ builder }: FileContext): RecordReader {
       const id = stringOf(record.session_id);
       const session = entryOf(sessions, id, () => new Session(id));
       if (record.type === 'assistant') session.addMessage(record);
+      else if (record.type === 'rate_limit_event') session.addLimits(record);
       else if (record.type === 'result') session.addResult(record);
       else if (record.type === 'system' && record.subtype === 'compact_boundary') session.addCompaction(record);
       else if (record.type === 'system' && record.subtype === 'init') {
@@ -145,6 +165,7 @@ function open({ builder }: FileContext): RecordReader {
           thread.finish(builder);
         }
         for (const run of [...session.finishedRuns, ...session.openRuns.values()]) builder.totals.push(run);
+        builder.meterLogs.push(...session.meterLogs);
       }
     },
   };
@@ -155,6 +176,6 @@ export const streamJson: RecordSource = {
   recognises: (record) =>
     typeof record.session_id === 'string' &&
     !('sessionId' in record) &&
-    ['system', 'assistant', 'user', 'result'].some((type) => record.type === type),
+    ['system', 'assistant', 'user', 'result', 'rate_limit_event'].some((type) => record.type === type),
   open,
 };

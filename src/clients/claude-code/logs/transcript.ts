@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import { hashId } from '../../../core/trace/hash.js';
+import type { MeterLog } from '../../../core/trace/meters.js';
 import type { Call, Compaction } from '../../../core/trace/trace.js';
 import { amongLastMembers, leadingMembers, trailingMembers } from '../../../ingest/json-patterns.js';
 import {
@@ -17,6 +18,7 @@ import { entryOf } from '../../../support/collections.js';
 import { isObject, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { matchAssistant } from './assistant-line.js';
 import { FIXED_ATTACHMENTS } from './fixed-context.js';
+import { addLimitHit } from './limits.js';
 import { type MessageRecord, messageRecordOf } from './message-record.js';
 import type { MessageThread } from './messages.js';
 import { DensitySample, textLength } from './text-density.js';
@@ -49,6 +51,7 @@ class TranscriptReader implements RecordReader {
   private readonly chains = new Map<unknown, string>();
   /** The model of each request that the client made for itself, by the records that descend from it. */
   private readonly sentModels = new Map<unknown, string | undefined>();
+  private readonly meterLogs: MeterLog[] = [];
   private lastSentModel: string | undefined;
   private awaitingSummary: Compaction | undefined;
   private sample: { threadKey: string; density: DensitySample } | undefined;
@@ -97,6 +100,7 @@ class TranscriptReader implements RecordReader {
     if (record.type === 'user' || record.type === 'attachment') this.addContext(record, key, session);
     if (record.type === 'assistant') {
       if (!isObject(objectOf(record.message).usage)) this.answers.without++;
+      if (record.error === 'rate_limit') addLimitHit(this.meterLogs, record);
       const message = messageRecordOf(record, stringOf(record.requestId));
       if (message) this.addMessage(key, message, session, line);
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
@@ -120,6 +124,7 @@ class TranscriptReader implements RecordReader {
     // Other clients have borrowed this layout, and keep their usage elsewhere in it.
     if (this.answers.without > 0 && this.answers.withUsage === 0) throw new NotALog();
     for (const session of new Set(this.sessions.values())) session.finish(this.context.builder, this.fileName);
+    this.context.builder.meterLogs.push(...this.meterLogs);
   }
 
   private isOfNoUse(line: string): boolean {

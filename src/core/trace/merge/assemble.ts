@@ -8,6 +8,7 @@ import { inferTtls } from './infer-ttl.js';
 import { joinFragments } from './join-fragments.js';
 import { linkSummaries } from './link-summaries.js';
 import { mergeProjects } from './projects.js';
+import { dropCopiedReadings, markOverage } from './readings.js';
 import { completeFromTotals } from './run-totals.js';
 import { alignOverlaps, separatePeople } from './sessions.js';
 
@@ -35,6 +36,7 @@ export function assemble(builder: TraceBuilder): Trace {
   forgetInference(builder);
   const { kept, overlaps } = deduplicate(builder.snapshot().calls, builder.threads);
   builder.threads = kept;
+  dropCopiedReadings(builder);
   alignOverlaps(builder, overlaps);
   separatePeople(builder.threads);
   separateCopiedParents(builder);
@@ -48,7 +50,12 @@ export function assemble(builder: TraceBuilder): Trace {
   }
   mergeProjects(builder.threads);
   sortThreads(builder);
+  markOverage(builder);
   builder.skipped.unreadableFiles.sort();
   builder.skipped.unknownFiles.sort();
-  return builder.snapshot();
+  const trace = builder.snapshot();
+  if (trace.meterLogs.length === 0) return trace;
+  // The ids may be released later.
+  const calls = { ...trace.calls, id: new Float64Array(), requestId: new Float64Array() };
+  return { ...trace, whole: { ...trace, calls } };
 }

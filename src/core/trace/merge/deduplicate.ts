@@ -5,6 +5,7 @@ import {
   DERIVED,
   hasBilledCall,
   isBilled,
+  OVERAGE,
   PLACEHOLDER_OUTPUT,
   THREAD_KINDS,
   type Thread,
@@ -33,6 +34,7 @@ function byClaim(calls: CallColumns): (a: Thread, b: Thread) => number {
 
 function markCopy(calls: CallColumns, copy: number, owner: number): void {
   calls.flags[copy] |= UNBILLED;
+  calls.flags[owner] |= calls.flags[copy] & OVERAGE;
   calls.webSearches[owner] = Math.max(calls.webSearches[owner], calls.webSearches[copy]);
   if (calls.output[copy] <= calls.output[owner]) return;
   calls.output[owner] = calls.output[copy];
