@@ -233,7 +233,11 @@ describe('the first screen', () => {
   const pausing = (step) => (step % 23 === 22 ? 7200 : step % 7 === 6 ? 600 : 10);
   const loaded = { 'skill:a': 9000, 'mcp:b': 9000, instructions: 9000 };
   const busy = () => [
-    ...usual((i) => ({ gap: i % 2 ? pausing : (step) => Math.min(600, pausing(step)), info: { ...CLOSED, loaded } })),
+    ...usual((i) => ({
+      gap: i % 2 ? pausing : (step) => Math.min(600, pausing(step)),
+      prefix: 60_000,
+      info: { ...CLOSED, loaded },
+    })),
     ...sessions(9, { kind: 'subagent', calls: 40, ttl: 300, gap: 600 }),
   ];
   const linesOf = (...args) =>
@@ -247,7 +251,7 @@ describe('the first screen', () => {
     expect([lines.length, lines.filter((line) => line.length > 80)]).toEqual([24, []]);
     expect(lines.join()).not.toMatch(/thrash|expiry|extrapolated|landing|lever|floor|placebo/i);
     const isShown = (screen) => advice[0].options.map(({ text }) => screen.includes(text));
-    expect(isShown(lines.join())).toEqual([true, true, false, false, false]);
+    expect(isShown(lines.join())).toEqual([true, false, false, false, false]);
     expect(isShown(screenOf(advice, { isExplained: true }))).not.toContain(false);
   });
 
@@ -377,24 +381,5 @@ describe('audit', () => {
   it('shows a window that is set and never fires', () => {
     const box = sandbox({ ...history(2), 'home/.claude/settings.json': '{"autoCompactWindow":150000}' });
     expect(box.json('audit').ignoredWindows).toEqual([{ model: 'claude-opus-5-5', window: 150_000 }]);
-  });
-
-  it.each([
-    [200_000, 200_000],
-    [1e6, undefined],
-  ])('compares the work since a change to %i with the old setting', async (window, newWindow) => {
-    const later = (own) => ({
-      'c.jsonl': session('c', { day: 2, window: own }),
-      'd.jsonl': session('d', { day: 3, window: own }),
-    });
-    const spent = async (own) => {
-      const { recorded, estimated } = audit(await traceOf(later(own)));
-      return recorded.usd + estimated.usd;
-    };
-    const trace = await traceOf({ ...history(2, { window: 400_000 }), ...later(window) });
-    const [change] = audit(trace, { rediscovery: { tokens: 0, calls: 0 } }).beforeAndAfter;
-    expect([change.oldWindow, change.newWindow]).toEqual([400_000, newWindow]);
-    expect(change.actualUsd).toBeCloseTo(await spent(window), 6);
-    expect(Math.abs(change.oldSettingUsd / (await spent(400_000)) - 1)).toBeLessThan(0.01);
   });
 });

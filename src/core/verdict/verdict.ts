@@ -5,6 +5,7 @@ import { formatDay } from '../../support/format.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import { isAtLeast } from '../../support/version.js';
 import { countCallsByDay } from '../audit/activity.js';
+import { paidFor } from '../audit/paid.js';
 import { fixedRange, LEVELS } from '../calibrate/rediscovery.js';
 import type { Work } from '../calibrate/work.js';
 import { calibrateWork } from '../calibrate/work.js';
@@ -36,7 +37,7 @@ export interface Verdict extends Pick<SettingsChange, 'cameWith'> {
   since: string;
   days: number;
   settings: ChangedSetting[];
-  /** The work since then as it ran, and under the old settings. Both are at today's prices, on the same models. */
+  /** What the work since then cost, and what it would have under the old settings, on the same models and prices. */
   actualUsd?: number;
   oldSettingUsd?: number;
   /** The percentages are of a subscription's limits, and not of those dollars. */
@@ -122,8 +123,8 @@ export function verdictOf(person: Person, weightings?: readonly Weighting[]): Ve
   );
   const paid: Config = { window: 'recorded' };
   const oldUsd = (prices: Prices): number => billFor(works.likely, { ...old, prices }).usd;
-  const oldSettingUsd = oldUsd(asRun.prices);
-  if (oldSettingUsd === 0) return undefined;
+  const replayedUsd = oldUsd(asRun.prices);
+  if (replayedUsd === 0) return undefined;
   const unit =
     weightings &&
     meanUnit(
@@ -139,7 +140,10 @@ export function verdictOf(person: Person, weightings?: readonly Weighting[]): Ve
   });
   const interval = savingInterval(before, after);
   if (!interval) return tooEarly(differingSessions(before, after));
-  const actualUsd = billFor(paidWork, paid).usd;
+  const { recordedUsd, estimated } = paidFor(since, recorded, inputs);
+  const actualUsd = recordedUsd + estimated.usd;
+  // Both replays are at today's prices, so their ratio holds at the prices that were paid.
+  const oldSettingUsd = (actualUsd * replayedUsd) / billFor(paidWork, paid).usd;
   return {
     ...known,
     actualUsd,

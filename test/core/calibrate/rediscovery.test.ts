@@ -1,5 +1,6 @@
 import { randomLcg } from 'd3-random';
 import { describe, expect, it } from 'vitest';
+import { lostCallsBetween } from '../../../src/core/calibrate/pace.js';
 import { pooled, posteriorAt } from '../../../src/core/calibrate/posterior.js';
 import { measureRediscovery, PRIOR } from '../../../src/core/calibrate/rediscovery.js';
 import { rereadFinder } from '../../../src/core/calibrate/rereads.js';
@@ -44,7 +45,7 @@ describe('measuring re-discovery', () => {
   const usual = { calls: 25, growth: 25_000, edits: 0, turns: 0, rereadCalls: 0, rereadTokens: 0, rereadOutput: 0 };
   const some = (count, own) => Array.from({ length: count }, (_, i) => ({ ...usual, weight: 1, ...own?.(i) }));
   const measure = (stretches, seesFiles = false) =>
-    measureRediscovery({ after: [], far: [], clear: [], meanCycleCalls: 75, ...stretches }, seesFiles, 100);
+    measureRediscovery({ after: [], far: [], clear: [], next: [], meanCycleCalls: 75, ...stretches }, seesFiles, 100);
   const levelsOf = (range, key) => [range.low[key], range.likely[key], range.high[key]];
   const near = (values) => values.map((value) => expect.closeTo(value, 6));
   const unmeasured = { ...PRIOR, samples: 0, output: 100 };
@@ -155,7 +156,7 @@ describe('stretches', () => {
     ]);
     expect(found.far.map(({ calls }) => calls)).toEqual([25, 25, 25, 25, 25, 25]);
     expect(found.clear.map(({ calls }) => calls)).toEqual([25, 25, 12, 25, 16]);
-    expect(found.meanCycleCalls).toBe(144);
+    expect([found.next, found.meanCycleCalls]).toEqual([[found.clear[3]], 144]);
   });
 
   it('count in full when the next compaction cuts them short', () => {
@@ -219,6 +220,25 @@ describe('files read again', () => {
 });
 
 describe('planted lost calls', () => {
+  it.each([
+    ['in cycles too short to have a stretch far from any', 25, 140_000],
+    ['past the first 25 calls', 40, 200_000],
+  ])('that look like ordinary ones are found %s, with their tokens', (_, lost, window) => {
+    const random = randomLcg(0.3);
+    const work = { window, growth: 1500, lost, endsTurn: () => random() < 0.2 };
+    const { likely } = workFrom(sessions(10, { calls: 900, ...work })).calibration.range;
+    expect(Math.abs(likely.calls - lost)).toBeLessThan(3);
+    expect(Math.abs(likely.tokens / (1500 * lost) - 1)).toBeLessThan(0.35);
+  });
+
+  it('show in the turns before and after a change of window, unless the model changed too', () => {
+    const before = { model: 'a', calls: 10_000, turns: 1000, compactions: 20 };
+    const after = { model: 'a', calls: 7500, turns: 500, compactions: 110 };
+    const error = (10 * Math.sqrt(2 * 0.003 + 0.15 ** 2)) / 0.2;
+    expect(lostCallsBetween(before, after)).toEqual({ mean: expect.closeTo(25, 9), error: expect.closeTo(error, 9) });
+    expect(lostCallsBetween(before, { ...after, model: 'b' })).toBeUndefined();
+  });
+
   it('are found, and move the window up', () => {
     const found = [0, 5, 20].map((lost) => {
       const random = randomLcg(0.3);

@@ -119,7 +119,7 @@ describe('the search', () => {
       adviceFor(personFrom(busy(), more), { levers }).changes.map(({ lever }) => lever);
     expect(leversOf(['window'])).toEqual(['window']);
     expect(leversOf(['subagent-ttl'])).toEqual(['subagent-ttl']);
-    expect(leversOf(undefined, { profile: { ...CLAUDE_CODE, settable: [] } })).toEqual(['window', 'idle']);
+    expect(leversOf(undefined, { profile: { ...CLAUDE_CODE, settable: [], idle: undefined } })).toEqual(['window']);
   });
 
   it('names the best window even where it may not change it', () => {
@@ -355,7 +355,7 @@ describe('a team', () => {
 
 describe('the switches of a page', () => {
   it('price every combination as the plan does', () => {
-    const advice = adviceFor(personFrom(busy(), { rediscovery: NO_REDISCOVERY }), { ...API, detail: 'page' });
+    const advice = adviceFor(personFrom(busy()), { ...API, detail: 'page' });
     const {
       switches,
       windows,
