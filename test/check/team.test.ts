@@ -78,9 +78,11 @@ describe('a pool', () => {
   });
 
   it('prints managed settings that put the advice in force, and numbers its people', () => {
-    const { stdout } = box.run('pool');
-    expect(stdout).toContain('person 3');
-    expect(stdout).not.toMatch(/\bp[123]\b/);
+    const { stdout } = box.run('pool --explain');
+    for (const text of [stdout, box.run('pool').stdout]) {
+      expect(text).toContain('person 3');
+      expect(text).not.toMatch(/\bp[123]\b/);
+    }
     const [, printed] = /managed-settings\.json:?\s*(\{[\s\S]*?\n\})/.exec(stdout);
     const machine = sandbox({ 'managed/managed-settings.json': printed });
     const claude = machine.json('settings').clients.find(({ client }) => client === 'claude-code');
@@ -92,7 +94,7 @@ describe('a pool', () => {
     for (const i of [0, 1, 2, 3])
       codex.run(`export home/.codex/sessions/rollout-${i}.jsonl --person p${i % 2} --output pool.jsonl`);
     const [{ window }] = codex.json('pool.jsonl').recommendations;
-    expect(codex.run('pool.jsonl').stdout).toMatch(
+    expect(codex.run('pool.jsonl --explain').stdout).toMatch(
       new RegExp(`managed_config.toml:?\\s+model_auto_compact_token_limit = ${window}\\n`),
     );
   });

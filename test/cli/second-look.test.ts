@@ -5,23 +5,21 @@ import { sandbox } from '../support/sandbox.js';
 const DAY = 86_400;
 const flat = (text) => text.replace(/\s+/g, ' ');
 
-it('says what the last month alone would save, and the next run shows that month', () => {
+it('advises nothing for a saving that only work before the period would have had', () => {
   // Long sessions two months ago, and short ones since.
   const box = sandbox(history(4));
   for (let day = 50; day < 80; day += 3) {
-    const calls = Array.from({ length: 20 }, (_, i) =>
-      assistant(`${day}-${i}`, { read: i * 2000, write5m: 2000 }, { sessionId: `late${day}`, seconds: day * DAY + i }),
+    const calls = Array.from({ length: 200 }, (_, i) =>
+      assistant(`${day}-${i}`, { read: i * 200, write5m: 200 }, { sessionId: `late${day}`, seconds: day * DAY + i }),
     );
     box.write(`home/.claude/projects/app/late${day}.jsonl`, calls);
   }
-  const [{ savingPercent, evidence, beforeUsd, monthlyShare }] = box.json('--levers window').recommendations;
-  expect(savingPercent).toBeGreaterThan(5);
-  expect(evidence.lastMonthSavingPercent).toBeCloseTo(0, 6);
-  expect(flat(box.run('--levers window --apply').stdout)).toMatch(
-    /The last 30 days alone would have cost \$[\d.]+: 0%/,
-  );
-  const [next] = box.json('--levers window').recommendations;
-  expect(next.beforeUsd * next.monthlyShare).toBeCloseTo(beforeUsd * monthlyShare, 6);
+  expect(box.json('--levers window --since 2026-01-01').recommendations[0].savingPercent).toBeGreaterThan(5);
+  const [plan] = box.json('--levers window --apply').recommendations;
+  expect(plan).toMatchObject({ action: 'keep', savingPercent: 0, period: { from: '2027-01-20', to: '2027-02-16' } });
+  expect(() => box.read('home/.claude/settings.json')).toThrow(/ENOENT/);
+  const [next] = box.json(`--levers window --current ${plan.evidence.best}`).recommendations;
+  expect(next.beforeUsd).toBeCloseTo(plan.beforeUsd, 6);
 });
 
 it("answers for one client, and applies to it alone, with that client's profile", () => {

@@ -8,7 +8,7 @@ const box = sandbox(history(3));
 describe('output', () => {
   it('puts the answer first, and says that the demo is synthetic', () => {
     const { stdout, stderr } = box.run('--demo');
-    expect(stdout).toMatch(/^\/autocompact \d+k +Claude Code, claude-opus-5-6, now auto \(400k\)\n/);
+    expect(stdout).toMatch(/^Set \/autocompact \d+k +Claude Code, Opus 5\.6, now 400k\n/);
     expect([stdout.includes('synthetic'), stderr]).toEqual([true, '']);
   });
 

@@ -18,9 +18,11 @@ describe('export', () => {
     const box = sandbox({
       ...history(9, { window: 300_000, rereads: 4, gap: (step) => (step % 50 ? 10 : 9000) }),
       ...codexHistory(2),
+      // The last of those runs past midnight, which an export can't show. With this, both have work on that day.
+      'home/.claude/projects/app/last.jsonl': session('last', { calls: 30, day: 9 }),
     });
     box.run('export home --output t.jsonl');
-    for (const command of ['recommend', 'sweep'])
+    for (const command of ['recommend', 'recommend --since 2026-11-01', 'sweep'])
       expect(box.json(`${command} t.jsonl`)).toEqual(box.json(`${command} home`));
     expect(box.json('audit t.jsonl home').recorded).toEqual(box.json('audit home').recorded);
     const starts = box
@@ -30,6 +32,26 @@ describe('export', () => {
       .slice(1, -1)
       .map((line) => JSON.parse(line).seconds[0] % 86_400);
     expect(new Set(starts)).toEqual(new Set([0]));
+  });
+
+  it('gives the plan of its logs with a --since before the first call, though the usual period differs', () => {
+    const box = sandbox({
+      // It begins on the day before the period, and its last 100 calls are in it.
+      'logs/edge.jsonl': session('edge', { gap: (step) => (step === 199 ? 16 * 3600 : 10) }),
+      ...Object.fromEntries(
+        [10, 20, 30].map((day) => [`logs/${day}.jsonl`, session(`s${day}`, { day, calls: 700, window: 400_000 })]),
+      ),
+    });
+    box.run('export logs --output t.jsonl');
+    const plansOf = (args) => ['logs', 't.jsonl'].map((path) => box.json(`${path} ${args}`).recommendations[0]);
+    expect(plansOf('').map(({ history }) => history.calls)).toEqual([2200, 2100]);
+    // Only the logs know that the first session touched two days.
+    const [fromLogs, fromExport] = plansOf('--since 2026-11-01').map((plan) => ({
+      ...plan,
+      history: { ...plan.history, activeDays: 0 },
+    }));
+    expect(fromLogs).toMatchObject({ action: 'set', history: { calls: 2400 } });
+    expect(fromExport).toEqual(fromLogs);
   });
 
   it('merges a session that grew, keeps one that was deleted, and pools people', () => {

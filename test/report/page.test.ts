@@ -69,14 +69,15 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
       [plan] = box.json('recommend').recommendations;
     });
 
-    const monthly = (usd) => expect.closeTo(usd * plan.monthlyShare, 3);
+    const near = (usd) => expect.closeTo(usd, 3);
+    const openingOn = (page) => page.getByText("At today's settings").locator('..').textContent();
     const billOn = async (page) => Number(await page.getAttribute('#bill', 'data-value'));
     /** What the CLI says that the work costs with these settings in force. */
     function billWith(args, settings = {}) {
       box.write('home/.claude/settings.json', JSON.stringify(settings));
       const { beforeUsd } = box.json(`--levers window ${args}`).recommendations[0];
       box.write('home/.claude/settings.json', '{}');
-      return monthly(beforeUsd);
+      return near(beforeUsd);
     }
     async function switchAllOff(page) {
       for (const own of await page.locator('input[name=switch]').all()) await own.uncheck();
@@ -84,15 +85,17 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
 
     it('starts at the plan, and goes back to it', () =>
       visit(url, {}, async (page) => {
-        expect(await billOn(page)).toEqual(monthly(plan.afterUsd));
+        expect(await billOn(page)).toEqual(near(plan.afterUsd));
         expect(await page.textContent('#window-now')).toBe(`${plan.window / 1000}k (advised)`);
         const shown = await page.textContent('#bill');
-        expect(await page.textContent('.lead')).toContain(`→ ${shown}`);
+        const [dollars, dates] = shown.split(' from ');
+        expect(await openingOn(page)).toContain(`from ${dates} costs`);
+        expect(await openingOn(page)).toContain(`With this plan it costs ${dollars},`);
         await page.fill('#window', '30');
         await page.selectOption('#level', '1');
         expect(await page.textContent('#bill')).not.toBe(shown);
         await page.getByRole('button', { name: 'Back to the plan' }).click();
-        await expect.poll(() => billOn(page)).toEqual(monthly(plan.afterUsd));
+        await expect.poll(() => billOn(page)).toEqual(near(plan.afterUsd));
       }));
 
     it("gives the CLI's bill for a window and an amount of re-discovery", () =>
@@ -117,8 +120,8 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
       visit(url, {}, async (page) => {
         const floor = plan.changes.find(({ lever }) => lever === 'idle').to;
         const SETTINGS = {
-          '5m cache': { promptCacheTtl: '5m' },
-          '1h cache for subagents': { subagentPromptCacheTtl: '1h' },
+          'Use the 5-minute cache': { promptCacheTtl: '5m' },
+          'Use the 1-hour cache for subagents': { subagentPromptCacheTtl: '1h' },
           [`Compact idle sessions from ${floor / 1000}k`]: { env: { CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS: `${floor}` } },
         };
         const [ttl, subagentTtl, idle] = Object.keys(SETTINGS);
@@ -139,7 +142,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
         expect(plan.options.length).toBeGreaterThan(1);
         for (const { text, savingUsd } of plan.options) {
           await page.selectOption('#option', { label: text });
-          expect(await billOn(page), text).toEqual(monthly(plan.afterUsd - savingUsd));
+          expect(await billOn(page), text).toEqual(near(plan.afterUsd - savingUsd));
         }
       }));
 
@@ -152,7 +155,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
           return billOn(page);
         };
         const moved = await press('Tab', 'ArrowRight');
-        expect(moved).toEqual(monthly(next.usd));
+        expect(moved).toEqual(near(next.usd));
         expect(await page.getAttribute('#window', 'aria-valuetext')).toBe(`${next.window / 1000}k`);
         for (const _ of await page.locator('input[name=switch]').all()) {
           expect(await press('Tab', 'Space')).not.toBe(moved);
@@ -161,15 +164,17 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
         expect(await press('Tab', 'ArrowDown')).toBeLessThan(moved);
         expect(await press('ArrowUp', 'Tab', 'ArrowDown')).toBeLessThan(moved);
         await press('Tab', 'Enter');
-        await expect.poll(() => billOn(page)).toEqual(monthly(plan.afterUsd));
+        await expect.poll(() => billOn(page)).toEqual(near(plan.afterUsd));
         await press('Tab', 'Enter');
         expect(await page.locator('details[open] table').isVisible()).toBe(true);
       }));
 
     it('has the answer and the charts with scripts off, and no dead controls', () =>
       visit(url, { javaScriptEnabled: false, colorScheme: 'dark' }, async (page) => {
-        expect(await page.textContent('h2')).toBe(`/autocompact ${plan.window / 1000}k`);
-        expect(await page.textContent('.lead')).toMatch(/^\$[\d.]+ → \$[\d.]+ a month/);
+        expect(await page.textContent('h2')).toBe(`Set /autocompact ${plan.window / 1000}k`);
+        expect(await openingOn(page)).toMatch(
+          /from 1 Dec to 8 Dec 2026 costs \$[\d.]+.*With this plan it costs \$[\d.]+/s,
+        );
         expect(await page.locator('figure svg:visible').count()).toBe(4);
         expect(await page.isVisible('form')).toBe(false);
         expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(17, 21, 27)');

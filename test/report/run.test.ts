@@ -41,9 +41,9 @@ describe('run --on', () => {
 
   it('shows the model, the dates, the window to type and the one that was assumed', () => {
     const text = box.run('run windows.yaml --on').stdout.replace(/\s+/g, ' ');
-    expect(text).toContain(`recorded workload on ${OPUS}, 2026-12-01 to 2026-12-02, 2 sessions`);
+    expect(text).toContain(`recorded workload on ${OPUS}, from 1 Dec to 2 Dec 2026`);
     expect(text).toMatch(/small \S+ 0% 200k .* usual \S+ 0% 400k /);
-    expect(text).toContain("policy.window 400k, the client's default");
+    expect(text).toContain('policy.window 400k, as in force');
   });
 
   it('exits 2 for a scenario that varies its workload', () => {
