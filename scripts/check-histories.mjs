@@ -29,12 +29,20 @@ for (const archive of readdirSync(data('histories')).filter((name) => name.endsW
     const [fromLogs, fromTrace] = [logs, trace].map((path) =>
       json(path, '--since', '2000-01-01').recommendations.map(({ history: _, ...advice }) => advice),
     );
-    // A last session that runs past midnight ends the logs' period a day later, which changes only "a month".
+    // A last session that runs past midnight ends the logs' period a day later, which changes only "a month" and "a week".
     const endsLater = fromLogs[0].period.to > fromTrace[0].period.to;
     if (endsLater)
       console.log(`  ${archive} ends on ${fromLogs[0].period.to}, and its export on ${fromTrace[0].period.to}`);
     const comparable = (advice) =>
-      endsLater ? { ...advice, period: advice.period.from, monthlyShare: 0, savingUsdPerMonth: 0 } : advice;
+      endsLater
+        ? {
+            ...advice,
+            period: advice.period.from,
+            monthlyShare: 0,
+            savingUsdPerMonth: 0,
+            limits: { ...advice.limits, weekPercent: 0 },
+          }
+        : advice;
     assert.deepEqual(fromTrace.map(comparable), fromLogs.map(comparable), logs);
     assert.deepEqual(json('sweep', trace).windows, json('sweep', logs).windows, logs);
   }

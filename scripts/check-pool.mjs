@@ -12,7 +12,7 @@ const cli = (...args) => output(process.execPath, [inProject('dist/cli.js'), ...
 const json = (...args) => JSON.parse(cli(...args, '--names', '--format', 'json'));
 // A team shares one period, and each person alone would have another. This one holds everyone's work.
 const ALL_DAYS = ['--since', '2000-01-01'];
-const adviceFor = (...args) => json(...args, ...ALL_DAYS).recommendations[0];
+const adviceFor = (...args) => json(...args, ...ALL_DAYS, '--billing', 'api').recommendations[0];
 const dollars = (usd) => `$${usd.toFixed(2)}`;
 const figuresOf = ({ model, current, window, paidUsd, beforeUsd, afterUsd }) => ({
   model,
@@ -52,7 +52,7 @@ for (const key of ['beforeUsd', 'afterUsd']) {
   assert.ok(Math.abs(gap) < 0.01);
 }
 assert.match(
-  cli('pool.jsonl', ...ALL_DAYS, '--explain'),
+  cli('pool.jsonl', ...ALL_DAYS, '--billing', 'api', '--explain'),
   new RegExp(`managed-settings.json[^}]*"autoCompactWindow": ${pool.window}\\b`),
 );
 assert.throws(

@@ -59,23 +59,23 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
       }),
     ];
     const box = sandbox({
-      ...history(8, { gap: (step) => (step % 70 === 69 ? 5000 : step % 20 === 19 ? 600 : 10) }),
+      ...history(8, { gap: (step) => (step === 49 ? 5000 : step % 20 === 19 ? 600 : 10) }),
       ...Object.fromEntries([0, 3].map(subagent)),
     });
     let url: string;
     let plan: Recommendation;
     beforeAll(() => {
-      url = write(box, 'recommend');
-      [plan] = box.json('recommend').recommendations;
+      url = write(box, '--billing api');
+      [plan] = box.json('--billing api').recommendations;
     });
 
     const near = (usd) => expect.closeTo(usd, 3);
-    const openingOn = (page) => page.getByText("At today's settings").locator('..').textContent();
+    const openingOn = (page) => page.locator('.lines').first().textContent();
     const billOn = async (page) => Number(await page.getAttribute('#bill', 'data-value'));
     /** What the CLI says that the work costs with these settings in force. */
     function billWith(args, settings = {}) {
       box.write('home/.claude/settings.json', JSON.stringify(settings));
-      const { beforeUsd } = box.json(`--levers window ${args}`).recommendations[0];
+      const { beforeUsd } = box.json(`--billing api --levers window ${args}`).recommendations[0];
       box.write('home/.claude/settings.json', '{}');
       return near(beforeUsd);
     }
@@ -96,6 +96,12 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
         expect(await page.textContent('#bill')).not.toBe(shown);
         await page.getByRole('button', { name: 'Back to the plan' }).click();
         await expect.poll(() => billOn(page)).toEqual(near(plan.afterUsd));
+      }));
+
+    it("starts at a subscriber's plan, as a share of their limits today", () =>
+      visit(write(box, '--billing plan'), {}, async (page) => {
+        const [{ limits }] = box.json('--billing plan').recommendations;
+        expect(await billOn(page)).toEqual(near(100 - limits.savingPercent));
       }));
 
     it("gives the CLI's bill for a window and an amount of re-discovery", () =>
