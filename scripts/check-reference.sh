@@ -11,5 +11,6 @@ data=${1:-../shared}
 printf '%s\n' advice verdict limits headline replay cases reported totals bills rediscovery codex pi opencode settings levers own-window sources |
   data=$data xargs -P 2 -I {} bash -o pipefail -c '"$data/tools/score.mjs" {} -- node dist/cli.js | tail -n 6 | sed "s/^/{}: /"'
 node scripts/check-histories.mjs "$data"
+node scripts/check-meters.mjs "$data"
 node scripts/check-ttl.mjs "$data"
 node scripts/check-pool.mjs "$data"

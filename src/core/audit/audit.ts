@@ -5,11 +5,13 @@ import { recordOf } from '../../support/collections.js';
 import { formatDay } from '../../support/format.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import type { ReplayChoices } from '../calibrate/work.js';
+import { type LimitPeriodRow, limitHistory, type MeterRow } from '../limits/history.js';
+import { weightedPrices } from '../limits/weighting.js';
 import { leverNamesFor } from '../plan/levers/index.js';
 import type { Profile, WindowSetting } from '../replay/profile.js';
 import type { Cause } from '../replay/tally.js';
-import { byClient, byPerson } from '../trace/select.js';
-import type { ThreadKind, Trace } from '../trace/trace.js';
+import { byClient, byPerson, hasSeveralPeople } from '../trace/select.js';
+import { OVERAGE, type ThreadKind, type Trace } from '../trace/trace.js';
 import type { Verdict } from '../verdict/verdict.js';
 import { recordedWorkload } from '../workload/from-trace.js';
 import { termsAfterMove } from '../workload/retarget.js';
@@ -18,14 +20,16 @@ import { activityOf, recentUse } from './activity.js';
 import { type Breakdown, breakDown, dearestFirst, type SessionSpend, type Spend } from './breakdown.js';
 import { breakDownBySource, type SourceBreakdown } from './by-source.js';
 import type { CompactionRow } from './compactions.js';
-import { type Conclusion, conclusionsOf } from './conclusions.js';
+import { type Conclusion, conclusionsOf, mainConclusions } from './conclusions.js';
 import { type DriftInputs, type DriftRow, driftRows, ignoredWindow } from './drift.js';
 import { type HistoryFacts, historyFacts } from './history.js';
+import { type LimitShares, withLimitShares } from './limit-shares.js';
 import { paidFor, type Unlogged } from './paid.js';
 import { courseOf, oneSession, type SessionCourse } from './session.js';
-import { rateFinder } from './spend.js';
+import { type RateFinder, rateFinder } from './spend.js';
+import { mainSubscriber, type Subscriber, type SubscriptionRow, subscribersOf } from './subscribers.js';
 
-export const BREAKDOWNS = ['source', 'model', 'day', 'month', 'project', 'session', 'person'] as const;
+export const BREAKDOWNS = ['source', 'model', 'day', 'month', 'project', 'session', 'person', 'limit'] as const;
 export type BreakdownName = (typeof BREAKDOWNS)[number];
 
 export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model'> {
@@ -33,7 +37,7 @@ export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model'> {
   profileOf(trace: Trace): Profile;
   /** The window that a client's settings give a model, where they are known. */
   configured?(profile: string, model: string): WindowSetting | undefined;
-  /** The breakdown by source is worked out only if asked for. The others always are. */
+  /** The breakdowns by source and by limit are worked out only if asked for. The others always are. */
   by?: BreakdownName;
   /** One session alone, by its id or the start of that. */
   session?: string;
@@ -82,8 +86,30 @@ export interface Audit extends Partial<SourceBreakdown> {
   beforeAndAfter: (Verdict & { profile: string; person?: string })[];
   /** Of the session that was asked for, or with `by: 'source'` the dearest. */
   course?: SessionCourse;
+  /** Each person and client that is on a subscription, if any is. */
+  subscriptions?: SubscriptionRow[];
+  /** With it, the rows of the conclusions and of each breakdown have a `limitPercent`. */
+  limitShares?: LimitShares;
+  /** Both come with `by: 'limit'`. */
+  meters?: MeterRow[];
+  byLimit?: LimitPeriodRow[];
   history: HistoryFacts;
 }
+
+/** The ways in which a bill is split. */
+type Splits = Pick<
+  Audit,
+  | 'conclusions'
+  | 'byCause'
+  | 'byModel'
+  | 'byThread'
+  | 'byProject'
+  | 'byPerson'
+  | 'bySession'
+  | 'byDay'
+  | 'byMonth'
+  | 'bySource'
+>;
 
 const DEAREST_SESSIONS = 10;
 
@@ -161,6 +187,43 @@ function windowFindings(
   };
 }
 
+function splitsOf(spend: Breakdown, unloggedSummaryUsd: number, levers: readonly string[]): Splits {
+  const sessions = dearestFirst(spend.bySession.values());
+  return {
+    conclusions: conclusionsOf(spend, unloggedSummaryUsd, levers),
+    byCause: spend.byCause,
+    byModel: dearestFirst(Array.from(spend.byModel, ([name, totals]) => ({ model: name, ...totals }))),
+    byThread: dearestFirst(Array.from(spend.byKind, ([kind, totals]) => ({ kind, ...totals }))),
+    byProject: grouped(sessions, 'project').map(({ name, ...totals }) => ({ project: name, ...totals })),
+    byPerson: grouped(sessions, 'person').map(({ name, ...totals }) => ({ person: name, ...totals })),
+    bySession: sessions,
+    byDay: daysOf(spend),
+    byMonth: monthsOf(spend),
+  };
+}
+
+/** The same splits at the prices that a subscriber's meters count in. Overage takes nothing from a limit. */
+function weightedSplits(
+  { trace, profile, weighting }: Subscriber,
+  workload: Workload,
+  apiPrices: Prices,
+  wantsSources: boolean,
+): Splits {
+  const prices = weightedPrices(apiPrices, weighting);
+  const weightedRatesOf = rateFinder(trace, prices);
+  const ratesOf: RateFinder = (row) => (trace.calls.flags[row] & OVERAGE ? undefined : weightedRatesOf(row));
+  const { summaryUsd } = paidFor(trace, workload, { profile, prices }).estimated;
+  return {
+    ...splitsOf(breakDown(trace, workload, ratesOf, 0), summaryUsd, leverNamesFor(profile)),
+    bySource: wantsSources ? breakDownBySource(trace, ratesOf, 0).bySource : undefined,
+  };
+}
+
+function limitsOf(subscribers: readonly Subscriber[], prices: Prices): Pick<Audit, 'meters' | 'byLimit'> {
+  const each = subscribers.map(({ trace, priorWeight }) => limitHistory(trace, prices, priorWeight));
+  return { meters: each.flatMap(({ meters }) => meters), byLimit: each.flatMap(({ byLimit }) => byLimit) };
+}
+
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
 export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'beforeAndAfter'> {
   const { prices, model, by, session } = options;
@@ -182,30 +245,30 @@ export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'before
   );
   // Its dates are those of `byDay`, and so on the real clock.
   const history = historyFacts(trace, prices, activityOf(trace, { byCalendar: true }));
-  const sessions = dearestFirst(spend.bySession.values());
   const [dearest = 0] = greatest(spend.bySession, ([, { usd }]) => usd) ?? [];
   const levers = payments.flatMap(({ profile }) => leverNamesFor(profile));
   const wantsSources = by === 'source' || session !== undefined;
+  const sources = wantsSources ? breakDownBySource(trace, ratesOf, prices.webSearchUsd) : undefined;
+  const inDollars = { ...splitsOf(spend, estimated.summaryUsd, levers), ...sources };
+  const subscribers = subscribersOf(logged, options.profileOf, prices);
+  const subscriber = model || hasSeveralPeople(logged) ? undefined : mainSubscriber(subscribers);
+  const splits = subscriber
+    ? withLimitShares(inDollars, weightedSplits(subscriber, workload, prices, wantsSources), subscriber.row.client)
+    : inDollars;
   return {
     recorded: { ...spend.total, webSearchUsd: spend.webSearchUsd, compactions: compactions.length },
     estimated,
     unpriced: history.unpriced.map((one) => one.model),
-    conclusions: conclusionsOf(spend, estimated.summaryUsd, levers),
-    byCause: spend.byCause,
-    byModel: dearestFirst(Array.from(spend.byModel, ([name, totals]) => ({ model: name, ...totals }))),
-    byThread: dearestFirst(Array.from(spend.byKind, ([kind, totals]) => ({ kind, ...totals }))),
-    byProject: grouped(sessions, 'project').map(({ name, ...totals }) => ({ project: name, ...totals })),
-    byPerson: grouped(sessions, 'person').map(({ name, ...totals }) => ({ person: name, ...totals })),
-    dearestSessions: sessions.slice(0, DEAREST_SESSIONS),
-    bySession: sessions,
-    byDay: daysOf(spend),
-    byMonth: monthsOf(spend),
+    ...splits,
+    conclusions: mainConclusions(splits.conclusions),
+    dearestSessions: splits.bySession.slice(0, DEAREST_SESSIONS),
     hasExports: trace.threads.some(({ exported }) => exported),
-    ...(wantsSources && breakDownBySource(trace, ratesOf, prices.webSearchUsd)),
     missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, totals]) => ({ reason, ...totals }))),
     compactions,
     ...windowFindings(logged, workload, options),
     course: wantsSources ? courseOf(trace, workload, dearest, ratesOf, compactions) : undefined,
+    ...(subscribers.length > 0 && { subscriptions: subscribers.map(({ row }) => row) }),
+    ...(by === 'limit' && limitsOf(subscribers, prices)),
     history,
   };
 }

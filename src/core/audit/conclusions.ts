@@ -1,3 +1,4 @@
+import { greatest } from 'd3-array';
 import { type Breakdown, dearestFirst } from './breakdown.js';
 
 /** A part of the bill that a setting can change. */
@@ -6,11 +7,13 @@ export interface Conclusion {
   usd: number;
   /** The levers that change this cost and that the client offers. */
   levers: string[];
+  /** For a subscriber, its share of all that was taken from their limits. */
+  limitPercent?: number;
 }
 
 const MOST_CONCLUSIONS = 3;
 
-/** The dearest parts of a bill that can be changed. They don't overlap: all but subagents are of main threads. */
+/** The parts of a bill that can be changed, dearest first. They don't overlap: all but subagents are of main threads. */
 export function conclusionsOf(
   { inMain, byKind }: Breakdown,
   unloggedSummaryUsd: number,
@@ -31,6 +34,11 @@ export function conclusionsOf(
   ];
   return dearestFirst(all)
     .map((one) => ({ ...one, levers: one.levers.filter((name) => levers.includes(name)) }))
-    .filter((one) => one.usd > 0 && one.levers.length > 0)
-    .slice(0, MOST_CONCLUSIONS);
+    .filter((one) => one.usd > 0 && one.levers.length > 0);
+}
+
+/** The dearest few, and whichever takes most from a subscriber's limits. */
+export function mainConclusions(all: readonly Conclusion[]): Conclusion[] {
+  const heaviest = greatest(all, ({ limitPercent }) => limitPercent);
+  return all.filter((one, i) => i < MOST_CONCLUSIONS || one === heaviest);
 }

@@ -10,14 +10,14 @@ import { type Step, stepsOf } from './steps.js';
 import { pointsPerUsd, type UsageFinder, usageFinder, weightedUsd } from './usage.js';
 
 /** Weights have changed tenfold within months, so older readings say nothing of today. */
-export const RECENT_DAYS = 60;
+const RECENT_DAYS = 60;
 const MOST_STEPS = 300;
 const LEAST_STEPS_FOR_SIZE = 6;
 const LEAST_STEPS_FOR_WEIGHT = 25;
 /** A weight counts as measured if the ends of its interval are within this ratio, or this close. */
 const WIDEST = { ratio: 3, difference: 0.03 };
 /** What a size is fitted at where the weight is unknown. It is stated for typical usage, so this matters little. */
-const MIDDLING_WEIGHT = 0.05;
+export const UNMEASURED_WEIGHT = 0.05;
 
 /** The periods of one meter on one kind of subscription. */
 export interface Meter extends Pick<MeterPeriod, 'windowMinutes' | 'family' | 'plan'> {
@@ -28,6 +28,8 @@ export interface Meter extends Pick<MeterPeriod, 'windowMinutes' | 'family' | 'p
 
 export interface PlanFit {
   weight?: MeasuredWeight;
+  /** Earlier steps were left out, since the meter followed other rules then. */
+  followsChange: boolean;
   /** In the order of the meters. `steps` are those that the fit rests on. */
   meters: (Partial<SizeFit> & { steps: Step[] })[];
 }
@@ -74,12 +76,13 @@ export function fitPlan(meters: readonly Meter[], atSeconds: number): PlanFit {
   const current = sinceLastChange(finest);
   const changedAt = current.length < finest.length ? current[0].time : 0;
   const weight = measuredWeight(current);
-  const readWeight = weight?.readWeight ?? MIDDLING_WEIGHT;
+  const readWeight = weight?.readWeight ?? UNMEASURED_WEIGHT;
   const sizeOf = (steps: Step[]): SizeFit | undefined =>
     steps.length >= LEAST_STEPS_FOR_SIZE ? fitSize(steps, readWeight) : undefined;
   const finestFit = sizeOf(current);
   return {
     weight,
+    followsChange: changedAt > 0,
     meters: recent.map((all, i) => {
       if (all === finest) return { steps: current, ...finestFit };
       const steps = all.filter(({ time }) => time >= changedAt);

@@ -42,7 +42,7 @@ function recencyOf(steps: readonly Step[]): Float64Array {
  * Fits a meter's size for one weight, by expectation maximisation. A step is ordinary, or rose further through use
  * elsewhere. That only ever adds, so the search starts from the low side.
  */
-export function tryWeight(steps: readonly Step[], readWeight: number, recency = recencyOf(steps)): Trial {
+function tryWeight(steps: readonly Step[], readWeight: number, recency = recencyOf(steps)): Trial {
   const count = steps.length;
   const [logRates, shares] = [new Float64Array(count), new Float64Array(count)];
   for (let i = 0; i < count; i++) logRates[i] = Math.log(steps[i].points / weightedUsd(steps[i], readWeight));

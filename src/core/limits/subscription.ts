@@ -21,7 +21,7 @@ export interface Subscription {
   overageUsd(part: Trace): number;
 }
 
-export function overageUsd(trace: Trace, prices: Prices): number {
+function overageUsd(trace: Trace, prices: Prices): number {
   const { flags } = trace.calls;
   const ratesOf = rateFinder(trace, prices);
   let total = 0;

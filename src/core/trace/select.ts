@@ -1,7 +1,8 @@
 import { cumsum, group } from 'd3-array';
-import type { Calendar } from '../../support/time.js';
+import { type Calendar, localCalendar } from '../../support/time.js';
 import { calendarOf } from './clock.js';
 import { projectPath } from './merge/projects.js';
+import { filterReadings } from './meters.js';
 import { hasBilledCall, type Trace, UNBILLED } from './trace.js';
 
 /** Seconds since 1970, or a day and time with no zone, which each thread reads on its calendar. */
@@ -68,7 +69,23 @@ export function select(trace: Trace, selection: Selection): Trace {
     };
   });
   // A run's total covers all its dates, so it can't complete a part of them.
-  return { ...trace, calls, threads: dated, totals: [], isDated: true };
+  return {
+    ...trace,
+    calls,
+    threads: dated,
+    totals: [],
+    isDated: true,
+    ...readingsBetween(trace, sinceSeconds, untilSeconds),
+  };
+}
+
+function readingsBetween(trace: Trace, since: Moment, until: Moment): Pick<Trace, 'meterLogs' | 'untilSeconds'> {
+  if (trace.meterLogs.length === 0) return { meterLogs: [] };
+  const [from, to] = [since, until].map((moment) => secondsOf(moment, localCalendar()));
+  return {
+    meterLogs: filterReadings(trace.meterLogs, ({ time }) => time > 0 && time >= from && time < to),
+    untilSeconds: Math.min(to, trace.untilSeconds ?? Infinity),
+  };
 }
 
 function withThreads(trace: Trace, threads: Trace['threads']): Trace {

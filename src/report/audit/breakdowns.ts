@@ -70,6 +70,14 @@ export function withShares<Row extends { usd: number }>(
   return rows.map((row) => ({ ...row, sharePercent: (100 * row.usd) / recorded.usd || 0 }));
 }
 
+/** For a subscriber, each row's share of their limits goes beside its cost. In CSV it comes last. */
+export function withLimitColumn({ limitShares }: Audit, table: Omit<Table, 'kind'>): Omit<Table, 'kind'> {
+  if (!limitShares) return table;
+  const after = table.columns.findLastIndex(({ key }) => key === COST.key || key === SHARE.key);
+  const shown: Column = { ...wording('limitPercent', 'Limits'), format: 'percent' };
+  return { ...table, columns: [...table.columns.toSpliced(after + 1, 0, shown), ...csvOnly(shown.key)] };
+}
+
 export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], title: string): Omit<Table, 'kind'> {
   const labelOf = projectLabeller(audit);
   return {
@@ -97,7 +105,7 @@ export function sessionTable(audit: Audit, sessions: readonly SessionSpend[], ti
 }
 
 /** One table for each value of `--by`. */
-const BREAKDOWN_TABLES: Record<BreakdownName, (audit: Audit) => Omit<Table, 'kind'>> = {
+const BREAKDOWN_TABLES: Record<Exclude<BreakdownName, 'limit'>, (audit: Audit) => Omit<Table, 'kind'>> = {
   source: (audit) => ({
     title: 'By what brought the tokens in, with the cost of carrying them',
     bar: 'usd',
@@ -170,8 +178,8 @@ export const isPriced = ({ recorded, unpriced }: Audit): boolean =>
   recorded.usd > recorded.webSearchUsd + ROUNDING_USD || unpriced.length === 0;
 
 /** For calls with no price, $0 would be a wrong number. */
-export function breakdownTable(audit: Audit, by: BreakdownName): Omit<Table, 'kind'> {
-  const table = BREAKDOWN_TABLES[by](audit);
+export function breakdownTable(audit: Audit, by: Exclude<BreakdownName, 'limit'>): Omit<Table, 'kind'> {
+  const table = withLimitColumn(audit, BREAKDOWN_TABLES[by](audit));
   const dollarKeys = [COST.key, SHARE.key, 'dearestUsd'];
   if (!isPriced(audit))
     return { ...table, columns: table.columns.filter(({ key }) => !dollarKeys.includes(key)), bar: undefined };

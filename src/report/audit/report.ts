@@ -15,11 +15,13 @@ import {
   SHARE,
   sessionTable,
   sourceNotes,
+  withLimitColumn,
   withShares,
 } from './breakdowns.js';
 import { compactionBlocks, driftBlocks } from './compactions.js';
 import { foldSmallRows } from './fold.js';
 import { type HintOptions, nextSteps } from './hints.js';
+import { limitBlocks, limitNotes, limitTable } from './limits.js';
 import { dayChart, sourceChart, spendPictures } from './pictures.js';
 import { courseBlocks, courseTable } from './session.js';
 
@@ -38,7 +40,7 @@ const THREAD_LABELS: Record<ThreadKind, string> = {
 };
 const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
   conversation: 'Reading the conversation again on every call',
-  'fixed context': 'Reading the system prompt, tools and instructions again',
+  'fixed context': 'Reading the system prompt, tools and instructions',
   pauses: 'Writing the context again after the cache expired',
   misses: 'Writing the context again after other cache misses',
   subagents: 'The work of subagents',
@@ -87,9 +89,9 @@ function totalNotes({ recorded, estimated, history }: Audit): Block[] {
 }
 
 function conclusionBlocks(audit: Audit, { words }: ReportOptions): Block[] {
-  const items = withShares(audit, audit.conclusions).map(({ what, levers, usd, sharePercent }) => ({
+  const items = withShares(audit, audit.conclusions).map(({ what, levers, usd, sharePercent, limitPercent }) => ({
     figure: formatUsd(usd),
-    text: `${CONCLUSION_LABELS[what]} (${formatPercent(sharePercent)})`,
+    text: `${CONCLUSION_LABELS[what]} (${limitPercent === undefined ? formatPercent(sharePercent) : `${formatPercent(limitPercent)} of limits`})`,
     command: words ? commandLine([...words, '--levers', levers.join()]) : `--levers ${levers.join()}`,
   }));
   if (items.length === 0) return [];
@@ -109,14 +111,14 @@ function conclusionBlocks(audit: Audit, { words }: ReportOptions): Block[] {
 }
 
 function threadTable(audit: Audit, options: ReportOptions): Block[] {
-  const rows = audit.byThread.map(({ kind, calls, usd }) => ({ thread: THREAD_LABELS[kind], calls, usd }));
+  const rows = audit.byThread.map(({ kind, tokens: _, ...row }) => ({ thread: THREAD_LABELS[kind], ...row }));
   const table: Omit<Table, 'kind'> = {
     title: 'By thread',
     bar: 'usd',
     columns: [{ key: 'thread', label: 'Thread' }, CALLS, COST, SHARE],
     rows: rows.length > 1 && isPriced(audit) ? withShares(audit, rows) : [],
   };
-  return tableBlock(fitted(table, options));
+  return tableBlock(fitted(withLimitColumn(audit, table), options));
 }
 
 function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
@@ -124,17 +126,18 @@ function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
   const causes = causesIn([byCause]).map((cause) => ({
     cause: CAUSE_LABELS[cause],
     usd: Number(Reflect.get(byCause, cause)),
+    limitPercent: audit.limitShares && Number(Reflect.get(audit.limitShares.byCause, cause)),
   }));
   const projects = breakdownTable(audit, 'project');
   const dollarBlocks = [
     ...tableBlock(
       fitted(
-        {
+        withLimitColumn(audit, {
           title: 'By cause',
           bar: 'usd',
           columns: [{ key: 'cause', label: 'Cause' }, COST, SHARE],
           rows: withShares(audit, causes),
-        },
+        }),
         options,
       ),
     ),
@@ -150,19 +153,20 @@ function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
       title: 'Dearest projects',
       rows: byProject.length > 1 ? projects.rows.slice(0, 5) : [],
     }),
-    ...tableBlock(sessionTable(audit, audit.dearestSessions, 'Dearest sessions')),
+    ...tableBlock(withLimitColumn(audit, sessionTable(audit, audit.dearestSessions, 'Dearest sessions'))),
   ];
   return [
     ...(audit.bySource ? spendPictures(audit) : []),
     ...tableBlock(fitted(modelTable(audit), options)),
     ...(recorded.usd > 0 ? dollarBlocks : []),
+    ...limitNotes(audit),
     ...compactionBlocks(audit),
     ...driftBlocks(audit),
   ];
 }
 
 /** Whether a breakdown has any name to show. */
-const HAS_NAMES: Record<BreakdownName, (audit: Audit) => boolean> = {
+const HAS_NAMES: Record<Exclude<BreakdownName, 'limit'>, (audit: Audit) => boolean> = {
   source: ({ bySource = [], dearestResults = [] }) =>
     dearestResults.length > 0 || bySource.some(({ source }) => isServer(source) || source.startsWith('extension:')),
   model: () => false,
@@ -174,6 +178,7 @@ const HAS_NAMES: Record<BreakdownName, (audit: Audit) => boolean> = {
 };
 
 function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions): Block[] {
+  if (by === 'limit') return limitBlocks(audit);
   const isByDate = by === 'day' || by === 'month';
   const whole = breakdownTable(audit, by);
   const table = isByDate ? whole : fitted(whole, options);
@@ -184,6 +189,7 @@ function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions
     ...(audit.recorded.usd > 0 ? charts.map((chart) => ({ ...chart, isTabled: true })) : []),
     ...tableBlock({ ...table, rows: isByDate ? rows.slice(-MOST_ROWS) : rows.slice(0, MOST_ROWS) }),
     ...(by === 'source' ? sourceNotes(audit) : []),
+    ...limitNotes(audit),
     ...textBlock(
       [
         rows.length > MOST_ROWS &&
@@ -197,6 +203,11 @@ function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions
   ];
 }
 
+function csvTable(audit: Audit, { by, isOfSession }: ReportOptions): Report['csv'] {
+  if (by) return by === 'limit' ? limitTable(audit) : breakdownTable(audit, by);
+  return isOfSession && audit.course ? courseTable(audit.course, Infinity) : modelTable(audit);
+}
+
 export function auditReport(audit: Audit, options: ReportOptions): Report {
   const { isOfSession } = options;
   const course = isOfSession ? audit.course : undefined;
@@ -204,7 +215,7 @@ export function auditReport(audit: Audit, options: ReportOptions): Report {
   return {
     title: 'compactsim: audit',
     data: { ...audit, course, bySession: by === 'session' ? audit.bySession : undefined },
-    csv: options.by ? breakdownTable(audit, options.by) : course ? courseTable(course, Infinity) : modelTable(audit),
+    csv: csvTable(audit, options),
     blocks: [
       ...openingBlocks(audit, options),
       ...(by ? [] : conclusionBlocks(audit, options)),
