@@ -121,10 +121,9 @@ function compacted(trace: Trace): Trace {
       for (const [i, { start, end }] of trace.threads.entries()) own.set(column.subarray(start, end), starts[i]);
     return [name, own];
   });
-  const summaryRows = new Map(
-    trace.threads.flatMap(({ compactions }) =>
-      compactions.map(({ summaryCall }) => [summaryCall, summaryCall] as const),
-    ),
+  // A summary request that is not among these threads has no row here.
+  const summaryRows = new Map<number | undefined, number | undefined>(
+    trace.threads.flatMap(({ compactions }) => compactions.map(({ summaryCall }) => [summaryCall, undefined] as const)),
   );
   for (const [i, { start, end }] of trace.threads.entries())
     for (let row = start; row < end; row++) if (summaryRows.has(row)) summaryRows.set(row, starts[i] + row - start);
