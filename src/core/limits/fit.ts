@@ -56,6 +56,7 @@ export function metersOf(periods: MeterPeriod[], whole: Trace, usageAt: UsageFin
 function measuredWeight(steps: Step[]): MeasuredWeight | undefined {
   if (steps.length < LEAST_STEPS_FOR_WEIGHT) return undefined;
   const weight = fitWeight(steps);
+  if (!weight) return undefined;
   const [low, high] = weight.interval;
   return high <= WIDEST.ratio * low || high - low <= WIDEST.difference ? weight : undefined;
 }

@@ -20,6 +20,8 @@ export interface Trial {
 const HALF_LIFE_SECONDS = 14 * DAY_SECONDS;
 /** Whole percents leave at least this much error in a step. */
 const LEAST_NOISE = 0.03;
+/** Steps that scatter more than this don't follow the formula, so they show no weight. */
+const MOST_NOISE = 0.3;
 /** The mean log error of a step during which the subscription was also used elsewhere. */
 const ELSEWHERE_SCALE = 0.8;
 /** The density of steps that are wrong in either direction, for any other reason. */
@@ -38,17 +40,15 @@ function recencyOf(steps: readonly Step[]): Float64Array {
   return Float64Array.from(steps, ({ time }) => 0.5 ** ((last - time) / HALF_LIFE_SECONDS));
 }
 
-/**
- * Fits a meter's size for one weight, by expectation maximisation. A step is ordinary, or rose further through use
- * elsewhere. That only ever adds, so the search starts from the low side.
- */
-function tryWeight(steps: readonly Step[], readWeight: number, recency = recencyOf(steps)): Trial {
-  const count = steps.length;
-  const [logRates, shares] = [new Float64Array(count), new Float64Array(count)];
-  for (let i = 0; i < count; i++) logRates[i] = Math.log(steps[i].points / weightedUsd(steps[i], readWeight));
-  const sorted = logRates.toSorted();
-  let logRate = sorted[Math.floor(0.3 * count)];
-  let noise = Math.max(LEAST_NOISE, sorted[Math.floor(0.45 * count)] - sorted[Math.floor(0.1 * count)]);
+/** Expectation maximisation, from a first guess. A step is ordinary, or rose further through use elsewhere. */
+function fitMixture(
+  logRates: Float64Array,
+  recency: Float64Array,
+  guess: Pick<Trial, 'logRate' | 'noise'>,
+): Omit<Trial, 'readWeight'> {
+  const count = logRates.length;
+  const shares = new Float64Array(count);
+  let { logRate, noise } = guess;
   let [elsewhere, logLikelihood] = [0.2, 0];
   for (let round = 1; round <= ROUNDS; round++) {
     let [all, ordinary, shifted, squared] = [0, 0, 0, 0];
@@ -70,7 +70,22 @@ function tryWeight(steps: readonly Step[], readWeight: number, recency = recency
     noise = Math.sqrt(Math.max(LEAST_NOISE ** 2, squared / ordinary - (shifted / ordinary) ** 2));
     elsewhere = Math.min(0.7, Math.max(0.02, 1 - ordinary / all));
   }
-  return { readWeight, logRate, noise, logLikelihood, errors: logRates.map((one) => one - logRate), shares };
+  return { logRate, noise, logLikelihood, errors: logRates.map((one) => one - logRate), shares };
+}
+
+/** Fits a meter's size for one weight. Use elsewhere only ever adds, so the search starts among the slower steps. */
+function tryWeight(steps: readonly Step[], readWeight: number, recency = recencyOf(steps)): Trial {
+  const logRates = new Float64Array(steps.length);
+  for (let i = 0; i < steps.length; i++) logRates[i] = Math.log(steps[i].points / weightedUsd(steps[i], readWeight));
+  const sorted = logRates.toSorted();
+  const at = (share: number): number => sorted[Math.floor(share * steps.length)];
+  const fitFrom = (share: number): Trial => {
+    const noise = Math.max(LEAST_NOISE, at(1.5 * share) - at(share / 3));
+    return { readWeight, ...fitMixture(logRates, recency, { logRate: at(share), noise }) };
+  };
+  const trial = fitFrom(0.3);
+  // Where most steps saw use elsewhere, that start takes them all for ordinary ones with large errors.
+  return trial.noise > MOST_NOISE ? bestOf([trial, fitFrom(0.12)]) : trial;
 }
 
 function tryRange(steps: readonly Step[], [from, to]: number[], count: number): Trial[] {
@@ -98,7 +113,7 @@ function clustering(steps: readonly Step[], { errors, shares }: Trial, slopes?: 
 }
 
 /** What the weight of a read could be, from the likelihood of each. */
-export function fitWeight(steps: readonly Step[]): MeasuredWeight {
+export function fitWeight(steps: readonly Step[]): MeasuredWeight | undefined {
   const coarse = tryRange(steps, LOG_WEIGHTS, COARSE_TRIALS);
   const best = bestOf(coarse);
   const isLikely = ({ logLikelihood }: Trial): boolean => logLikelihood > best.logLikelihood - 2 * RULED_OUT;
@@ -109,6 +124,7 @@ export function fitWeight(steps: readonly Step[]): MeasuredWeight {
   const [from, to] = ends.map((i) => Math.log(coarse[i].readWeight));
   const fine = tryRange(steps, [from, to], FINE_TRIALS);
   const finest = bestOf(fine);
+  if (finest.noise > MOST_NOISE) return undefined;
   const stepsPerOne = clustering(steps, finest, readContrasts(steps, finest));
   const chances = fine.map(({ logLikelihood }) => Math.exp((logLikelihood - finest.logLikelihood) / stepsPerOne));
   const cumulative = cumsum(chances);

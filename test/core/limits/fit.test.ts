@@ -33,12 +33,12 @@ const sometimes = (share, change) => (limits, random) =>
 describe('the weight of a read', () => {
   it('is found, with the size of both meters', () =>
     forAnyWeight(async (seed, readWeight) => {
-      const { files, loggedPoints } = meteredHistory(seed, { rulesOn: () => ({ readWeight }) });
+      const { files, loggedPoints } = meteredHistory(seed, { rulesOn: () => ({ readWeight, size: 40_000 }) });
       const trace = await traceOf(files);
       const fit = fitOf(trace);
       expectNear(fit.readWeight, readWeight, 0.2);
-      // A weekly point is 600k new tokens, which cost $3.
-      expectNear(fit.weightings[2].weekPercentPerUsd, 1 / 3, 0.1);
+      // A weekly point is 400k new tokens, which cost $2.
+      expectNear(fit.weightings[2].weekPercentPerUsd, 1 / 2, 0.1);
       const { loggedPercent, check } = fiveHoursOf(trace);
       expectNear(loggedPercent, loggedPoints, 0.05);
       expect(Math.abs(check.errorPercent)).toBeLessThan(8);
@@ -56,7 +56,9 @@ describe('the weight of a read', () => {
   ])('is right or not given when readings %s', (_, spoil) =>
     forAnyWeight(async (seed, readWeight) => {
       const fit = fitOf(await historyOf(seed, { rulesOn: () => ({ readWeight }), spoil }));
-      expectNear(fit.readWeight ?? readWeight, readWeight, 0.4);
+      // Fewer good readings leave a wider interval, which has to hold the truth, give or take a fifth.
+      const [low, high] = fit.interval ?? [0, 1];
+      expect([low < 1.2 * readWeight, high > 0.8 * readWeight], `${low} to ${high}`).toEqual([true, true]);
       if (readWeight === 0.1) expect(fit.measured).toBe(true);
     }),
   );
@@ -73,6 +75,11 @@ describe('the weight of a read', () => {
       expectNear(fit.readWeight, readWeight, 0.35);
     }),
   );
+
+  it('is right when most steps saw use elsewhere', async () => {
+    const rulesOn = (day) => ({ readWeight: 0.01, elsewhere: day % 3 === 0 ? 0.2 : 0 });
+    expectNear(fitOf(await historyOf(13, { days: 20, rulesOn })).readWeight, 0.01, 0.35);
+  });
 
   it('is the same with every file there twice', async () => {
     const { files } = meteredHistory(1, { rulesOn: () => ({ readWeight: 0.03 }) });
