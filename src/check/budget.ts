@@ -14,6 +14,8 @@ const LIMITS = ['usd', 'usdPerSession', 'increase', 'overspend', 'compactionsPer
 type Ceiling = Exclude<(typeof LIMITS)[number], 'increase'>;
 type BudgetedFigures = Record<Ceiling, number> & { problem?: string };
 
+export const UNPRICED_FAILURE = 'It makes a change that cannot be priced, and the budget allows none.';
+
 /** What a change is allowed to cost. */
 export interface Allowance {
   budget?: Budget;
@@ -73,8 +75,7 @@ export function failuresOf(
   });
   if (now.problem && now.problem !== tolerated.problem)
     failures.push(`It ${now.problem}, so the work could not be done at this cost.`);
-  if (budget.unpriced === 'fail' && change?.unpriced.length)
-    failures.push('It makes a change that cannot be priced, and the budget allows none.');
+  if (budget.unpriced === 'fail' && change?.unpriced.length) failures.push(UNPRICED_FAILURE);
   return failures;
 }
 

@@ -40,7 +40,9 @@ export interface Before extends Allowance, Partial<Pick<Comparison, 'priceChange
   replays?: [before: Measurement, after: Measurement];
   /** Reasons why the change fails whatever it costs. */
   objections?: string[];
-  /** The change is being accepted, so it is reported and only the ceilings apply. */
+  /** The baseline is being rewritten, so the change is reported and only the new ceilings apply. */
+  isUpdate?: boolean;
+  /** Someone has accepted an increase or an unpriced change. */
   isAccepted?: boolean;
   /** Names the files or inputs to take back, when there is no smaller remedy. */
   toTakeBack(passes: BudgetTest): string[] | Promise<string[]>;
@@ -76,16 +78,19 @@ async function compare(work: GateWork, before: Before | undefined, after: Side):
   const { variant, result } = after;
   const baseline = before && comparisonOf(before, after);
   const verdict = (failures: string[]): CheckedVariant => ({ ...result, passed: !failures.length, failures, baseline });
-  if (!baseline || before.isAccepted) return verdict(failuresOf(variant, result, { budget: variant.keys.budget }));
+  if (!baseline || before.isUpdate) return verdict(failuresOf(variant, result, { budget: variant.keys.budget }));
 
   const failuresAt = (tried: Variant, cost: Measurement, unpriced: string[] = []): string[] => {
     const increasePercent = (100 + baseline.increasePercent) * (cost.usd / result.usd || 1) - 100;
-    return failuresOf(tried, cost, before, { increasePercent, unpriced });
+    return failuresOf(tried, cost, before, before.isAccepted ? undefined : { increasePercent, unpriced });
   };
   const passes: BudgetTest = (tried, changes) => failuresAt(tried, measure(tried, changes).measurement).length === 0;
   const failures = failuresAt(variant, result, baseline.unpriced);
   if (failures.length > 0 && !passes(variant)) baseline.remedy = await remedyFor(work.builder, variant, passes, before);
-  return verdict([...failures, ...(before.objections ?? [])]);
+  const accepted = before.isAccepted
+    ? failuresOf(variant, result, before, baseline).filter((failure) => !failures.includes(failure))
+    : [];
+  return { ...verdict([...failures, ...(before.objections ?? [])]), ...(accepted.length > 0 && { accepted }) };
 }
 
 /** Compares each variant of a scenario. Paths in its warnings are relative to `folder`. */

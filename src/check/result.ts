@@ -23,6 +23,8 @@ export interface Comparison {
 export interface CheckedVariant extends VariantResult {
   passed: boolean;
   failures: string[];
+  /** The failures that someone accepted. */
+  accepted?: string[];
   baseline?: Comparison;
 }
 
@@ -39,10 +41,20 @@ export interface CheckResult {
   updated: boolean;
   /** The git ref that the gate was taken from. */
   base?: string;
+  /** Who accepted an increase or an unpriced change, if there was one to accept. */
+  acceptedBy?: string;
   /** Files of the gate itself that differ from the base's, and take effect once merged. */
   gateChanges: { path: string; change: 'added' | 'changed' | 'deleted' }[];
   scenarios: CheckedScenario[];
 }
+
+export interface AcceptOption {
+  /** Who accepts an increase or an unpriced change. The ceilings still apply. */
+  accept?: string;
+}
+
+export const acceptedBy = (scenarios: CheckedScenario[], { accept }: AcceptOption): string | undefined =>
+  scenarios.some(({ variants }) => variants.some(({ accepted }) => accepted)) ? accept : undefined;
 
 /** A baseline stores dollars to six places. */
 export const ROUNDING_USD = 1e-6;

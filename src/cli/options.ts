@@ -169,6 +169,7 @@ export const CHECK_OPTIONS = {
   base: text('Take the gate from this git ref, and compare with it'),
   baseline: text('The baseline file (compactsim-baseline.json)'),
   update: flag('Write the baseline from this run'),
+  accept: text('Who accepts an increase or an unpriced change'),
 };
 
 /** For the commands that write no report. */

@@ -1,3 +1,4 @@
+import { UNPRICED_FAILURE } from '../check/budget.js';
 import type { CheckedScenario, CheckedVariant, CheckResult, Comparison } from '../check/result.js';
 import { formatUsd, listSome, plural } from '../support/format.js';
 import { type Block, type Column, type Report, type Table, tableBlock, textBlock } from './model.js';
@@ -15,9 +16,9 @@ const COLUMNS: Column[] = [
 
 function rowOf(
   scenario: string,
-  { name, usd, window, compactions, passed, failures, baseline }: CheckedVariant,
+  { name, usd, window, compactions, passed, failures, accepted, baseline }: CheckedVariant,
 ): Table['rows'][number] {
-  const result = passed ? 'ok' : 'over budget';
+  const result = !passed ? 'over budget' : accepted ? 'accepted' : 'ok';
   return {
     scenario,
     name,
@@ -52,7 +53,11 @@ function fileTable({ usd, increasePercent, increaseUsdPerMonth, byFile }: Compar
 }
 
 /** A failure is explained in full. A variant that passes only says what changed. */
-function explanation({ passed, failures, baseline, byCause }: CheckedVariant, title: string | undefined): Block[] {
+function explanation(
+  { passed, failures, accepted, baseline, byCause }: CheckedVariant,
+  title: string | undefined,
+  acceptedBy: string | undefined,
+): Block[] {
   const changes = (baseline?.changedInputs ?? []).map(
     ({ input, before = 'not set', after = 'not set' }) => `Changed: ${input}, from ${before} to ${after}.`,
   );
@@ -64,9 +69,12 @@ function explanation({ passed, failures, baseline, byCause }: CheckedVariant, ti
     ...textBlock(
       [
         ...failures,
+        accepted && `Accepted by ${acceptedBy}: ${accepted.join(' ')}`,
         baseline && amountLine(baseline),
         baseline?.remedy && `To get back within the budget: ${baseline.remedy}`,
         unpriced,
+        failures.includes(UNPRICED_FAILURE) &&
+          'To accept the change, run the check with --accept "YOUR NAME". With the GitHub action, set the label compactsim-accept.',
         ...changes,
       ],
       { title },
@@ -85,7 +93,10 @@ function explanation({ passed, failures, baseline, byCause }: CheckedVariant, ti
   ];
 }
 
-function scenarioBlocks({ name, variants, removedVariants, ignored }: CheckedScenario): Block[] {
+function scenarioBlocks(
+  { name, variants, removedVariants, ignored }: CheckedScenario,
+  acceptedBy: string | undefined,
+): Block[] {
   const priceChangeUsd = variants.find(({ baseline }) => baseline?.priceChangeUsd)?.baseline?.priceChangeUsd;
   return [
     ...tableBlock({ title: name, columns: COLUMNS, rows: variants.map((variant) => rowOf(name, variant)) }),
@@ -96,7 +107,7 @@ function scenarioBlocks({ name, variants, removedVariants, ignored }: CheckedSce
         `In the baseline, and no longer in the scenario: ${listSome(removedVariants, 10)}. That takes a new baseline.`,
       ...ignored.map((text) => `${text}.`),
     ]),
-    ...variants.flatMap((variant) => explanation(variant, variants.length > 1 ? variant.name : undefined)),
+    ...variants.flatMap((variant) => explanation(variant, variants.length > 1 ? variant.name : undefined, acceptedBy)),
   ];
 }
 
@@ -112,7 +123,9 @@ export function checkReport(result: CheckResult): Report {
         ? 'A variant was taken out of the gate'
         : variants.length === 0
           ? `Nothing to check: ${base} has no gate yet`
-          : `Within budget: ${plural(variants.length, 'variant')}`;
+          : result.acceptedBy !== undefined
+            ? `Accepted by ${result.acceptedBy}`
+            : `Within budget: ${plural(variants.length, 'variant')}`;
   return {
     title: 'compactsim: check',
     data: result,
@@ -131,7 +144,9 @@ export function checkReport(result: CheckResult): Report {
         result.gateChanges.map(({ path, change }) => `${path} was ${change}.`),
         { title: 'Changes to the gate itself, which take effect once merged' },
       ),
-      ...result.scenarios.toSorted((a, b) => hasFailure(b) - hasFailure(a)).flatMap(scenarioBlocks),
+      ...result.scenarios
+        .toSorted((a, b) => hasFailure(b) - hasFailure(a))
+        .flatMap((scenario) => scenarioBlocks(scenario, result.acceptedBy)),
     ],
   };
 }

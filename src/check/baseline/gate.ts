@@ -6,7 +6,7 @@ import { InputError } from '../../support/errors.js';
 import { guard } from '../../support/output-guard.js';
 import { checkScenario, priceSide } from '../compare.js';
 import { checkoutAround } from '../git/commands.js';
-import type { CheckedScenario, CheckResult } from '../result.js';
+import { type AcceptOption, acceptedBy, type CheckedScenario, type CheckResult } from '../result.js';
 import { beforeIn } from './before.js';
 import { type Baseline, readBaseline, type Snapshot, writeBaseline } from './file.js';
 import { snapshotOf } from './snapshot.js';
@@ -16,7 +16,7 @@ const DEFAULT_BASELINE = 'compactsim-baseline.json';
 /** Runs scenarios against their budgets and a baseline. A check that can't be made throws an `InputError`. */
 export async function checkAgainstBaseline(
   paths: readonly string[],
-  options: LoadOptions & { baseline?: string; update?: boolean } = {},
+  options: LoadOptions & AcceptOption & { baseline?: string; update?: boolean } = {},
 ): Promise<CheckResult> {
   if (paths.length === 0) throw new InputError('Name the scenario files to check. compactsim init writes a first one.');
   const { baseline: path = DEFAULT_BASELINE, update = false } = options;
@@ -46,7 +46,15 @@ export async function checkAgainstBaseline(
       const [old, current] = [earlier.get(work.name), snapshotOf(work, after)];
       snapshots.push(current);
       earlier.delete(work.name);
-      if (old) return [{ ...(await beforeIn(old, current, work, after)), isAccepted: update }, after];
+      if (old)
+        return [
+          {
+            ...(await beforeIn(old, current, work, after)),
+            isUpdate: update,
+            isAccepted: options.accept !== undefined,
+          },
+          after,
+        ];
       if (update || (!stored && after.variant.keys.budget?.increase === undefined)) return [undefined, after];
       const absent = `The variant "${work.name}" of "${name}" is not in ${path}.`;
       throw stored ? new InputError(`${absent} Add it with compactsim check --update.`) : missing;
@@ -59,5 +67,5 @@ export async function checkAgainstBaseline(
   const passed = scenarios.every(
     ({ variants, removedVariants }) => variants.every((one) => one.passed) && (update || removedVariants.length === 0),
   );
-  return { passed, updated: update, gateChanges: [], scenarios };
+  return { passed, updated: update, acceptedBy: acceptedBy(scenarios, options), gateChanges: [], scenarios };
 }

@@ -11,7 +11,7 @@ import { valueAt } from '../../support/json.js';
 import { realPath } from '../../support/output-guard.js';
 import { budgetedFigures } from '../budget.js';
 import { type Before, checkScenario, type GateWork, priceSide, type Side } from '../compare.js';
-import type { CheckedScenario, CheckResult } from '../result.js';
+import { type AcceptOption, acceptedBy, type CheckedScenario, type CheckResult } from '../result.js';
 import { splitByFile } from './by-file.js';
 import { type Change, changeTo } from './change.js';
 import { findGates } from './find-gates.js';
@@ -26,7 +26,7 @@ async function onSide<Result>(side: string, action: () => Result): Promise<Await
 }
 
 /** Replays the work under the ref's files, and under the files as merging would leave them. */
-async function sidesOf(work: GateWork, change: Change): Promise<[Before, Side]> {
+async function sidesOf(work: GateWork, change: Change, isAccepted: boolean): Promise<[Before, Side]> {
   const { base, merged, ref } = change;
   const pathsRead = new Set<string>();
   const recordingReads = (files: Files): Files => ({
@@ -41,6 +41,7 @@ async function sidesOf(work: GateWork, change: Change): Promise<[Before, Side]> 
   const submodules = new Set([...pathsRead].flatMap((path) => base.movedSubmodule(path) ?? []));
   const before: Before = {
     label: 'base',
+    isAccepted,
     budget: variant.keys.budget,
     tolerated: budgetedFigures(variant, result, variant.keys.budget),
     agent: variant.agent,
@@ -91,7 +92,7 @@ function builderOf(
 export async function checkAgainstBase(
   given: readonly string[],
   ref: string,
-  { cwd = '.', ...others }: LoadOptions & { cwd?: string } = {},
+  { cwd = '.', accept, ...others }: LoadOptions & AcceptOption & { cwd?: string } = {},
 ): Promise<CheckResult> {
   const options = { ...others, cwd: realPath(cwd) };
   const change = changeTo(ref, options.cwd);
@@ -102,7 +103,7 @@ export async function checkAgainstBase(
     const scenarios: CheckedScenario[] = [];
     for (const path of inBase) {
       const builder = await onSide(`In ${ref}`, () => builderOf(path, { base, files: base, gateFiles }, options));
-      scenarios.push(await checkScenario(builder, base.root, (work) => sidesOf(work, change)));
+      scenarios.push(await checkScenario(builder, base.root, (work) => sidesOf(work, change, accept !== undefined)));
     }
     const passed = scenarios.every(({ variants }) => variants.every((variant) => variant.passed));
     // A broken gate, once merged, would stop every later change, including the one that fixes it.
@@ -119,7 +120,7 @@ export async function checkAgainstBase(
       const effect = change.effectOn(path);
       return effect ? [{ path: base.name(path), change: effect }] : [];
     });
-    return { passed, updated: false, base: ref, gateChanges, scenarios };
+    return { passed, updated: false, base: ref, acceptedBy: acceptedBy(scenarios, { accept }), gateChanges, scenarios };
   } finally {
     base.close();
   }

@@ -10,13 +10,15 @@ const OVER_BUDGET = 1;
 export async function run(
   args: Arguments<typeof CHECK_OPTIONS & typeof SCENARIO_OPTIONS & typeof OUTPUT_OPTIONS>,
 ): Promise<void> {
-  const { paths, base, baseline, update, set, prices: pricesFile } = args;
+  const { paths, base, baseline, update, set, accept, prices: pricesFile } = args;
   if (base !== undefined && (baseline !== undefined || update))
     throw new InputError('--base compares with a git ref, and needs no baseline. Leave out --baseline and --update.');
+  if (accept?.trim() === '')
+    throw new InputError('--accept needs to say who accepts the change, such as --accept "the team lead".');
   const result =
     base === undefined
-      ? await checkAgainstBaseline(paths, { baseline, update, set, pricesFile })
-      : await checkAgainstBase(paths, base, { set, pricesFile });
+      ? await checkAgainstBaseline(paths, { baseline, update, set, pricesFile, accept })
+      : await checkAgainstBase(paths, base, { set, pricesFile, accept });
   if (!result.passed && !update) process.exitCode = OVER_BUDGET;
   await emit(result, checkReport, args);
 }
