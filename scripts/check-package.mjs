@@ -44,6 +44,7 @@ assert.deepEqual(
 );
 assert.ok(megabytes < 8, `The install takes ${megabytes} MB`);
 assert.match(readFileSync(join(modules, 'compactsim/dist/THIRD-PARTY-NOTICES.txt'), 'utf8'), /Name: yargs/);
+assert.ok(!readdirSync(join(modules, 'compactsim/dist')).includes('action.js'), 'The package holds the action');
 const { bin } = JSON.parse(readFileSync(join(modules, 'compactsim/package.json'), 'utf8'));
 const node = (...args) => output(process.execPath, args, { cwd: folder });
 const cli = (...args) => node(join('node_modules/compactsim', bin.compactsim), ...args);

@@ -16,7 +16,7 @@ const LAYERS = [
   ['scenario'],
   ['check'],
   ['report'],
-  ['cli'],
+  ['cli', 'action'],
 ];
 
 const filesIn = (folder) =>
@@ -74,6 +74,14 @@ describe('the source', () => {
     expect([...loaded].filter((name) => isBuiltin(name) || name.includes('genai-prices') || usesHost(name))).toEqual(
       [],
     );
+  });
+
+  it('uses the network only in the action, which nothing else imports', () => {
+    const usesNetwork = ({ code, imports }) =>
+      /\b(fetch|WebSocket)\(/.test(code) ||
+      imports.some(({ to }) => /^(node:)?(http[s2]?|net|tls|dns|dgram)\b/.test(to));
+    expect([...modules.values()].filter(usesNetwork).map(({ path }) => path)).toEqual(['action/github.ts']);
+    expect(edges.filter(([from, to]) => topOf(to) === 'action' && topOf(from) !== 'action')).toEqual([]);
   });
 
   it("keeps clients' names inside clients/", () => {
