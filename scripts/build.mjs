@@ -26,7 +26,7 @@ await build({
 
 await build([
   // The GitHub action is bundled apart, since it alone uses the network. The package leaves it out.
-  { input: 'src/action/main.ts', platform: 'node', output: { file: 'dist/action.js' } },
+  { input: 'src/action/main.ts', platform: 'node', output: { file: 'dist/action.js', codeSplitting: false } },
   { input: 'src/browser.ts', platform: 'browser', output: { file: 'dist/core.js', minify: true } },
   {
     input: 'src/report/page/script.ts',
