@@ -18,7 +18,7 @@ const source = packageSource();
 
 /** The words of the first command in a doc that starts this way, with this package in place of the git URL. */
 function documented(page, start) {
-  const [, command] = new RegExp(`^ *(${start} [^#\\n]+)`, 'm').exec(readFileSync(inProject(page), 'utf8')) ?? [];
+  const [, command] = new RegExp(`^[ -]*(${start} [^#\\n]+)`, 'm').exec(readFileSync(inProject(page), 'utf8')) ?? [];
   assert.ok(command, `${page} has no command that starts with "${start}"`);
   return command
     .trim()
@@ -32,9 +32,9 @@ if (fromGit) {
   assert.match(npm(['exec', '--yes', ...words.toSpliced(words.indexOf(source), 0, '--')]), /^Set \/autocompact \d+k/);
 }
 
-const folder = join(scratch, 'tools/compactsim');
-mkdirSync(folder, { recursive: true });
-for (const start of ['npm install', 'npm ci']) npm([...documented('docs/ci.md', start).slice(1), '--no-audit']);
+const folder = join(scratch, 'installed');
+const install = documented('docs/ci.md', 'npm install').slice(1);
+npm([...install.with(install.indexOf('--prefix') + 1, folder), '--no-audit']);
 const modules = join(folder, 'node_modules');
 const sizes = readdirSync(modules, { recursive: true }).map((path) => statSync(join(modules, path)));
 const megabytes = sizes.reduce((sum, stats) => sum + (stats.isFile() ? stats.size : 0), 0) / 1e6;

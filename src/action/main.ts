@@ -3,7 +3,7 @@ import { commentBody, findComments, keepComment } from './comment.js';
 import { fetchBase } from './fetch-base.js';
 import { ApiError, request } from './github.js';
 import { type Job, type PullRequest, readJob } from './job.js';
-import { acceptanceOf, hasLabel } from './label.js';
+import { acceptanceOf, howToAccept } from './label.js';
 import { check, failedOutcome, markdownOf, type Outcome } from './outcome.js';
 import { addToSummary, annotate, log } from './runner.js';
 
@@ -44,16 +44,12 @@ async function run(job: Job): Promise<void> {
   const isLatest = current?.head.sha === head.sha;
   const comments = isLatest ? await findComments(job).catch(reportAs('No comment was written')) : undefined;
   const acceptance = current && acceptanceOf(job, current, comments ?? []);
-  const outcome =
-    acceptance && plain.exitCode === 1 ? outcomeOf(job, `${acceptance.login}, with the label ${job.label}`) : plain;
+  const outcome = acceptance && plain.exitCode === 1 ? outcomeOf(job, acceptance.login) : plain;
 
-  const canAccept = outcome.exitCode === 1 && job.label !== '' && isLatest && !acceptance;
   const markdown = markdownOf(outcome, [
-    canAccept &&
-      (hasLabel(job, current)
-        ? `The label ${job.label} counts only for the commit that it was set on. To accept this one, remove the label and add it again.`
-        : `To accept an increase or an unpriced change in this commit, add the label ${job.label}.`),
+    outcome.exitCode === 1 && isLatest && !acceptance && howToAccept(job, current),
     `compactsim checked commit ${head.sha.slice(0, 10)}${current && !isLatest ? ', which is no longer the latest' : ''}.`,
+    acceptance && `${acceptance.login} set the label ${job.label} on it.`,
   ]);
   finish(outcome, markdown);
   if (comments)
@@ -64,5 +60,5 @@ try {
   await run(readJob());
 } catch (error) {
   const outcome = failedOutcome(error);
-  finish(outcome, markdownOf(outcome, []));
+  finish(outcome, markdownOf(outcome));
 }

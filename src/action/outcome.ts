@@ -66,10 +66,16 @@ export function check({ folder, paths, prices }: Job, base: string, acceptedBy?:
 }
 
 /** The report, cut to fit, and then some closing lines. */
-export function markdownOf({ blocks }: Outcome, closing: Line[]): string {
+export function markdownOf({ blocks }: Outcome, closing: Line[] = []): string {
+  // The CLI's advice names --accept and the default label. The closing lines name the label in use.
+  const isKept = (line: string): boolean => !line.startsWith('To accept the change, run');
   const write = (some: Block[]): string =>
     writeMarkdown({ title: '', data: {}, csv: { columns: [], rows: [] }, blocks: some });
-  const report = write(blocks);
+  const report = write(
+    blocks.flatMap((block) =>
+      block.kind === 'text' ? textBlock(block.lines.filter(isKept), { title: block.title }) : block,
+    ),
+  );
   const isCut = report.length > MAX_CHARACTERS;
   const lines = [isCut && 'The report is cut short. Run compactsim check --base to see all of it.', ...closing];
   const kept = isCut ? report.slice(0, report.lastIndexOf('\n', MAX_CHARACTERS) + 1) : report;

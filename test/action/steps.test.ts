@@ -146,6 +146,7 @@ describe('the label', () => {
     const pull = await pullRequest(start);
     const pushed = pull.push(changes);
     expect(await statuses(pull, pushed)).toEqual([1]);
+    expect(pull.github.comments[0].body.match(/To accept.*/g)).toEqual([expect.stringContaining('add the label')]);
     const labelled = pull.label('Compactsim-Accept');
     expect(await statuses(pull, labelled, pushed, pull.label('bug', 'author'))).toEqual([0, 0, 0]);
     expect(pull.github.comments).toMatchObject([{ body: expect.stringContaining('Accepted by reviewer') }]);
@@ -176,7 +177,15 @@ describe('the label', () => {
     const labelled = pull.label();
     expect(await statuses(pull, { ...labelled, mergeCommit })).toEqual([2]);
     const { status, summary } = await pull.run(labelled, { inputs: { label: '' } });
-    expect([status, summary]).toEqual([1, expect.not.stringContaining('add the label')]);
+    expect([status, summary]).toEqual([1, expect.not.stringMatching(/label|--accept/)]);
+  });
+
+  it('lifts no ceiling', async () => {
+    const pull = await pullRequest(start.with().commit({ 'compactsim.yaml': gate('{ usd: 0.01 }') }));
+    pull.push(COSTLY);
+    const { status, summary } = await pull.run(pull.label());
+    expect([status, summary]).toEqual([1, expect.stringContaining('reviewer set the label')]);
+    expect(summary).not.toContain('To accept');
   });
 
   it("works on a fork's read-only token, where only the comment is missing", async () => {
@@ -237,7 +246,7 @@ describe('the comment', () => {
       start.with().commit({ 'compactsim.yaml': gate().replace('Agent cost', 'x'.repeat(70_000)) }),
     );
     expect((await pull.run(pull.push(COSTLY))).status).toBe(1);
-    expect(pull.github.comments[0].body).toMatch(/Over budget.*cut short.*add the label/s);
+    expect(pull.github.comments[0].body).toMatch(/Over budget.*cut short.*checked commit/s);
   });
 
   it.each([
