@@ -1,4 +1,4 @@
-// Checks that the real clients do what --apply writes. They run against a mock API, in a network namespace with
+// Checks that the real clients do what --apply and track write. They run against a mock API, in a network namespace with
 // nothing but loopback. It needs Linux with unshare, ip, script and faketime, root or user namespaces, and Node 22.19.
 // Usage: npm run check:client [-- [--from FOLDER] [CLIENT[@VERSION]...]]
 // --from names a folder in which npm has already installed the clients.

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { withMockApi } from './mock-api.mjs';
 import { leaveOpen } from './terminal.mjs';
+import { checkTrack } from './track.mjs';
 import { compactedAt, confirmWindow, growing } from './trigger.mjs';
 import { newUser } from './user.mjs';
 
@@ -129,6 +130,7 @@ async function checkAliases(command) {
 }
 
 async function check(command) {
+  await checkTrack(command, variablesFor);
   for (const part of [checkWindow, checkTtls, checkIdle, checkAliases]) await part(command);
 }
 

@@ -53,17 +53,17 @@ const ROUTES = { '/v1/messages': anthropicEvents, '/v1/responses': openaiEvents 
 
 /**
  * Serves both APIs on loopback while `use` runs. `answer` gets each request's body, and gives the size of the context
- * that the client should see, with a tool to call or a text that ends the turn.
+ * that the client should see, with a tool to call or a text that ends the turn, and any headers to send.
  */
 export async function withMockApi(answer, use) {
   const server = createServer(async (request, response) => {
     const eventsFor = request.method === 'POST' && ROUTES[request.url.split('?')[0]];
     if (!eventsFor) return response.writeHead(404).end();
     const body = await json(request);
-    const { context = 1000, previous = 0, tool, text = 'Done.' } = answer(body) ?? {};
+    const { context = 1000, previous = 0, tool, text = 'Done.', headers } = answer(body) ?? {};
     const prompt = context - OUTPUT_TOKENS;
     answers++;
-    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    response.writeHead(200, { 'content-type': 'text/event-stream', ...headers });
     for (const event of eventsFor(body, { prompt, cached: previous < prompt ? previous : 0, tool, text }))
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
     response.end();

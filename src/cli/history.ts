@@ -30,7 +30,11 @@ async function read(
 ): Promise<History> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
   if (demo) return { trace: (await import('../clients/claude-code/demo.js')).demoTrace() };
-  const { trace, skippedFiles = [] } = await withProgress((onProgress) =>
+  const {
+    trace,
+    skippedFiles = [],
+    notes = [],
+  } = await withProgress((onProgress) =>
     readHistory(paths, {
       forExport,
       onProgress,
@@ -40,6 +44,7 @@ async function read(
       inputIncludesCache: includes && includes === 'yes',
     }),
   );
+  for (const line of notes) note(line);
   if (skippedFiles.length > 0)
     note(skippedLine(skippedFiles, { showsNames: names || process.stderr.isTTY, isAll: trace.threads.length === 0 }));
   if (trace.threads.length > 0) return { trace };

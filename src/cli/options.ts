@@ -193,6 +193,12 @@ export const STATUSLINE_OPTIONS = {
   scope,
 };
 
+export const TRACK_OPTIONS = {
+  names: unusedNames,
+  stop: flag('Take out the hook and the status line, and keep the data'),
+  forget: flag('Stop, and delete the data'),
+};
+
 /** The values of some options, after parsing. */
 export type Arguments<Given> = {
   [Name in keyof Given]?: Given[Name] extends { coerce: (given: never) => infer Value } ? Value : boolean;

@@ -20,6 +20,7 @@ import {
   STATUSLINE_OPTIONS,
   STUDY_OPTIONS,
   SWEEP_OPTIONS,
+  TRACK_OPTIONS,
 } from './options.js';
 
 declare const COMPACTSIM_VERSION: string;
@@ -104,6 +105,12 @@ const COMMANDS = {
     'A starter scenario from your history and settings',
     { ...INIT_OPTIONS, ...SOURCE_OPTIONS },
     () => import('./commands/init.js'),
+  ),
+  track: command(
+    'track',
+    'Keep your history and meters, which the client deletes',
+    TRACK_OPTIONS,
+    () => import('./commands/track.js'),
   ),
   statusline: command(
     'statusline',

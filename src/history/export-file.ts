@@ -1,16 +1,16 @@
 import { accessSync, constants, existsSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import lockfile from 'proper-lockfile';
 import type { Trace } from '../core/trace/trace.js';
 import { chunksOf } from '../ingest/chunks.js';
 import { TRACE_FORMAT } from '../ingest/export/format.js';
 import { prepareExport } from '../ingest/export/prepare.js';
 import { traceBytes } from '../ingest/export/write.js';
-import { errorCode, fileError, InputError } from '../support/errors.js';
+import { fileError, InputError } from '../support/errors.js';
 import { parseObject } from '../support/json.js';
 import { realPath } from '../support/output-guard.js';
 import { writeFile } from '../support/write-file.js';
+import { lockFile } from './file-lock.js';
 import { readWithIds } from './reading/read.js';
 
 /** What a file already holds. Anything but a trace is refused, since writing would destroy it. */
@@ -26,29 +26,18 @@ async function existingTrace(path: string): Promise<Trace | undefined> {
   return undefined;
 }
 
-/** Longer than the largest export blocks for, after which a lock is taken to be a dead process's. */
-const STALE_MILLISECONDS = 120_000;
-const POLL_MILLISECONDS = 100;
-
 /** Two exports into one file take turns. A device or a pipe holds nothing to lose. */
 async function locked(path: string): Promise<() => void> {
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return () => {};
   try {
     mkdirSync(dirname(path), { recursive: true });
-    const retries = {
-      retries: (1.5 * STALE_MILLISECONDS) / POLL_MILLISECONDS,
-      factor: 1,
-      minTimeout: POLL_MILLISECONDS,
-    };
     accessSync(dirname(path), constants.W_OK);
-    const real = realPath(path);
-    await lockfile.lock(real, { realpath: false, stale: STALE_MILLISECONDS, retries });
-    // The library forgets a lock before it has removed it, so Ctrl-C during a release in the background would leave it.
-    return () => lockfile.unlockSync(real, { realpath: false });
+    const unlock = await lockFile(realPath(path));
+    if (unlock) return unlock;
   } catch (error) {
-    if (errorCode(error) !== 'ELOCKED') throw fileError('write', path, error);
-    throw new InputError(`Another export has been writing ${path} for three minutes. Run again when it has finished.`);
+    throw fileError('write', path, error);
   }
+  throw new InputError(`Another export has been writing ${path} for three minutes. Run again when it has finished.`);
 }
 
 /** Writes a history as a trace file, merged with what the file already holds. Returns the whole. */

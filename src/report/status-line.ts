@@ -1,16 +1,33 @@
 import picocolors from 'picocolors';
 import type { Status } from '../core/outlook/outlook.js';
 import { LONG_CONTEXT_TOKENS } from '../core/replay/engine/biller.js';
+import { FIVE_HOURS_MINUTES, FULL_PERCENT } from '../core/trace/meters.js';
 import { formatSeconds, formatTokens, formatUsd, plural } from '../support/format.js';
 
 const MAX_COLUMNS = 80;
 /** From here on the time left is shown in red. */
 const SOON_SECONDS = 120;
+/** A period's first calls fill the cache, so its first minutes say little about the pace. */
+const LEAST_PACE_SECONDS = 900;
 
 /** Most useful first. A line that is too long loses parts from the end of this list. */
-const PRIORITY = ['context', 'cache', 'backCold', 'ifCompacted', 'next', 'countdown', 'payback', 'long'] as const;
+const PRIORITY = [
+  'context',
+  'limit',
+  'full',
+  'cache',
+  'backCold',
+  'ifCompacted',
+  'next',
+  'countdown',
+  'payback',
+  'long',
+] as const;
 
-type LiveStatus = Status & { freezes?: boolean };
+type LiveStatus = Status & {
+  freezes?: boolean;
+  meters?: readonly { windowMinutes: number; percent: number; resetsAt: number }[];
+};
 
 interface Part {
   name: (typeof PRIORITY)[number];
@@ -46,6 +63,23 @@ function cacheParts({ warm, secondsLeft, freezes }: LiveStatus, nowSeconds: numb
   ];
 }
 
+/** The five-hour meter, and when it will be full if it goes on rising as it has since its period began. */
+function limitParts({ meters = [] }: LiveStatus, nowSeconds: number): Part[] {
+  const meter = meters.find(({ windowMinutes }) => windowMinutes === FIVE_HOURS_MINUTES);
+  if (!meter) return [];
+  const { percent, resetsAt } = meter;
+  const elapsedSeconds = nowSeconds - (resetsAt - 60 * FIVE_HOURS_MINUTES);
+  const fullAt = nowSeconds + (elapsedSeconds * (FULL_PERCENT - percent)) / percent;
+  const fillsFirst = elapsedSeconds >= LEAST_PACE_SECONDS && fullAt < resetsAt;
+  const outlook =
+    percent >= FULL_PERCENT ? `resets ${localClock(resetsAt)}` : fillsFirst && `full at ${localClock(fullAt)}`;
+  const colour = percent >= FULL_PERCENT ? 'red' : outlook ? 'yellow' : undefined;
+  return [
+    { name: 'limit', text: `5h ${Math.floor(percent)}%`, colour },
+    { name: 'full', text: outlook, colour, joiner: ', ' },
+  ];
+}
+
 /** From left to right. */
 function partsOf(status: LiveStatus, nowSeconds: number): Part[] {
   const { contextTokens = 0, nextCallUsd, coldUsd, coldAfterCompactingUsd = Infinity, paybackCalls } = status;
@@ -53,6 +87,7 @@ function partsOf(status: LiveStatus, nowSeconds: number): Part[] {
   return [
     contextPart(status),
     { name: 'long', text: contextTokens > LONG_CONTEXT_TOKENS && '>200k' },
+    ...limitParts(status, nowSeconds),
     { name: 'next', text: nextCallUsd !== undefined && `next ${formatUsd(nextCallUsd)}` },
     ...cacheParts(status, nowSeconds),
     { name: 'backCold', text: coldUsd !== undefined && `back cold ${formatUsd(coldUsd)}` },

@@ -2,6 +2,7 @@ import { inPeriod } from '../../core/audit/period.js';
 import { select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
 import { audit } from '../../history/analyse.js';
+import { reasonToTrack } from '../../history/kept/reminder.js';
 import { advise } from '../../history/recommend.js';
 import { rolloutsFor } from '../../history/rollout.js';
 import { inMainCheckout } from '../../ingest/worktrees.js';
@@ -64,11 +65,13 @@ export async function run(args: RecommendArguments): Promise<void> {
   const wantsRollouts = detail !== 'screen' || recommendations.some(({ evidence }) => evidence?.people);
   const rollouts = wantsRollouts ? await rolloutsFor(advice, args.paths.length === 0 || apply === true) : [];
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
+  const track = args.paths.length === 0 && !args.demo ? await reasonToTrack(whole, recommendations) : undefined;
   await emit(
     { recommendations, rollouts, spending },
     (shown, showsNames) =>
       recommendReport(shown, {
         applying,
+        track,
         showsNames,
         isExplained,
         words: wordsOfThisRun(ADVICE_OPTIONS, args, showsNames),

@@ -10,6 +10,7 @@ import type { SkippedFile } from '../../ingest/read-file.js';
 import { foldWorktrees } from '../../ingest/worktrees.js';
 import { release } from '../../support/collections.js';
 import { admit } from '../../support/output-guard.js';
+import { keptFolder } from '../kept/folder.js';
 import { markExtensionTools } from './extension-tools.js';
 import { markPricePeriods } from './price-periods.js';
 import { readOnThreads } from './read-threads.js';
@@ -17,6 +18,8 @@ import { readOnThreads } from './read-threads.js';
 export interface History {
   trace: Trace;
   skippedFiles?: SkippedFile[];
+  /** What the user should know about the kept history. */
+  notes?: string[];
 }
 
 export function usualLogPaths(): string[] {
@@ -50,10 +53,15 @@ export async function readHistory(
     : undefined;
   await readOnThreads((await cache?.loadInto(builder)) ?? files, builder, fileOptions, options.onProgress);
   await cache?.save(builder.batch());
+  const kept = paths.length === 0 ? keptFolder() : undefined;
+  const notes =
+    kept && existsSync(kept)
+      ? await (await import('../kept/read.js')).addKeptHistory(kept, files, builder, { ...options, sources })
+      : [];
   for (const client of CLIENTS) client.dropCopies?.(builder);
   markExtensionTools(builder.threads, forExport);
   markPricePeriods(builder);
   foldWorktrees(builder.threads);
   const trace = assemble(builder);
-  return { trace: forExport ? trace : withoutIds(trace), skippedFiles: builder.skippedFiles() };
+  return { trace: forExport ? trace : withoutIds(trace), skippedFiles: builder.skippedFiles(), notes };
 }

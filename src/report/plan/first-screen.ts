@@ -5,6 +5,7 @@ import { PLAN_LEVERS } from '../../core/plan/levers/index.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
 import { planOf } from '../../core/plan/recommendation.js';
 import { hasClearlyLost, SHOWN_DAYS } from '../../core/verdict/verdict.js';
+import type { ReasonToTrack } from '../../history/kept/reminder.js';
 import { formatWindow, modelTitle } from '../../support/format.js';
 import { commandBlock } from '../commands.js';
 import type { Block, Column, Line } from '../model.js';
@@ -38,7 +39,11 @@ export interface ScreenOptions {
   applying: 'now' | 'never' | 'plainly' | 'with a scope';
   /** The arguments that give this advice again, where they may be shown. */
   words?: readonly string[];
+  /** Why the person should start `track`, if they should. */
+  track?: ReasonToTrack;
 }
+
+const TRACK_PURPOSES = { 'clean-up': 'To keep history that will soon be deleted', meters: 'To measure your limits' };
 
 /** What is shown of the parts that can be left out. */
 interface Room {
@@ -197,6 +202,7 @@ function screenWithin(room: Room, byClient: readonly Recommendation[][], options
         : [],
       { quiet: true },
     ),
+    ...(options.track ? [commandBlock([[TRACK_PURPOSES[options.track], ['track']]])] : []),
   ];
 }
 

@@ -1,6 +1,8 @@
 import { range } from 'd3-array';
 import { TTLS, type Ttl } from '../../../core/replay/cache.js';
 import { MAX_WINDOW } from '../../../core/replay/profile.js';
+import { hashId } from '../../../core/trace/hash.js';
+import { FIVE_HOURS_MINUTES, WEEK_MINUTES } from '../../../core/trace/meters.js';
 import { canonicalModel } from '../../../pricing/model-id.js';
 import { type JsonObject, objectOf, positiveOf, stringOf } from '../../../support/json.js';
 import { CLAUDE_CODE } from '../profile.js';
@@ -21,6 +23,29 @@ export interface StatusInput {
   isLimitMisreported: boolean;
   /** The window that the client's own percentage implies. */
   impliedWindow?: number;
+}
+
+/** A subscription's meter as one session shows it. */
+export interface LiveMeter {
+  windowMinutes: number;
+  percent: number;
+  resetsAt: number;
+  /** The hashed id of the session. */
+  conversation: number;
+}
+
+const METER_MINUTES = { five_hour: FIVE_HOURS_MINUTES, seven_day: WEEK_MINUTES };
+
+/** An idle session goes on showing a meter that has since been reset, and that is left out. */
+export function readMeters(input: JsonObject, nowSeconds: number): LiveMeter[] {
+  return Object.entries(METER_MINUTES).flatMap(([name, windowMinutes]) => {
+    const { used_percentage: used, resets_at: reset } = objectOf(objectOf(input.rate_limits)[name]);
+    const resetsAt = Math.round(positiveOf(reset) ?? 0);
+    const isRunning = resetsAt > nowSeconds && resetsAt < nowSeconds + 2 * 60 * windowMinutes;
+    if (!isRunning || typeof used !== 'number' || !(used >= 0 && used <= 1000)) return [];
+    const percent = Math.round(used * 1000) / 1000;
+    return { windowMinutes, percent, resetsAt, conversation: hashId(stringOf(input.session_id)) };
+  });
 }
 
 /** Below this percentage, its rounding hides which window it is of. */

@@ -12,7 +12,7 @@ import { COMMAND_KEY, commandIn, inheritedCommand, REFRESH_KEY, theirsIn } from 
 const REFRESH_SECONDS = 30;
 
 /** Claude Code runs the command in a POSIX shell, which on Windows is Git Bash. */
-function launcher(scope: Scope): string {
+export function launcher(scope: Scope): string {
   // The project's file is shared, and a path would both name its author and fail for everyone else.
   if (scope === 'project') return 'compactsim';
   const script = realpathSync(process.argv[1]);

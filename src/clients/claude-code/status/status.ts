@@ -9,7 +9,7 @@ import { CLAUDE_CODE, SHORT_LIMIT_TOKENS } from '../profile.js';
 import { layersOf } from '../settings/layers.js';
 import { resolveLayers } from '../settings/resolve.js';
 import { commandIn, inheritedCommand, REFRESH_KEY } from './command.js';
-import { readStatusInput, type StatusInput } from './input.js';
+import { type LiveMeter, readMeters, readStatusInput, type StatusInput } from './input.js';
 
 function triggerInForce(input: StatusInput, layers: readonly SettingsLayer[]): number | undefined {
   const { model, limitTokens, promptTokens, impliedWindow } = input;
@@ -54,6 +54,10 @@ export function statusOf(text: string, nowSeconds: number): Status & { freezes: 
     warm,
     secondsLeft: warm ? secondsLeft : undefined,
   };
+}
+
+export function metersOf(text: string, nowSeconds: number): LiveMeter[] {
+  return readMeters(parseObject(text.trim()) ?? {}, nowSeconds);
 }
 
 /** The person's own status line command: the one that ours was given, or the one that it hides. */
