@@ -1,6 +1,6 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import { metersOf, otherCommand, otherShell, statusOf } from '../../clients/status-line.js';
+import { liveMeters, otherCommand, otherShell, statusOf } from '../../clients/status-line.js';
 import { isTracking, keptFolder } from '../../history/kept/folder.js';
 import { recordReadings } from '../../history/kept/readings.js';
 import { statusLine } from '../../report/status-line.js';
@@ -30,7 +30,7 @@ export async function printStatusLine(other: { beside?: string; inherits?: boole
   const input = await orNothing(() => (isatty(0) ? '' : readFileSync(0, 'utf8')));
   const theirs = await orNothing(() => otherCommand(input, other));
   const nowSeconds = Date.now() / 1000;
-  const meters = metersOf(input, nowSeconds);
+  const meters = liveMeters(input, nowSeconds);
   // This comes first, since the client kills a status line that is still running when the next is due.
   await orNothing(() => {
     const folder = meters.length > 0 && keptFolder();

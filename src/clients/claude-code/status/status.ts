@@ -56,7 +56,7 @@ export function statusOf(text: string, nowSeconds: number): Status & { freezes: 
   };
 }
 
-export function metersOf(text: string, nowSeconds: number): LiveMeter[] {
+export function liveMeters(text: string, nowSeconds: number): LiveMeter[] {
   return readMeters(parseObject(text.trim()) ?? {}, nowSeconds);
 }
 
