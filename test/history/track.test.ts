@@ -1,4 +1,4 @@
-import { execFile, execSync, spawn, spawnSync } from 'node:child_process';
+import { execFile, execFileSync, execSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import {
   appendFileSync,
@@ -19,7 +19,9 @@ import { globSync } from 'tinyglobby';
 import { describe, expect, it } from 'vitest';
 import { checkedFile } from '../../src/history/kept/format.js';
 import { statusLine } from '../../src/report/status-line.js';
+import { isAtLeast } from '../../src/support/version.js';
 import { assistant, codexHistory, history, session } from '../support/logs.js';
+import { answered, exported } from '../support/opencode-sessions.js';
 import { piHistory } from '../support/pi-sessions.js';
 import { CLI, PROJECT, sandbox } from '../support/sandbox.js';
 
@@ -389,3 +391,28 @@ onPosix("an export doesn't wait for the lock of one that was killed", async () =
   expect(locks()).toHaveLength(1);
   expect([box.run('export -o out/t.jsonl').status, locks()]).toEqual([0, []]);
 });
+
+it.skipIf(!isAtLeast(process.versions.node, '22.15'))(
+  "keeps a session that is deleted from OpenCode's database",
+  () => {
+    const box = sandbox({ 'home/.local/share/opencode/opencode.db': '' });
+    const execute = (sql) =>
+      execFileSync(process.execPath, [
+        '--no-warnings',
+        '-e',
+        "new (require('node:sqlite').DatabaseSync)(process.argv[1]).exec(process.argv[2])",
+        box.path('home/.local/share/opencode/opencode.db'),
+        sql,
+      ]);
+    const add = (id, seconds) => {
+      const [{ info }] = exported(id, [answered(seconds, { write: 1000 * seconds })]).messages;
+      return `INSERT INTO session VALUES ('${id}', NULL, '/work/app', '1.19.0');
+      INSERT INTO message VALUES ('m${id}', '${id}', ${info.time.created}, '${JSON.stringify(info)}');`;
+    };
+    execute(`CREATE TABLE session (id, parent_id, directory, version); CREATE TABLE part (id, message_id, data);
+    CREATE TABLE message (id, session_id, time_created, data); ${add('a', 1)} ${add('b', 2)}`);
+    box.run('track');
+    execute(`DELETE FROM session WHERE id = 'a'; ${add('c', 3)}`);
+    expect([callsOf(box), callsOf(box)]).toEqual([3, 3]);
+  },
+);
