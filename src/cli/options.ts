@@ -184,6 +184,12 @@ export const EXPORT_OPTIONS = {
 export const INIT_OPTIONS = {
   names: unusedNames,
   output: { ...text('The scenario file to write (compactsim.yaml)'), alias: 'o' },
+  profile: STUDY_OPTIONS.profile,
+  files: {
+    ...RUN_OPTIONS.on,
+    requiresArg: true,
+    describe: 'Files or globs that are in every context, for the gate to watch',
+  },
 };
 
 export const STATUSLINE_OPTIONS = {

@@ -115,6 +115,7 @@ function contextChange(
           : undefined,
       ) + grown(agent.skillBytes, context.recordedSkillBytes ?? 0),
     toolTokens: context.toolTokens ?? 0,
+    withoutParts: agent.config.context?.withoutParts,
   };
   return Object.values(change).some(Boolean) ? change : undefined;
 }
@@ -204,7 +205,7 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
   const unsized: Config = {
     ...base,
     policies,
-    ...(inForce === undefined && { windowModel: undefined }),
+    ...(inForce === undefined && { windowModel: agent.config.windowModel }),
     ...(wanted === 'none' && { idle: 'off' }),
   };
   const counterUsd = counterPrices(keys, work.mainModel, prices);

@@ -49,6 +49,8 @@ export interface Config extends Partial<Pick<Profile, 'reserveTokens' | 'trigger
   subagentModel?: string;
   /** `subagentModel` also moves the subagents that would choose a model for themselves. */
   forcesSubagentModel?: boolean;
+  /** The models that subagents name for themselves, by type. `inherit` is the session's main model. */
+  modelsByAgentType?: Record<string, string>;
   context?: ContextChange;
   /** Other ways to manage the context, which are asked before the client's. */
   policies?: readonly (Policy | PolicyChoice)[];

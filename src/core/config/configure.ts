@@ -26,7 +26,7 @@ import { firedWhenIdle } from '../trace/idle.js';
 import type { Trace } from '../trace/trace.js';
 import { withContext } from '../workload/fixed-context.js';
 import { withHalfLeftOpen } from '../workload/left-open.js';
-import { moveWork, retarget, withFastRates, withSubagentModel } from '../workload/retarget.js';
+import { moveWork, retarget, withAgentModels, withFastRates, withSubagentModel } from '../workload/retarget.js';
 import type { Workload } from '../workload/workload.js';
 import type { Config, Lifetime } from './config.js';
 import { profileUnder } from './config.js';
@@ -56,6 +56,8 @@ function workloadUnder(work: Work, config: Config, around: Pick<Work, 'profile' 
   if (model !== undefined && canonicalModel(model) !== work.model)
     workload = retarget(workload, model, around, limitTokens);
   if (subagentModel !== undefined) workload = withSubagentModel(workload, subagentModel, around, forcesSubagentModel);
+  if (config.modelsByAgentType && !(forcesSubagentModel && subagentModel))
+    workload = withAgentModels(workload, config.modelsByAgentType, around);
   const reachesAll = around.profile.fastReaches === 'every thread';
   if (fast)
     workload = withFastRates(

@@ -188,6 +188,18 @@ export function withSubagentModel(original: Workload, name: string, around: Arou
   );
 }
 
+/** Subagents on the model that their type names. `inherit` is the model that the session's main thread began on. */
+export function withAgentModels(original: Workload, byType: Record<string, string>, around: Around): Workload {
+  const { threads, steps, models } = original;
+  const main = new Map(threads.flatMap((one) => (one.subagent ? [] : [[one.session, models[steps.model[one.start]]]])));
+  const movers = new Map(Object.entries(byType).map(([type, name]) => [type, moverTo(name, original, around)]));
+  return moveWork(original, (place, from) => {
+    const type = ('start' in place && place.recorded?.agentType) || '';
+    const inherited = byType[type] === 'inherit' && { ...(main.get(place.session) ?? from), service: from.service };
+    return inherited || (movers.get(type)?.(from) ?? from);
+  });
+}
+
 /** The threads that `applies` to on fast rates, where their model has them. */
 export function withFastRates(original: Workload, prices: Prices, applies: (thread: WorkThread) => boolean): Workload {
   return moveWork(original, (place, from) => {

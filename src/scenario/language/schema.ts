@@ -67,6 +67,9 @@ const workload = z
     inputIncludesCache: z.boolean().describe("Whether a table's input column counts the cached tokens"),
     columns: z.string().describe("Where a table's fields are, as --columns takes them"),
     assume: z.strictObject({ gap: seconds, turn: count }).partial().describe('What the traces did not record'),
+    names: z
+      .partialRecord(z.enum(['servers', 'subagents']), z.record(z.string(), z.string()))
+      .describe("What the traces call the repository's MCP servers and subagents"),
     ...threadShape,
     turn: distribution('count', 'Calls in one turn'),
     turnGap: distribution('seconds', 'Time between turns'),
