@@ -52,7 +52,7 @@ export function failuresOf(
   variant: Variant,
   cost: Measurement,
   { budget = {}, label, tolerated = {}, ceilingScale }: Allowance,
-  change?: Pick<Comparison, 'increasePercent' | 'unpriced'>,
+  change?: Pick<Comparison, 'increasePercent' | 'unpricedChanges'>,
 ): string[] {
   const now = {
     ...budgetedFigures(variant, cost, budget, ceilingScale),
@@ -75,7 +75,7 @@ export function failuresOf(
   });
   if (now.problem && now.problem !== tolerated.problem)
     failures.push(`It ${now.problem}, so the work could not be done at this cost.`);
-  if (budget.unpriced === 'fail' && change?.unpriced.length) failures.push(UNPRICED_FAILURE);
+  if (budget.unpriced === 'fail' && change?.unpricedChanges.length) failures.push(UNPRICED_FAILURE);
   return failures;
 }
 

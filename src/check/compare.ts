@@ -1,12 +1,12 @@
 import type { AgentSetup } from '../scenario/configure.js';
 import type { VariantSource } from '../scenario/language/load.js';
 import { measure } from '../scenario/measure.js';
+import type { Checkout } from '../scenario/repository.js';
 import type { Measurement, VariantResult } from '../scenario/result.js';
 import { resultOf, type VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
-import type { Files } from '../settings/surroundings.js';
 import { type Allowance, failuresOf, requireCheckable } from './budget.js';
-import { changedInputs, inputsOf, unpricedChanges } from './inputs.js';
+import { changedInputs, inputsOf } from './inputs.js';
 import { type BudgetTest, remedyFor } from './remedy.js';
 import {
   type CheckedScenario,
@@ -16,6 +16,7 @@ import {
   increaseOf,
   withoutFolder,
 } from './result.js';
+import { newlySkipped, unpricedChanges } from './unpriced-changes.js';
 
 /** One variant of a gate's scenario. It names the work that both sides of a change are priced on. */
 export type GateWork = VariantSource & { builder: VariantBuilder };
@@ -33,7 +34,10 @@ export interface Before extends Allowance, Partial<Pick<Comparison, 'priceChange
   inputs: Record<string, string>;
   /** The settings that have no price. A version 1 baseline did not record them. */
   unpriced?: Record<string, string>;
-  movedSubmodules?: string[];
+  /** Unpriced changes that are not in the settings. */
+  otherUnpriced: string[];
+  /** The clients that have a gate beside this one. */
+  gatedProfiles: string[];
   /** What the old and the new setup cost at the same prices. */
   costs: [before: Cost, after: Cost];
   /** Both, replayed on the same work. Where no input has changed, the old one is not replayed. */
@@ -48,7 +52,11 @@ export interface Before extends Allowance, Partial<Pick<Comparison, 'priceChange
   toTakeBack(passes: BudgetTest): string[] | Promise<string[]>;
 }
 
-export async function priceSide({ builder, name, layers }: GateWork, files?: Files, firstUsd?: number): Promise<Side> {
+export async function priceSide(
+  { builder, name, layers }: GateWork,
+  files?: Checkout,
+  firstUsd?: number,
+): Promise<Side> {
   const variant = await builder.variant(layers, files);
   const measured = measure(variant);
   const result = resultOf(name, variant, measured.measurement, firstUsd);
@@ -60,15 +68,16 @@ function comparisonOf(before: Before, after: Side): Comparison {
   const increase = increaseOf(...before.costs);
   const changes = changedInputs(before.inputs, after.inputs);
   const [monthBefore, monthAfter = 0] = (before.replays ?? [after.result, after.result]).map((one) => one.usdPerMonth);
+  const { unpriced = [], allowedUnpriced = [] } = before.unpriced
+    ? unpricedChanges(before.unpriced, after.variant, changes, before.gatedProfiles)
+    : {};
   return {
     ...increase,
     increaseUsdPerMonth: monthBefore && monthAfter - monthBefore,
     priceChangeUsd: before.priceChangeUsd ?? 0,
     changedInputs: changes,
-    unpriced: [
-      ...(before.unpriced ? unpricedChanges(before.unpriced, after.variant, changes) : []),
-      ...(before.movedSubmodules ?? []).map((name) => `submodule ${name} (changed)`),
-    ],
+    unpricedChanges: [...unpriced, ...before.otherUnpriced],
+    allowedUnpriced,
     byFile: before.byFile ?? [],
   };
 }
@@ -82,15 +91,27 @@ async function compare(work: GateWork, before: Before | undefined, after: Side):
 
   const failuresAt = (tried: Variant, cost: Measurement, unpriced: string[] = []): string[] => {
     const increasePercent = (100 + baseline.increasePercent) * (cost.usd / result.usd || 1) - 100;
-    return failuresOf(tried, cost, before, before.isAccepted ? undefined : { increasePercent, unpriced });
+    return failuresOf(
+      tried,
+      cost,
+      before,
+      before.isAccepted ? undefined : { increasePercent, unpricedChanges: unpriced },
+    );
   };
   const passes: BudgetTest = (tried, changes) => failuresAt(tried, measure(tried, changes).measurement).length === 0;
-  const failures = failuresAt(variant, result, baseline.unpriced);
+  const unpriced = baseline.unpricedChanges.filter((change) => !baseline.allowedUnpriced.includes(change));
+  const failures = failuresAt(variant, result, unpriced);
   if (failures.length > 0 && !passes(variant)) baseline.remedy = await remedyFor(work.builder, variant, passes, before);
   const accepted = before.isAccepted
-    ? failuresOf(variant, result, before, baseline).filter((failure) => !failures.includes(failure))
+    ? failuresOf(variant, result, before, { ...baseline, unpricedChanges: unpriced }).filter(
+        (failure) => !failures.includes(failure),
+      )
     : [];
-  return { ...verdict([...failures, ...(before.objections ?? [])]), ...(accepted.length > 0 && { accepted }) };
+  const skipped = before.unpriced ? newlySkipped(before.unpriced, variant) : [];
+  return {
+    ...verdict([...skipped, ...failures, ...(before.objections ?? [])]),
+    ...(accepted.length > 0 && { accepted }),
+  };
 }
 
 /** Compares each variant of a scenario. Paths in its warnings are relative to `folder`. */

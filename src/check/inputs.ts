@@ -22,7 +22,16 @@ const LISTED_KEYS = [
   'context',
   'budget',
 ] as const;
-const SHOWN_ELSEWHERE = ['context.files', 'workload.traces', 'policy.window', 'cache.ttl', 'settings.limitTokens'];
+const SHOWN_ELSEWHERE = [
+  'context.files',
+  'workload.traces',
+  'policy.window',
+  'cache.ttl',
+  'settings.limitTokens',
+  'settings.context',
+  'settings.modelsByAgentType',
+  'settings.windowModel',
+];
 
 function flattened(key: string, value: unknown): [string, string][] {
   if (value === undefined || SHOWN_ELSEWHERE.includes(key)) return [];
@@ -51,6 +60,7 @@ export function inputsOf(variant: Variant, result: VariantResult): Record<string
     ...sized('skill listing', agent.skillBytes),
     ...(fromFiles.inForce ? [['context limit', formatTokens(limitTokens)]] : []),
     ...flattened('settings', agent.config),
+    ...Object.entries(fromFiles.priced ?? {}),
     ...(calls === undefined ? [] : [['traces', `${plural(work.sessions, 'session')}, ${plural(calls, 'call')}`]]),
     ...LISTED_KEYS.flatMap((key) => flattened(key, keys[key])),
   ]);
@@ -60,26 +70,4 @@ export function changedInputs(before: Record<string, string>, after: Record<stri
   return [...new Set([...Object.keys(after), ...Object.keys(before)])]
     .filter((input) => before[input] !== after[input])
     .map((input) => ({ input, before: before[input], after: after[input] }));
-}
-
-/** Names a changed setting that has no price because nothing in this work is affected by it. */
-function withoutEffect({ input, after }: InputChange, { workload: { threads, models } }: Variant): string[] {
-  if (input === 'subagentModel' && !threads.some(({ subagent }) => subagent))
-    return ['the subagent model (this work has no subagents)'];
-  if (input === 'settings.fast' && after === 'true' && !models.some(({ service }) => service === 'fast'))
-    return ['fast mode (none of this work can run at a fast rate)'];
-  if (input === 'ttl' && after === 'as recorded')
-    return ['the cache lifetime (no longer set, so it is 5m on the API and 1h on a subscription)'];
-  return [];
-}
-
-/** Lists the changes that can move the bill but that no replay can price. `before` holds the earlier values. */
-export function unpricedChanges(before: Record<string, string>, now: Variant, changes: InputChange[]): string[] {
-  return [
-    ...changedInputs(before, now.fromFiles.unpriced).map(
-      ({ input, before: old, after }) =>
-        `${input} (${old === undefined ? 'added' : after === undefined ? 'removed' : 'changed'})`,
-    ),
-    ...changes.flatMap((change) => withoutEffect(change, now)),
-  ];
 }

@@ -1,4 +1,5 @@
-import { sep } from 'node:path';
+import { relative, sep } from 'node:path';
+import { repositoryTop } from '../scenario/repository.js';
 import type { Measurement, VariantResult } from '../scenario/result.js';
 import type { InputChange } from './inputs.js';
 
@@ -13,7 +14,9 @@ export interface Comparison {
   priceChangeUsd: number;
   changedInputs: InputChange[];
   /** Changes that can move the bill, and that no replay can price. */
-  unpriced: string[];
+  unpricedChanges: string[];
+  /** Those of them that `unpriced: fail` passes, since they can only save or are a subagent's prose. */
+  allowedUnpriced: string[];
   /** What each changed file adds, on top of the files before it. */
   byFile: { path: string; usd: number }[];
   /** The smallest change that brings the variant back within its budget. */
@@ -30,6 +33,8 @@ export interface CheckedVariant extends VariantResult {
 
 export interface CheckedScenario {
   name: string;
+  /** Against a git ref: the scenario's file, from the repository's root. */
+  path?: string;
   variants: CheckedVariant[];
   removedVariants: string[];
   /** Settings in the repository that the client skips. */
@@ -72,5 +77,6 @@ export function increaseOf(before: Cost, after: Cost): Pick<Comparison, 'usd' | 
 
 /** Makes the paths in a sentence relative to a folder, since a report is read on other machines. */
 export function withoutFolder(text: string, folder: string): string {
-  return text.replaceAll(folder + sep, '');
+  const top = repositoryTop(folder);
+  return text.replaceAll(folder + sep, '').replaceAll(top + sep, relative(folder, top) + sep);
 }

@@ -62,9 +62,8 @@ function explanation(
     ({ input, before = 'not set', after = 'not set' }) => `Changed: ${input}, from ${before} to ${after}.`,
   );
   const shown = baseline?.changeByCause ?? byCause;
-  const unpriced = baseline?.unpriced.length
-    ? `Not priced, though it can move the bill: ${listSome(baseline.unpriced, 20)}.`
-    : false;
+  const allowed = baseline?.allowedUnpriced ?? [];
+  const unpriced = baseline?.unpricedChanges.filter((change) => !allowed.includes(change)) ?? [];
   return [
     ...textBlock(
       [
@@ -72,9 +71,11 @@ function explanation(
         accepted && `Accepted by ${acceptedBy}: ${accepted.join(' ')}`,
         baseline && amountLine(baseline),
         baseline?.remedy && `To get back within the budget: ${baseline.remedy}`,
-        unpriced,
+        unpriced.length > 0 && `Not priced, though it can move the bill: ${listSome(unpriced, 20)}.`,
         failures.includes(UNPRICED_FAILURE) &&
           'To accept the change, run the check with --accept "YOUR NAME". With the GitHub action, set the label compactsim-accept.',
+        allowed.length > 0 &&
+          `Not priced, and allowed since it can only save or is a subagent's prose: ${listSome(allowed, 20)}.`,
         ...changes,
       ],
       { title },
@@ -111,8 +112,26 @@ function scenarioBlocks(
   ];
 }
 
+/** In JSON the changes are under `unpriced`. A result can't use that key, whose values are hidden as private models. */
+function asData(result: CheckResult): object {
+  const renamed = ({ unpricedChanges, ...rest }: Comparison): object => ({ ...rest, unpriced: unpricedChanges });
+  const scenarios = result.scenarios.map((scenario) => ({
+    ...scenario,
+    variants: scenario.variants.map((variant) => ({
+      ...variant,
+      baseline: variant.baseline && renamed(variant.baseline),
+    })),
+  }));
+  return { ...result, scenarios };
+}
+
 export function checkReport(result: CheckResult): Report {
-  const variants = result.scenarios.flatMap((scenario) => scenario.variants);
+  // In a monorepo, every gate that init wrote has the same name.
+  const isShared = (name: string): boolean => result.scenarios.filter((one) => one.name === name).length > 1;
+  const scenarios = result.scenarios.map((one) =>
+    one.path && isShared(one.name) ? { ...one, name: `${one.name} (${one.path})` } : one,
+  );
+  const variants = scenarios.flatMap((scenario) => scenario.variants);
   const failed = variants.filter(({ passed }) => !passed).length;
   const base = result.base?.replace(/^([\da-f]{10})[\da-f]{30,}$/, '$1');
   const hasFailure = (scenario: CheckedScenario): number => Number(scenario.variants.some(({ passed }) => !passed));
@@ -128,10 +147,10 @@ export function checkReport(result: CheckResult): Report {
             : `Within budget: ${plural(variants.length, 'variant')}`;
   return {
     title: 'compactsim: check',
-    data: result,
+    data: asData(result),
     csv: {
       columns: COLUMNS,
-      rows: result.scenarios.flatMap((scenario) => scenario.variants.map((variant) => rowOf(scenario.name, variant))),
+      rows: scenarios.flatMap((scenario) => scenario.variants.map((variant) => rowOf(scenario.name, variant))),
     },
     blocks: [
       {
@@ -144,7 +163,7 @@ export function checkReport(result: CheckResult): Report {
         result.gateChanges.map(({ path, change }) => `${path} was ${change}.`),
         { title: 'Changes to the gate itself, which take effect once merged' },
       ),
-      ...result.scenarios
+      ...scenarios
         .toSorted((a, b) => hasFailure(b) - hasFailure(a))
         .flatMap((scenario) => scenarioBlocks(scenario, result.acceptedBy)),
     ],

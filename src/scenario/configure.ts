@@ -4,7 +4,8 @@ import { busiestModel } from '../core/calibrate/work.js';
 import type { Config } from '../core/config/config.js';
 import { oneClient, profileOf } from '../history/choose-client.js';
 import { canonicalModel } from '../pricing/model-id.js';
-import type { LoadedFile } from '../settings/in-force.js';
+import type { InForce, LoadedFile } from '../settings/in-force.js';
+import { serversIn } from '../settings/unpriced.js';
 import { recordOf } from '../support/collections.js';
 import { isObject, type JsonObject, objectOf } from '../support/json.js';
 import { type Layer, mergeLayers, placeIn } from './language/layers.js';
@@ -12,7 +13,9 @@ import { OUTLINE_KEYS, type Scenario } from './language/load.js';
 import { keysSchema, type ScenarioKeys } from './language/schema.js';
 import { mistakeAt, type PlaceOf, validate } from './language/validate.js';
 import { withVariables } from './language/values.js';
-import { asKeys, type FromFiles, readFiles, type ScenarioFiles } from './repository.js';
+import { impliedModel, mainModels, settingsByModel } from './recorded-models.js';
+import { asKeys, type FromFiles, MODEL_SETTING, readFiles, type ScenarioFiles } from './repository.js';
+import { priceShownParts } from './trace-parts.js';
 import type { WorkCache } from './work.js';
 
 /** How the agent is set up in a variant, as plain data that a baseline can keep and apply to other work. */
@@ -66,7 +69,8 @@ function checkTogether({ keys, placeOf }: Pick<ReadVariant, 'keys' | 'placeOf'>,
     throw mistakeAt(placeOf, ['prices'], 'name a model, or give prices with both input and output');
 }
 
-const bytesOf = (files: LoadedFile[] | undefined): number | undefined => files && sum(files, ({ bytes }) => bytes);
+export const bytesOf = (files: LoadedFile[] | undefined): number | undefined =>
+  files && sum(files, ({ bytes }) => bytes);
 
 /** Settings beat the top of the scenario, or a change to them could go unnoticed, and a variant beats both. */
 export async function readVariant(
@@ -83,28 +87,49 @@ export async function readVariant(
     ? profileOf(trace, keys.profile).name
     : (keys.profile ?? profileFor(clientOf(undefined), canonicalModel(keys.model ?? '')).name);
   const filesFor = await readFiles(keys, profile, from);
-  const fromFiles = filesFor();
+  let fromFiles = filesFor();
   let config: Config = {};
   if (fromFiles.inForce) {
-    const { origins, config: set } = fromFiles.inForce;
+    const { inForce: asSet } = fromFiles;
+    const { origins, config: set } = asSet;
+    const { earlier = {} } = from.files;
     const layerOf = (settings: JsonObject): Layer => ({
       values: settings,
       placeOf: () => Object.values(origins)[0] ?? 'the settings',
     });
-    const usual = trace || keys.prices ? {} : { model: fromFiles.inForce.model };
+    const implied = trace && impliedModel(trace, asSet, earlier[MODEL_SETTING]);
+    const usual = implied ? { model: implied } : trace || keys.prices ? {} : { model: asSet.model };
     const modelLayers = [layerOf(usual), base, layerOf(set.model === undefined ? {} : { model: set.model })];
     const model = read([...modelLayers, ...layers]).keys.model ?? (trace && busiestModel(trace));
-    const { inForce = fromFiles.inForce } = model === set.model ? fromFiles : filesFor(model);
+    const inForceFor = (name: string | undefined): InForce =>
+      name === set.model ? asSet : (filesFor(name).inForce ?? asSet);
     const {
       keys: { policy, ...others },
       rest,
-    } = asKeys(inForce);
+    } = asKeys(inForceFor(model));
     values = read([
       ...modelLayers,
       layerOf(policy && typeof keys.policy !== 'string' ? { ...others, policy } : others),
       ...layers,
     ]);
     config = rest;
+    if (trace) {
+      const inVariant = mergeLayers(layers);
+      const usualWindow = typeof keys.policy === 'object' ? keys.policy.window : undefined;
+      const byModel =
+        values.keys.model === undefined ? settingsByModel(trace, inForceFor, usualWindow ?? 'auto') : undefined;
+      const parts = priceShownParts(trace, keys.workload ?? {}, fromFiles, serversIn(earlier));
+      // A variant's own policy is for every model.
+      const takesWindows = inVariant.policy === undefined && typeof keys.policy !== 'string';
+      config = { ...rest, ...(takesWindows && byModel?.config), ...parts.config };
+      const isHidden = inVariant.model === undefined && mainModels(trace).length > 1;
+      fromFiles = {
+        ...fromFiles,
+        unpriced: { ...fromFiles.unpriced, ...byModel?.unpriced },
+        priced: parts.priced,
+        withoutModel: keys.model === undefined ? 'recorded' : isHidden ? 'hidden' : undefined,
+      };
+    }
   }
   checkTogether(values, trace !== undefined);
   const agent = {

@@ -14,12 +14,17 @@ export interface LoadedFile {
   bytes: number;
 }
 
+/** Some instructions wait until a file is read, whichever file that is. They cost as much as those that don't wait. */
+export type LoadTime = 'at the start' | 'by the first read';
+
 /** What a client makes of its settings, for one model. */
 export interface InForce {
   /** The id as it is sent. */
   model: string;
   /** How the settings name the model that they choose, where that takes more than its id. */
   settingName?: string;
+  /** The setting, if it names a mix of models that depends on the work, such as `opusplan`. */
+  switchingModel?: string;
   limitTokens: number;
   /** Only what is set, or follows from what is set. */
   config: Config;
@@ -67,7 +72,13 @@ export interface ClientSettings {
   namedModels?(where: Surroundings): string[];
   /** What can change the bill in ways that no replay can price, by name, each with a digest of its value. */
   unpriced(where: Surroundings, paths?: string[]): Record<string, string>;
-  instructionFiles(where: Surroundings): LoadedFile[];
+  /** Whether a change to one of those, from one digest to another, can only lower the bill. */
+  canOnlySave?(name: string, before: string | undefined, after: string | undefined): boolean;
+  /** The subagents that the project defines, each with the model that it names. */
+  subagentModels?(where: Surroundings): Record<string, string | undefined>;
+  /** How the logs spell a server's name, if they show what it adds to a context. */
+  loggedServerName?(name: string): string;
+  instructionFiles(where: Surroundings, loaded?: LoadTime): LoadedFile[];
   /** Each skill with the size of its entry in the listing. */
   skills(where: Surroundings): LoadedFile[];
   /** The folder of its user settings, which also takes the undo records. */

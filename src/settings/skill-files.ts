@@ -6,10 +6,23 @@ import type { Surroundings } from './surroundings.js';
 
 const FRONT_MATTER = /^---\s*\n([\s\S]*?)\n---\s*(?:\n|$)/;
 
+export function splitFrontMatter(text: string): { block: string; body: string } {
+  const plain = text.replaceAll('\r\n', '\n');
+  return { block: FRONT_MATTER.exec(plain)?.[1] ?? '', body: plain.replace(FRONT_MATTER, '') };
+}
+
+export function skillFilesIn(folders: readonly string[], { files }: Surroundings): string[] {
+  return [...new Set(folders)].flatMap((folder) =>
+    files.list(join(folder, 'skills')).map((name) => join(folder, 'skills', name, 'SKILL.md')),
+  );
+}
+
+export const skillNameOf = (path: string): string =>
+  basename(path) === 'SKILL.md' ? basename(dirname(path)) : basename(path, '.md');
+
 /** Clients take front matter that is not quite YAML, such as a bare `**`, so plain values are quoted first. */
 export function frontMatterOf(text: string): JsonObject {
-  const block = FRONT_MATTER.exec(text.replaceAll('\r\n', '\n'))?.[1] ?? '';
-  const quoted = block.replace(
+  const quoted = splitFrontMatter(text).block.replace(
     /^(\s*(?:[\w-]+:|-) +)([^\s"'[|>].*)$/gm,
     (_, key, value) => key + JSON.stringify(value.trim()),
   );
@@ -23,20 +36,17 @@ export function frontMatterOf(text: string): JsonObject {
 /** Each skill in the `skills` of some folders that the model may invoke, with the size of its line "- name: description". */
 export function skillsIn(
   folders: readonly string[],
-  { files }: Surroundings,
+  where: Surroundings,
   commandFiles: readonly string[] = [],
 ): (LoadedFile & { name: string })[] {
-  const skillFiles = [...new Set(folders)].flatMap((folder) =>
-    files.list(join(folder, 'skills')).map((name) => join(folder, 'skills', name, 'SKILL.md')),
-  );
-  return [...skillFiles, ...commandFiles].flatMap((path) => {
-    const text = files.read(path);
+  return [...skillFilesIn(folders, where), ...commandFiles].flatMap((path) => {
+    const text = where.files.read(path);
     if (text === undefined) return [];
     const front = frontMatterOf(text);
     if (String(front['disable-model-invocation']) === 'true') return [];
-    const name = basename(path) === 'SKILL.md' ? basename(dirname(path)) : basename(path, '.md');
+    const name = skillNameOf(path);
     const description = [
-      front.description ?? text.replace(FRONT_MATTER, '').trim().split('\n')[0].slice(0, 100),
+      front.description ?? splitFrontMatter(text).body.trim().split('\n')[0].slice(0, 100),
       front.when_to_use,
     ]
       .filter(Boolean)

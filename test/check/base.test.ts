@@ -2,12 +2,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { exitOf, linkTo, repository, variantOf } from '../support/git-repository.js';
+import { exitOf, linkTo, repository, SETTINGS, text, variantOf } from '../support/git-repository.js';
 import { history, OPUS, session } from '../support/logs.js';
 import { sandbox } from '../support/sandbox.js';
-
-const SETTINGS = '.claude/settings.json';
-const text = (bytes) => 'Be brief.\n'.repeat(bytes / 10);
 
 /** Two sessions of 100 calls that never compact, at $1 a million for every kind of input, and free output. */
 const gate = (more = '', budget = 'increase: 5%') => `version: 1
@@ -101,7 +98,7 @@ describe('a change that cannot be priced', () => {
   ])('is shown, and fails only if the budget says so: %s', async (said, change) => {
     const result = await start.with(change).againstBase();
     expect(result.passed).toBe(true);
-    expect(result.scenarios[0].variants[0].baseline.unpriced).toEqual([said]);
+    expect(result.scenarios[0].variants[0].baseline.unpricedChanges).toEqual([said]);
     expect(JSON.stringify(result)).not.toContain('private-value');
 
     const strict = start.with({ 'compactsim.yaml': gate('', 'unpriced: fail') });
@@ -113,7 +110,7 @@ describe('a change that cannot be priced', () => {
   it("includes Codex's other keys", async () => {
     const repo = repository({ 'compactsim.yaml': gate('profile: codex').replace(OPUS, 'gpt-5.5') }).commit();
     repo.edit({ '.codex/config.toml': 'model_reasoning_effort = "xhigh"\n[mcp_servers.docs]\ncommand = "serve"' });
-    expect((await variantOf(repo.againstBase())).baseline.unpriced).toEqual([
+    expect((await variantOf(repo.againstBase())).baseline.unpricedChanges).toEqual([
       'model_reasoning_effort (added)',
       'MCP server docs (added)',
     ]);
@@ -125,9 +122,9 @@ describe('a change that cannot be priced', () => {
       repo.git('update-index', '--add', '--cacheinfo', `160000,${digit.repeat(40)},.claude/rules/shared`);
     pin('1');
     repo.git('commit', '--message', 'Add rules');
-    expect((await variantOf(repo.againstBase())).baseline).toMatchObject({ increasePercent: 0, unpriced: [] });
+    expect((await variantOf(repo.againstBase())).baseline).toMatchObject({ increasePercent: 0, unpricedChanges: [] });
     pin('2');
-    expect((await variantOf(repo.againstBase())).baseline.unpriced).toEqual([
+    expect((await variantOf(repo.againstBase())).baseline.unpricedChanges).toEqual([
       'submodule .claude/rules/shared (changed)',
     ]);
   });
@@ -179,7 +176,7 @@ describe('files as repositories have them', () => {
 
   it('gates the parts of a monorepo apart, from any folder', async () => {
     const mono = repository({ 'apps/a b/compactsim.yaml': gate(), 'apps/a b/CLAUDE.md': text(2200) }).commit();
-    mono.edit({ 'CLAUDE.md': text(50_000), 'apps/c/compactsim.yaml': gate() });
+    mono.edit({ 'apps/c/CLAUDE.md': text(50_000), 'apps/c/compactsim.yaml': gate() });
     expect(await exitOf(mono.againstBase(['apps/*/compactsim.yaml']))).toBe(0);
     expect(await mono.againstBase([], { folder: 'apps/c' })).toMatchObject({ passed: true, scenarios: [] });
     mono.edit({ 'apps/a b/CLAUDE.md': text(13_200) });
@@ -349,7 +346,7 @@ describe('on recorded work', () => {
     expect(removed.usd).not.toBe(removed.baseline.usd);
     repo.commit({ 'compactsim.yaml': (yaml) => yaml.replace(/^cache:\n.*\n/m, '') });
     const { baseline } = await variantOf(repo.with({ [SETTINGS]: '{}' }).againstBase());
-    expect(baseline.unpriced).toEqual([expect.stringContaining('the cache lifetime')]);
+    expect(baseline.unpricedChanges).toEqual([expect.stringContaining('the cache lifetime')]);
   });
 
   it('puts the percentage on the month as it was before the change', async () => {

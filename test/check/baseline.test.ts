@@ -267,7 +267,7 @@ it.each(['v2', 'v3'])('opens the %s baseline whole', async (version) => {
   expect(scenarios[0].variants).toMatchObject(
     stored.variants.map(({ name, usd }) => ({
       name,
-      baseline: { usd: expect.closeTo(usd, 5), changedInputs: [], unpriced: [] },
+      baseline: { usd: expect.closeTo(usd, 5), changedInputs: [], unpricedChanges: [] },
     })),
   );
 
@@ -278,7 +278,7 @@ it.each(['v2', 'v3'])('opens the %s baseline whole', async (version) => {
   });
   expect(await variantOf(check())).toMatchObject({
     failures: [expect.stringContaining('and 5% is allowed')],
-    baseline: { unpriced: ['effortLevel (removed)'] },
+    baseline: { unpricedChanges: ['effortLevel (removed)'] },
   });
 });
 

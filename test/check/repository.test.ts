@@ -31,8 +31,9 @@ describe.each([
   const scenario = `version: 1\nprofile: ${profile}\nmodel: ${model}\nworkload: { calls: 200 }\nrepository: app`;
   const usdIn = (box, options) => box.json('run s.yaml', options).scenarios[0].variants[0].usd;
 
-  it('reads what is in it, and nothing above it, from home or from the environment', () => {
+  it('reads what is in it, and nothing above its git repository, from home or from the environment', () => {
     const box = repository({ 's.yaml': scenario, 'app/CLAUDE.md': '@../CLAUDE.md @~/CLAUDE.md' });
+    box.git('-C', 'app', 'init');
     const alone = usdIn(box);
     box.edit(dearFiles(''), dearFiles('home/'), {
       'managed/managed-settings.json': DEAR_SETTINGS,

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { expect } from 'vitest';
 import { checkAgainstBaseline } from '../../src/check/baseline/gate.js';
 import { checkAgainstBase } from '../../src/check/git/gate.js';
 import { InputError } from '../../src/support/errors.js';
@@ -62,3 +63,31 @@ export const exitOf = (check) =>
   );
 
 export const variantOf = async (check) => (await check).scenarios[0].variants[0];
+
+export const SETTINGS = '.claude/settings.json';
+export const text = (bytes) => 'Be brief.\n'.repeat(bytes / 10);
+
+/** 200 calls of 20k tokens at $1 a million, so $4. At 2.2 bytes a token, 11,000 bytes of instructions add $1. */
+export const FLAT_GATE = `version: 1
+model: claude-opus-5-5
+prices: { input: 1, cacheRead: 1, cacheWrite5m: 1, cacheWrite1h: 1, output: 0 }
+workload: { calls: 100, sessions: 2, start: 20k, growth: 0, output: 0 }
+repository: .
+budget: { increase: 5% }
+`;
+
+/** A repository with the gate that `init` writes for its folder `logs`. */
+export function started(files) {
+  const repo = repository({ ...files, '.gitignore': 'home' });
+  const { status, stderr } = repo.run('init logs');
+  expect(status, stderr).toBe(0);
+  return repo.commit();
+}
+
+/** The built CLI's exit code, its first variant, and that variant's comparison. */
+export function checked(repo, args = '--base main') {
+  const { status, stdout, stderr } = repo.run(`check ${args} --format json`);
+  expect(status, stderr).toBeLessThan(2);
+  const [variant] = JSON.parse(stdout).scenarios[0].variants;
+  return { status, variant, ...variant.baseline };
+}

@@ -6,12 +6,14 @@ import { mergeLayers } from '../../scenario/language/layers.js';
 import { measure } from '../../scenario/measure.js';
 import type { Measurement } from '../../scenario/result.js';
 import type { Variant } from '../../scenario/variant.js';
+import { DISK } from '../../settings/surroundings.js';
 import { listSome } from '../../support/format.js';
 import { objectOf } from '../../support/json.js';
 import { stricterOf } from '../budget.js';
 import type { Before, GateWork, Side } from '../compare.js';
 import { changedInputs } from '../inputs.js';
 import { increaseOf, ROUNDING_USD } from '../result.js';
+import { describeNewRates, newlyRated, profilesGatedIn } from '../unpriced-changes.js';
 import type { Snapshot } from './file.js';
 import { priceSnapshot } from './snapshot.js';
 
@@ -116,6 +118,8 @@ export async function beforeIn(stored: Snapshot, current: Snapshot, work: GateWo
     agent,
     inputs,
     unpriced: stored.unpriced,
+    otherUnpriced: newlyRated(variant.priceOverrides.models, new PriceList(stored.prices)).map(describeNewRates),
+    gatedProfiles: profilesGatedIn(work.builder.scenario.folder, DISK),
     costs: usesReplay ? onSameWork : fromTokens,
     replays: replayed,
     priceChangeUsd: Math.abs(storedUsd - stored.usd) > ROUNDING_USD ? storedUsd - stored.usd : 0,

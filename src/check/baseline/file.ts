@@ -25,9 +25,6 @@ type StoredElsewhere =
   | 'ttl'
   | 'subagentTtl'
   | 'subagentModel'
-  | 'context'
-  | 'windowModel'
-  | 'otherWindows'
   | 'projectWindows'
   | 'leavesHalfOpen'
   | 'trigger'
@@ -66,6 +63,10 @@ const snapshotSchema = z.object({
           warming: z.enum(['off', 'streaming']),
           tailTokens: amount,
           forcesSubagentModel: z.boolean(),
+          windowModel: z.string(),
+          otherWindows: z.record(z.string(), amount),
+          modelsByAgentType: z.record(z.string(), z.string()),
+          context: z.object({ withoutParts: z.array(z.string()).readonly().optional() }),
         } satisfies Record<Exclude<keyof Config, StoredElsewhere>, z.ZodType>)
         .partial(),
       instructionBytes: amount.optional(),

@@ -5,7 +5,7 @@ import { VariantBuilder } from '../../scenario/run.js';
 import { InputError } from '../../support/errors.js';
 import { guard } from '../../support/output-guard.js';
 import { checkScenario, priceSide } from '../compare.js';
-import { checkoutAround } from '../git/commands.js';
+import { checkoutAround } from '../git/checkout.js';
 import { type AcceptOption, acceptedBy, type CheckedScenario, type CheckResult } from '../result.js';
 import { beforeIn } from './before.js';
 import { type Baseline, readBaseline, type Snapshot, writeBaseline } from './file.js';
@@ -34,16 +34,19 @@ export async function checkAgainstBaseline(
     if (fresh.some((other) => other.name === name))
       throw new InputError(`Two scenarios are named "${name}". Give each its own name.`);
     const earlier = new Map(stored?.scenarios.find((one) => one.name === name)?.variants.map((one) => [one.name, one]));
+    const files = checkoutAround(scenario.folder);
     const builder = new VariantBuilder(scenario, {
-      files: checkoutAround(scenario.folder),
+      files,
       mayMatchNothing: earlier.size > 0,
     });
     const snapshots: Snapshot[] = [];
     let firstUsd: number | undefined;
     const checked = await checkScenario(builder, scenario.folder, async (work) => {
-      const after = await priceSide(work, undefined, firstUsd);
+      const old = earlier.get(work.name);
+      // A new baseline stands alone, so it is priced without regard to the old one.
+      const after = await priceSide(work, { ...files, earlier: update ? undefined : old?.unpriced }, firstUsd);
       firstUsd ??= after.result.usd;
-      const [old, current] = [earlier.get(work.name), snapshotOf(work, after)];
+      const current = snapshotOf(work, after);
       snapshots.push(current);
       earlier.delete(work.name);
       if (old)

@@ -29,10 +29,11 @@ function sourcesOf({ builder, layers }: GateWork, { keys, agent, fromFiles, rule
   const written = [[builder.scenario.base], layers]
     .map(mergeLayers)
     .map((values) => SETUP_KEYS.map((key) => valueAt(values, key)));
+  const names = keys.workload?.names ?? [];
   return {
     read,
     files: digestOf([fromFiles.inForce?.config, agent.instructionBytes, agent.skillBytes]),
-    scenario: digestOf(fromFiles.inForce ? written : []),
+    scenario: digestOf(fromFiles.inForce ? [...written, ...[names].flat()] : []),
   };
 }
 

@@ -16,7 +16,8 @@ function partlyMerged({ base, merged }: Change, taken: readonly string[]): Check
   const added = (folder: string): string[] =>
     taken.flatMap((path) => (path !== folder && isWithin(folder, path) ? relative(folder, path).split(sep)[0] : []));
   return {
-    read: (path) => sideOf(path).read(path),
+    earlier: merged.earlier,
+    read: (path, maxMegabytes) => sideOf(path).read(path, maxMegabytes),
     real: (path) => sideOf(path).real(path),
     isPrivate: (path) => sideOf(path).isPrivate?.(path) === true,
     exists: (path) => sideOf(path).exists(path) || added(path).length > 0,

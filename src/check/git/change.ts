@@ -3,7 +3,8 @@ import type { Checkout } from '../../scenario/repository.js';
 import { DISK, type Files, isWithin } from '../../settings/surroundings.js';
 import { InputError } from '../../support/errors.js';
 import { guard } from '../../support/output-guard.js';
-import { checkoutAround, git, gitLine, gitTop } from './commands.js';
+import { workingTreeAround } from './checkout.js';
+import { git, gitLine, gitTop } from './commands.js';
 import { Commit } from './commit.js';
 
 /** The working tree as a change to a git ref. */
@@ -11,6 +12,8 @@ export interface Change {
   /** The ref, as it was given. */
   ref: string;
   base: Commit;
+  /** The files of `base`, for the agent to load. As in `merged`, content that was not fetched is an error. */
+  baseFiles: Files;
   /** The files as merging would leave them. */
   merged: Checkout;
   /** What the change does to a file. It works on files that are too large to read as text. */
@@ -61,8 +64,8 @@ function mergedFiles(base: Commit, fork: Commit): Files {
       const kept = base.list(folder).filter((name) => !atFork.has(name) || onDisk.has(name));
       return [...new Set([...kept, ...onDisk])].sort();
     },
-    read(path) {
-      const [onDisk, atFork, inBase] = [DISK, fork, base].map((files) => files.read(path));
+    read(path, maxMegabytes) {
+      const [onDisk, atFork, inBase] = [DISK, fork, base].map((files) => files.read(path, maxMegabytes));
       if (sameText(onDisk, atFork)) return inBase;
       return onDisk === undefined || atFork === undefined || inBase === undefined || sameText(atFork, inBase)
         ? onDisk
@@ -74,16 +77,17 @@ function mergedFiles(base: Commit, fork: Commit): Files {
 /** The caller must close `base` when it is done. */
 export function changeTo(ref: string, folder: string): Change {
   const { base, fork } = commitsOf(ref, folder);
-  const files = base === fork ? DISK : mergedFiles(base, fork);
-  const { isPrivate } = checkoutAround(folder);
+  const { isPrivate, guarding } = workingTreeAround(folder);
+  const files = guarding(base === fork ? DISK : mergedFiles(base, fork));
   return {
     ref,
     base,
+    baseFiles: guarding(base),
     merged: {
       ...files,
       isPrivate,
-      read(path) {
-        const text = files.read(path);
+      read(path, maxMegabytes) {
+        const text = files.read(path, maxMegabytes);
         if (text !== undefined && isPrivate(path) && !base.exists(path))
           throw new InputError(
             `git ignores ${base.name(path)}, so ${ref} has none to compare it with. Commit it, leave it out of the scenario, or check against a baseline.`,
@@ -94,6 +98,8 @@ export function changeTo(ref: string, folder: string): Change {
     effectOn(path) {
       guard(path);
       if (!isWithin(base.root, base.real(path))) return undefined;
+      // A file outside a sparse checkout must not pass for deleted, and reading it says so.
+      if (!DISK.exists(path)) files.read(path);
       const [onDisk, atFork, inBase] = [
         DISK.exists(path) && statSync(path).isFile() ? readFileSync(path) : undefined,
         fork.bytes(path),

@@ -1,13 +1,12 @@
 import { spawnSync } from 'node:child_process';
-import { resolve } from 'node:path';
-import type { Checkout } from '../../scenario/repository.js';
-import { DISK, isWithin } from '../../settings/surroundings.js';
 import { errorCode, InputError } from '../../support/errors.js';
 import { realPath } from '../../support/output-guard.js';
 
 const MAX_OUTPUT_BYTES = 2 ** 30;
 
-class NoGit extends InputError {}
+export const SUBMODULE_MODE = '160000';
+
+export class NoGit extends InputError {}
 
 /** Use only git's plumbing commands, which never run a repository's filters, hooks or pager. */
 export function git(args: string[], cwd: string): { ok: boolean; output: Buffer } {
@@ -36,29 +35,4 @@ export function gitList(args: string[], cwd: string): string[] {
 export function gitTop(folder: string): string | undefined {
   const top = gitLine(['rev-parse', '--show-toplevel'], folder);
   return top && realPath(top);
-}
-
-function ignoredAround(folder: string): string[] {
-  try {
-    const top = gitTop(folder);
-    if (top === undefined) return [];
-    const names = gitList(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'], top);
-    return names.map((name) => resolve(top, name));
-  } catch (error) {
-    if (error instanceof NoGit) return [];
-    throw error;
-  }
-}
-
-/** The files on disk, with those that git ignores marked as private. Without git, none is private. */
-export function checkoutAround(folder: string): Required<Checkout> {
-  let ignored: string[] | undefined;
-  return {
-    ...DISK,
-    isPrivate(path) {
-      ignored ??= ignoredAround(folder);
-      const places = [path, realPath(path)];
-      return ignored.some((one) => places.some((place) => place.startsWith(one) && isWithin(one, place)));
-    },
-  };
 }

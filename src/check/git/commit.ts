@@ -6,10 +6,10 @@ import { entryOf } from '../../support/collections.js';
 import { InputError } from '../../support/errors.js';
 import { decodeText } from '../../support/read-text.js';
 import { writeFile } from '../../support/write-file.js';
-import { git, gitLine, gitList } from './commands.js';
+import { git, gitLine, gitList, SUBMODULE_MODE } from './commands.js';
 
 const MAX_LINK_HOPS = 40;
-const [LINK_MODE, SUBMODULE_MODE] = ['120000', '160000'];
+const LINK_MODE = '120000';
 
 /** The files of a commit, under the paths that they have in the working tree at `root`. */
 export class Commit implements Files {
@@ -45,8 +45,8 @@ export class Commit implements Files {
   readonly list = (folder: string): string[] =>
     this.isOutsideCommit(folder) ? DISK.list(folder) : [...(this.folders.get(this.real(folder)) ?? [])].sort();
 
-  readonly read = (path: string): string | undefined => {
-    if (this.isOutsideCommit(path)) return DISK.read(path);
+  readonly read = (path: string, maxMegabytes?: number): string | undefined => {
+    if (this.isOutsideCommit(path)) return DISK.read(path, maxMegabytes);
     const bytes = this.bytes(path);
     return bytes && decodeText(bytes);
   };
@@ -78,6 +78,10 @@ export class Commit implements Files {
     const path = join(this.scratchFolder(), name);
     writeFile(path, content);
     return path;
+  }
+
+  paths(): string[] {
+    return [...this.entries.keys()];
   }
 
   /** The YAML files that contain a word. */

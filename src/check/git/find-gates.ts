@@ -1,11 +1,13 @@
-import { dirname, isAbsolute, relative } from 'node:path';
+import { basename, dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import picomatch from 'picomatch';
 import { parseDocument } from 'yaml';
 import { matching } from '../../settings/globs.js';
-import type { Files } from '../../settings/surroundings.js';
+import { type Files, isWithin } from '../../settings/surroundings.js';
 import { InputError } from '../../support/errors.js';
 import { listSome } from '../../support/format.js';
 import { realPath } from '../../support/output-guard.js';
 import type { Change } from './change.js';
+import { gitList } from './commands.js';
 
 const USUAL_GATES = 'compactsim*.yaml';
 
@@ -20,18 +22,31 @@ function isScenario(path: string, files: Files): boolean {
   return document.has('version') && ['workload', 'variants'].some((key) => document.has(key));
 }
 
+/** The files with a gate's usual name, in a folder and below it. Asking git is quick, and leaves out what it ignores. */
+function usualGates(folder: string, { base }: Change): string[] {
+  const isNamed = picomatch(USUAL_GATES);
+  const inTree = gitList(['ls-files', '-z', '--cached', '--others', '--exclude-standard', '--', '*.yaml'], folder);
+  const paths = [...base.paths(), ...inTree.map((name) => resolve(folder, name))].filter(
+    (path) =>
+      isNamed(basename(path)) && isWithin(folder, path) && !relative(folder, path).split(sep).includes('node_modules'),
+  );
+  const depthOf = (path: string): number => path.split(sep).length;
+  return [...new Set(paths)].sort().sort((a, b) => depthOf(a) - depthOf(b));
+}
+
 /** Finds the scenario files before and after a change, and refuses a rename that would leave a gate unchecked. */
 export function findGates(
   given: readonly string[],
   folder: string,
-  { ref, base, merged }: Change,
+  change: Change,
 ): { inBase: string[]; onceMerged: string[] } {
-  const patterns = given.length > 0 ? given.map((path) => (isAbsolute(path) ? realPath(path) : path)) : [USUAL_GATES];
-  const [inBase, onceMerged] = [base, merged].map((files) =>
-    [...new Set(patterns.flatMap((pattern) => matching(pattern, { folder, files })))].filter(
-      (path) => given.length > 0 || mayBeScenario(path, files),
-    ),
-  );
+  const { ref, base, merged } = change;
+  const patterns = given.map((path) => (isAbsolute(path) ? realPath(path) : path));
+  const usual = given.length > 0 ? [] : usualGates(folder, change);
+  const [inBase, onceMerged] = [base, merged].map((files) => [
+    ...new Set(patterns.flatMap((pattern) => matching(pattern, { folder, files }))),
+    ...usual.filter((path) => files.exists(path) && mayBeScenario(path, files)),
+  ]);
   const unmatched = patterns.find((pattern) =>
     [base, merged].every((files) => matching(pattern, { folder, files }).length === 0),
   );

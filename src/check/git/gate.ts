@@ -1,20 +1,24 @@
 import { dirname, relative, resolve } from 'node:path';
 import { STDIN } from '../../ingest/discover.js';
 import { mergeLayers } from '../../scenario/language/layers.js';
-import { loadScenario } from '../../scenario/language/load.js';
+import { loadScenario, type Scenario } from '../../scenario/language/load.js';
 import type { LoadOptions } from '../../scenario/options.js';
+import type { Checkout } from '../../scenario/repository.js';
 import { VariantBuilder } from '../../scenario/run.js';
 import { matching, pathFrom } from '../../settings/globs.js';
 import { DISK, type Files } from '../../settings/surroundings.js';
+import { MAX_SCRIPT_MEGABYTES } from '../../settings/unpriced.js';
 import { InputError } from '../../support/errors.js';
 import { valueAt } from '../../support/json.js';
-import { realPath } from '../../support/output-guard.js';
+import { orFault, realPath } from '../../support/output-guard.js';
 import { budgetedFigures } from '../budget.js';
 import { type Before, checkScenario, type GateWork, priceSide, type Side } from '../compare.js';
 import { type AcceptOption, acceptedBy, type CheckedScenario, type CheckResult } from '../result.js';
+import { describeNewRates, profilesGatedIn } from '../unpriced-changes.js';
 import { splitByFile } from './by-file.js';
 import { type Change, changeTo } from './change.js';
 import { findGates } from './find-gates.js';
+import { withNewRates } from './new-rates.js';
 
 /** Starts the message of any `InputError` with the side of the change that it is on. */
 async function onSide<Result>(side: string, action: () => Result): Promise<Awaited<Result>> {
@@ -26,17 +30,25 @@ async function onSide<Result>(side: string, action: () => Result): Promise<Await
 }
 
 /** Replays the work under the ref's files, and under the files as merging would leave them. */
-async function sidesOf(work: GateWork, change: Change, isAccepted: boolean): Promise<[Before, Side]> {
-  const { base, merged, ref } = change;
-  const pathsRead = new Set<string>();
-  const recordingReads = (files: Files): Files => ({
+async function sidesOf(
+  given: GateWork,
+  change: Change,
+  { isAccepted, changedScenario }: { isAccepted: boolean; changedScenario: Scenario | undefined },
+): Promise<[Before, Side]> {
+  const { base, baseFiles, ref } = change;
+  const [pathsRead, pathsParsed] = [new Set<string>(), new Set<string>()];
+  const recordingReads = (files: Checkout): Checkout => ({
     ...files,
-    read(path) {
+    read(path, maxMegabytes) {
       pathsRead.add(path);
-      return files.read(path);
+      // A script is read only for its digest, so it has no price of its own.
+      if (maxMegabytes !== MAX_SCRIPT_MEGABYTES) pathsParsed.add(path);
+      return files.read(path, maxMegabytes);
     },
   });
-  const { variant, result, inputs } = await onSide(`In ${ref}`, () => priceSide(work, recordingReads(base)));
+  const { work, models } = await onSide(`In ${ref}`, () => withNewRates(given, baseFiles, changedScenario));
+  const { variant, result, inputs } = await onSide(`In ${ref}`, () => priceSide(work, recordingReads(baseFiles)));
+  const merged = { ...change.merged, earlier: variant.fromFiles.unpriced };
   const after = await priceSide(work, recordingReads(merged));
   const submodules = new Set([...pathsRead].flatMap((path) => base.movedSubmodule(path) ?? []));
   const before: Before = {
@@ -47,10 +59,14 @@ async function sidesOf(work: GateWork, change: Change, isAccepted: boolean): Pro
     agent: variant.agent,
     inputs,
     unpriced: variant.fromFiles.unpriced,
-    movedSubmodules: [...submodules].map((path) => base.name(path)),
+    otherUnpriced: [
+      ...Array.from(submodules, (path) => `submodule ${base.name(path)} (changed)`),
+      ...models.map(describeNewRates),
+    ],
+    gatedProfiles: profilesGatedIn(work.builder.scenario.folder, base),
     costs: [result, after.result],
     replays: [result, after.result],
-    ...(await splitByFile(work, change, [...pathsRead], [result.usd, after.result.usd])),
+    ...(await splitByFile(work, { ...change, merged }, [...pathsParsed], [result.usd, after.result.usd])),
   };
   return [before, after];
 }
@@ -103,7 +119,14 @@ export async function checkAgainstBase(
     const scenarios: CheckedScenario[] = [];
     for (const path of inBase) {
       const builder = await onSide(`In ${ref}`, () => builderOf(path, { base, files: base, gateFiles }, options));
-      scenarios.push(await checkScenario(builder, base.root, (work) => sidesOf(work, change, accept !== undefined)));
+      // A fault in the changed scenario is reported below, as a gate that would not run.
+      const changed = orFault(() => builderOf(path, { base, files: merged, gateFiles: new Set() }, options).scenario);
+      const judging = {
+        isAccepted: accept !== undefined,
+        changedScenario: changed instanceof InputError ? undefined : changed,
+      };
+      const checked = await checkScenario(builder, base.root, (work) => sidesOf(work, change, judging));
+      scenarios.push({ ...checked, path: base.name(path) });
     }
     const passed = scenarios.every(({ variants }) => variants.every((variant) => variant.passed));
     // A broken gate, once merged, would stop every later change, including the one that fixes it.

@@ -1,13 +1,14 @@
 import { lstatSync } from 'node:fs';
 import { join, parse, resolve } from 'node:path';
 import { gitLine } from '../../check/git/commands.js';
-import { starterScenario } from '../../check/starter.js';
+import { starterScenario, type Watched, watchedFiles } from '../../check/starter.js';
+import { clientOf } from '../../clients/index.js';
 import { activityOf } from '../../core/audit/activity.js';
 import { hasOnlyTotals, requireReplayable } from '../../core/audit/history.js';
 import { MIN_CALLS } from '../../core/plan/recommend.js';
 import { select } from '../../core/trace/select.js';
 import type { Thread, Trace } from '../../core/trace/trace.js';
-import { mainClientFirst, profileOf } from '../../history/choose-client.js';
+import { mainClientFirst, oneClient, profileOf } from '../../history/choose-client.js';
 import { exportTrace } from '../../history/export-file.js';
 import { advise } from '../../history/recommend.js';
 import { exportSecret } from '../../history/secret.js';
@@ -22,6 +23,9 @@ import { wordsOfThisRun } from '../command-line.js';
 import { loadHistory, settingsFor } from '../history.js';
 import { note } from '../notes.js';
 import { type Arguments, type INIT_OPTIONS, SOURCE_OPTIONS } from '../options.js';
+
+const NOTHING_TO_WATCH =
+  "An agent's own call log doesn't say which files the agent loads, and a gate that watches none can't fail. Name its prompts with --files, as in --files \"prompts/*.md\", or the client that it runs on with --profile, as in --profile claude-code.";
 
 /** A check stops at a call that has no price, so a first gate leaves out the threads that made any. */
 function pricedPart(trace: Trace, words: string[] | undefined): Trace {
@@ -54,7 +58,7 @@ function baseBranch(folder: string): string | undefined {
 }
 
 export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OPTIONS>): Promise<void> {
-  const { output = 'compactsim.yaml' } = args;
+  const { output = 'compactsim.yaml', profile, files: patterns } = args;
   const project = process.cwd();
   const { trace: history } = await loadHistory(args, { forExport: true });
   const here =
@@ -65,15 +69,30 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
 
   const { dir, name, ext } = parse(output);
   const words = wordsOfThisRun(SOURCE_OPTIONS, { paths: args.paths }, args.names === true || process.stderr.isTTY);
-  const clients = mainClientFirst(here.threads.length > 0 ? here : history).map((trace) => pricedPart(trace, words));
+  const chosen = here.threads.length > 0 ? here : history;
+  const clients = (profile ? [oneClient(chosen, profile).trace] : mainClientFirst(chosen)).map((trace) =>
+    pricedPart(trace, words),
+  );
   const used = clients.filter((trace) => activityOf(trace).calls >= MIN_CALLS && !hasOnlyTotals(trace));
   for (const trace of used.length > 0 ? clients.filter((one) => !used.includes(one)) : [])
     note(`${profileOf(trace).title} has under ${MIN_CALLS} calls here that can be replayed, so it gets no gate.`);
-  const gates = (used.length > 0 ? used : clients).map((trace, i) => {
+  const watching: { trace: Trace; watched: Watched }[] = [];
+  const candidates = used.length > 0 ? used : clients;
+  for (const trace of candidates) {
     requireReplayable(trace);
+    const isAssumed = profile === undefined && clientOf(trace).assumedProfile !== undefined;
+    const watched = await watchedFiles(
+      { name: profileOf(trace, profile).name, isAssumed },
+      { project, folder: resolve(dir), patterns },
+    );
+    if (watched) watching.push({ trace, watched });
+    else if (candidates.length > 1) note(`One log gets no gate. ${NOTHING_TO_WATCH}`);
+  }
+  if (watching.length === 0) throw new InputError(`Nothing was written. ${NOTHING_TO_WATCH}`);
+  const gates = watching.map(({ trace, watched }, i) => {
     const client = i === 0 ? undefined : trace.threads[0].log.client;
     const stem = client ? `${name}-${client}` : name;
-    return { trace, client, path: join(dir, stem + ext), traceFile: `${stem}-trace.jsonl` };
+    return { trace, watched, client, path: join(dir, stem + ext), traceFile: `${stem}-trace.jsonl` };
   });
   const files = gates.flatMap(({ path, traceFile }) => [path, join(dir, traceFile)]);
   const taken = files.find((path) => lstatSync(path, { throwIfNoEntry: false }));
@@ -81,14 +100,14 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
     throw new InputError(`${taken} already exists, and init overwrites nothing. Choose another name with --output.`);
 
   const secret = exportSecret(note);
-  for (const { trace, client, path, traceFile } of gates) {
+  for (const { trace, watched, client, path, traceFile } of gates) {
     const stored = await exportTrace(trace, join(dir, traceFile), { secret });
     const [{ recommendation: advice }] = advise(
       stored,
-      { levers: [], detail: 'screen' },
+      { profile, levers: [], detail: 'screen' },
       await settingsFor(stored, args),
     );
-    writeFile(path, await starterScenario(advice, { project, folder: resolve(dir), traceFile, client }));
+    writeFile(path, starterScenario(advice, watched, { trace: stored, traceFile, secret, client }));
   }
   const check = (...flags: string[]): string =>
     commandText('check', ...gates.map(({ path }) => pathWord(path)), ...flags);

@@ -1,4 +1,4 @@
-import { basename, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Config } from '../../core/config/config.js';
 import { maxWindow } from '../../core/replay/profile.js';
 import { canonicalModel } from '../../pricing/model-id.js';
@@ -17,7 +17,8 @@ import { finderOver, otherKeys, type SettingsLayer } from '../../settings/layers
 import { skillsIn } from '../../settings/skill-files.js';
 import { firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
 import { tomlEditor } from '../../settings/toml-editor.js';
-import { isObject, numberOf, positiveOf, stringOf } from '../../support/json.js';
+import { fileDigests, otherFiles, scriptsOf, type Unpriced, withoutDisabledServers } from '../../settings/unpriced.js';
+import { isObject, numberOf, parseObject, positiveOf, stringOf } from '../../support/json.js';
 import { type Catalogue, catalogueIn, defaultModelIn, limitsIn } from './catalogue.js';
 import { configLayers, configPath } from './config-layers.js';
 import { codexFolder } from './folders.js';
@@ -134,6 +135,27 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
   return [...(where.home === undefined ? [] : firstIn(codexFolder(where))), ...inProject];
 }
 
+function unpricedSettings(where: Surroundings, paths?: string[]): Unpriced {
+  const { layers } = configLayers(where, paths);
+  const keys = otherKeys(layers, [...PRICED_KEYS, ...HARMLESS_KEYS], 'mcp_servers');
+  const hooks = [
+    ...layers.map(({ values }) => values.hooks),
+    ...projectFolders(where).map((folder) => parseObject(where.files.read(join(folder, '.codex', 'hooks.json')) ?? '')),
+  ];
+  // Keys such as model_instructions_file hold a path, which is relative to the config file.
+  const named = layers.flatMap(({ origin, values }) =>
+    Object.entries(values).flatMap(([key, path]) =>
+      key.endsWith('_file') && typeof path === 'string' && where.root ? resolve(dirname(origin), path) : [],
+    ),
+  );
+  return {
+    ...withoutDisabledServers(keys, layers, 'mcp_servers'),
+    ...scriptsOf('a hook', hooks, where, '.codex'),
+    // The files in `rules` say which commands need approval.
+    ...fileDigests([...named, ...otherFiles(where, '.codex', ['config.toml', 'skills', 'rules'])], where),
+  };
+}
+
 export const codexSettings: ClientSettings = {
   resolve: resolveConfig,
   instructionFiles,
@@ -142,8 +164,7 @@ export const codexSettings: ClientSettings = {
     const inHome = where.home === undefined ? [] : [join(where.home, '.agents'), codexFolder(where)];
     return skillsIn([...inHome, ...inProject], where);
   },
-  unpriced: (where, paths) =>
-    otherKeys(configLayers(where, paths).layers, [...PRICED_KEYS, ...HARMLESS_KEYS], 'mcp_servers'),
+  unpriced: unpricedSettings,
   folder: codexFolder,
   file: (scope, where) => ({ path: configPath(where, folderOfScope('Codex', scope, where)), editor: tomlEditor }),
   keysFor(changes, _, where) {

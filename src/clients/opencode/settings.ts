@@ -18,9 +18,11 @@ import { jsoncEditor } from '../../settings/json-editor.js';
 import { type Finder, finderOver, namesAt, otherKeys, splitModelName } from '../../settings/layers.js';
 import { skillsIn } from '../../settings/skill-files.js';
 import { type Files, firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { digests, fileDigests, otherFiles, withoutDisabledServers } from '../../settings/unpriced.js';
 import {
   arrayOf,
   booleanOf,
+  isObject,
   type JsonObject,
   numberOf,
   objectOf,
@@ -55,6 +57,7 @@ const KNOWN_KEYS = [
   'formatter',
   'watcher',
 ];
+const MAX_OPTION_DEPTH = 10;
 const MAX_CATALOGUE_MEGABYTES = 100;
 const OUTPUT_VARIABLE = 'OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX';
 
@@ -198,6 +201,14 @@ function instructionFiles(where: Surroundings): LoadedFile[] {
   return [...new Map([...userFiles, ...project, ...named].map((file) => [file.path, loadedFile(file)])).values()];
 }
 
+/** Every value under `provider`, such as a model's effort, apart from the limits, which are priced, and the titles. */
+function providerOptions(value: unknown, key: string): [string, unknown][] {
+  if (/\.(limit|name)$/.test(key)) return [];
+  return isObject(value) && key.split('.').length < MAX_OPTION_DEPTH
+    ? Object.entries(value).flatMap(([name, inner]) => providerOptions(inner, `${key}.${name}`))
+    : [[key, value]];
+}
+
 export const opencodeSettings: ClientSettings = {
   resolve: resolveOpencode,
   namedModels(where) {
@@ -220,7 +231,17 @@ export const opencodeSettings: ClientSettings = {
     const { layers } = opencodeLayers(where, paths);
     const compaction = Object.assign({}, ...layers.toReversed().map(({ values }) => values.compaction));
     const { auto: _, reserved: __, ...rest } = compaction;
-    return otherKeys([...layers, { origin: '', values: rest }], [...KNOWN_KEYS, 'instructions'], 'mcp');
+    const keys = otherKeys([...layers, { origin: '', values: rest }], [...KNOWN_KEYS, 'instructions'], 'mcp');
+    const priced = instructionFiles(where).map(({ path }) => path);
+    const others = otherFiles(where, '.opencode', ['opencode.json', 'opencode.jsonc', 'skills', 'themes', 'plans']);
+    return {
+      ...withoutDisabledServers(keys, layers, 'mcp'),
+      ...digests(layers.toReversed().flatMap(({ values }) => providerOptions(values.provider, 'provider'))),
+      ...fileDigests(
+        others.filter((path) => !priced.includes(path)),
+        where,
+      ),
+    };
   },
   folder: configFolder,
   file: (scope, where) => ({

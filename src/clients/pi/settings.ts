@@ -1,4 +1,4 @@
-import { basename, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { limitOf } from '../../core/replay/tally.js';
 import { canonicalModel } from '../../pricing/model-id.js';
 import { PriceList } from '../../pricing/price-list.js';
@@ -16,6 +16,7 @@ import { jsonEditor } from '../../settings/json-editor.js';
 import { finderOver, layerOf, namesAt, otherKeys, type SettingsLayer, splitModelName } from '../../settings/layers.js';
 import { skillsIn } from '../../settings/skill-files.js';
 import { firstFileOf, foldersDownTo, projectFolders, type Surroundings } from '../../settings/surroundings.js';
+import { fileDigests, otherFiles } from '../../settings/unpriced.js';
 import { booleanOf, type JsonObject, parseObject, positiveOf, stringOf, valueAt } from '../../support/json.js';
 import { piFolder } from './folders.js';
 import { DEFAULT_MODEL, PI, USUAL_RESERVE_TOKENS } from './profile.js';
@@ -158,15 +159,10 @@ export const piSettings: ClientSettings = {
   unpriced(where, paths) {
     const { layers } = piLayers(where, paths);
     const tail = finderOver(layers)(['compaction', 'keepRecentTokens'], positiveOf);
-    const files = trustedFolders(where).flatMap((folder) =>
-      ['SYSTEM.md', 'mcp.json'].flatMap((name) => firstFileOf([join(folder, name)], where)),
-    );
     return {
       ...otherKeys(layers, [...PRICED_KEYS, ...HARMLESS_KEYS, 'compaction'], 'mcpServers'),
       ...(tail && { 'compaction.keepRecentTokens': digestOf(tail.value) }),
-      ...Object.fromEntries(
-        files.map(({ path, text }) => [`.pi/${basename(path)}`, digestOf(text.replaceAll('\r\n', '\n'))]),
-      ),
+      ...fileDigests(otherFiles(where, '.pi', ['settings.json', 'APPEND_SYSTEM.md', 'skills']), where),
     };
   },
   folder: piFolder,

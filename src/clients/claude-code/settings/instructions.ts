@@ -1,17 +1,12 @@
 import { dirname, join, resolve, sep } from 'node:path';
 import picomatch from 'picomatch';
-import { type LoadedFile, sentBytes } from '../../../settings/in-force.js';
+import { type LoadedFile, type LoadTime, sentBytes } from '../../../settings/in-force.js';
 import { frontMatterOf, skillsIn } from '../../../settings/skill-files.js';
-import {
-  filesBelow,
-  foldersDownTo,
-  isWithin,
-  projectFolders,
-  type Surroundings,
-} from '../../../settings/surroundings.js';
+import { foldersDownTo, isWithin, projectFolders, type Surroundings } from '../../../settings/surroundings.js';
 import { arrayOf, objectOf } from '../../../support/json.js';
 import { claudeFolder } from '../folders.js';
 import { CLAUDE_CODE } from '../profile.js';
+import { markdownIn } from './definitions.js';
 import { layersOf } from './layers.js';
 
 const MAX_HOPS = 4;
@@ -29,21 +24,31 @@ function importsOf(path: string, text: string, { home }: Surroundings): string[]
   });
 }
 
-/** A rule with `paths` waits until a file that matches is opened. */
-function isAlwaysOn(text: string): boolean {
-  const { paths = [] } = frontMatterOf(text);
-  const patterns = [paths].flat().flatMap((one) => String(one ?? '').split(','));
-  return patterns.every((pattern) => ['', '**'].includes(pattern.trim().replace(/\/\*\*$/, '')));
-}
+/** Whatever matches both of these matches any file. As in a .gitignore, a pattern with no slash applies at any depth. */
+const ANY_FILES = ['a.b', 'c/d/e.f'];
+const matchesAnyFile = (pattern: string): boolean =>
+  /^[^!]/.test(pattern) &&
+  ANY_FILES.every((path) => picomatch.isMatch(path, pattern.includes('/') ? pattern : `**/${pattern}`));
 
-function rulesIn(folder: string, { files }: Surroundings): string[] {
-  return filesBelow(join(folder, 'rules'), files).filter(
-    (path) => path.endsWith('.md') && isAlwaysOn(files.read(path) ?? ''),
+/** A rule with `paths` waits until a file that matches is opened. */
+function isLoaded(text: string, time: LoadTime): boolean {
+  const { paths = [] } = frontMatterOf(text);
+  const patterns = [paths]
+    .flat()
+    .flatMap((one) => String(one ?? '').split(','))
+    .map((pattern) => pattern.trim());
+  return (
+    patterns.every((pattern) => ['', '**'].includes(pattern.replace(/\/\*\*$/, ''))) ||
+    (time === 'by the first read' && patterns.some(matchesAnyFile))
   );
 }
 
+function rulesIn(folder: string, where: Surroundings, time: LoadTime): string[] {
+  return markdownIn([folder], 'rules', where).filter((path) => isLoaded(where.files.read(path) ?? '', time));
+}
+
 /** The files in every context, in the order that they are sent. */
-export function instructionFiles(where: Surroundings): LoadedFile[] {
+export function instructionFiles(where: Surroundings, time: LoadTime = 'at the start'): LoadedFile[] {
   const { files, cwd, home, root } = where;
   const patterns = layersOf(where).layers.flatMap(({ values }) => arrayOf(values.claudeMdExcludes).map(String));
   const isExcluded = picomatch(patterns.filter(Boolean), { dot: true });
@@ -60,7 +65,7 @@ export function instructionFiles(where: Surroundings): LoadedFile[] {
   };
 
   const userFiles =
-    home === undefined ? [] : [join(claudeFolder(where), 'CLAUDE.md'), ...rulesIn(claudeFolder(where), where)];
+    home === undefined ? [] : [join(claudeFolder(where), 'CLAUDE.md'), ...rulesIn(claudeFolder(where), where, time)];
   for (const path of userFiles) load(path, true);
   const folders = foldersDownTo(where);
   const hasClaudeFile = folders.some((folder) =>
@@ -68,7 +73,7 @@ export function instructionFiles(where: Surroundings): LoadedFile[] {
   );
   for (const folder of folders) {
     for (const name of hasClaudeFile ? CLAUDE_FILES : AGENTS_FILES) load(join(folder, name), false);
-    for (const path of rulesIn(join(folder, '.claude'), where)) load(path, false);
+    for (const path of rulesIn(join(folder, '.claude'), where, time)) load(path, false);
   }
   return [...loaded.values()];
 }
@@ -81,9 +86,7 @@ export function listedSkills(where: Surroundings): LoadedFile[] {
   ];
   const weakestFirst = layersOf(where).layers.toReversed();
   const overrides = Object.assign({}, ...weakestFirst.map(({ values }) => objectOf(values.skillOverrides)));
-  const commands = folders.flatMap((folder) =>
-    filesBelow(join(folder, 'commands'), where.files).filter((path) => path.endsWith('.md')),
-  );
+  const commands = markdownIn(folders, 'commands', where);
   let room = CLAUDE_CODE.mostSkillCharacters ?? Infinity;
   return skillsIn(folders, where, commands)
     .filter(({ name }) => !['user-invocable-only', 'off'].includes(overrides[name]))

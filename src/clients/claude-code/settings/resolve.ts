@@ -30,7 +30,7 @@ const pinned = (look: Lookup, family: Family): Found<string> | undefined =>
   look.variable(`ANTHROPIC_DEFAULT_${family.toUpperCase()}_MODEL`);
 
 /** The id behind a name, with its `[1m]` if it has one. */
-function idOf(look: Lookup, name: string): string {
+export function idOf(look: Lookup, name: string): string {
   const alias = name.toLowerCase().replace(LONG, '');
   const family =
     alias === 'best' || alias === 'default'
@@ -43,14 +43,18 @@ function idOf(look: Lookup, name: string): string {
   return LONG.test(name) ? `${id.replace(LONG, '')}[1m]` : id;
 }
 
-function namedModel(look: Lookup, layers: readonly SettingsLayer[]): Found<string> | undefined {
+function namedModel(
+  look: Lookup,
+  layers: readonly SettingsLayer[],
+): (Found<string> & { switches?: boolean }) | undefined {
   const nameOf = (raw: unknown): string => String(raw).trim() || 'default';
   const found = look.strongest(look.variable('ANTHROPIC_MODEL'), look.key(['model'], nameOf, ''));
   const resolved = (name: Found<string> | undefined): Found<string> | undefined =>
     name && name.value.toLowerCase() !== 'default' ? { ...name, value: idOf(look, name.value) } : undefined;
   const chosen = resolved(found);
   const allowed = allowedModels(layers, (name) => idOf(look, name));
-  if (chosen && (!allowed || allowed.allows(chosen.value))) return chosen;
+  if (chosen && (!allowed || allowed.allows(chosen.value)))
+    return { ...chosen, switches: /^opusplan/i.test(found?.value ?? '') };
   if (chosen && allowed) look.overridden.push(`${chosen.origin} is overridden by ${allowed.origin}`);
   const usual = resolved(look.variable('ANTHROPIC_DEFAULT_MODEL')) ?? pinned(look, 'opus');
   return allowed?.enforced && !allowed.allows(usual?.value ?? ALIASES.opus) ? allowed.enforced : usual;
@@ -195,6 +199,7 @@ export function resolveLayers(layers: readonly SettingsLayer[], shell: Surroundi
   });
   return {
     model: id.replace(LONG, ''),
+    ...(named?.switches && { switchingModel: 'opusplan' }),
     limitTokens: limit,
     config,
     origins,
