@@ -189,8 +189,8 @@ describe('a check that cannot be made exits 2', () => {
     [/No file matches/, { 's.yaml': traced('"*.jsonl"') }],
     [/no calls/, { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 1 }] }],
     [
-      /t\.jsonl is a compactsim-trace file of version 3/,
-      { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 3 }] },
+      /t\.jsonl is a compactsim-trace file of version 99/,
+      { 's.yaml': traced('t.jsonl'), 't.jsonl': [{ format: 'compactsim-trace', version: 99 }] },
     ],
     [
       /t\.jsonl:2: .*damaged/,
