@@ -16,6 +16,21 @@ const bytesIn = (folder) =>
 const report = (what, figures) =>
   console.log(`${what}: ${figures.length} checked, worst ${Math.max(...figures).toFixed(3)}%`);
 
+const total = (rows) => rows.reduce((sum, { usd }) => sum + usd, 0);
+/** Every history's rows of misses, by client. */
+const missed = {};
+
+/** The rows of `--by miss` add up, and an export gives each cause the same count. */
+function checkMisses(logs, trace) {
+  const [{ byMiss, byCause }, exported] = [logs, trace].map((path) => json('audit', path, '--by', 'miss'));
+  const pauses = total(byMiss.filter(({ cause }) => cause === 'pause'));
+  assert.ok(Math.abs(pauses - byCause.expiry) < 1e-6, logs);
+  assert.ok(Math.abs(total(byMiss) - pauses - byCause.otherMisses) < 1e-6, logs);
+  const counts = (rows) => rows.map(({ cause, count, tokens }) => `${cause} ${count} ${tokens}`).sort();
+  assert.deepEqual(counts(exported.byMiss), counts(byMiss), logs);
+  for (const row of byMiss) missed[row.client] = [...(missed[row.client] ?? []), row];
+}
+
 const sizes = [];
 for (const archive of readdirSync(data('histories')).filter((name) => name.endsWith('.tar.xz'))) {
   for (const logs of ['projects', 'sessions']
@@ -25,6 +40,7 @@ for (const archive of readdirSync(data('histories')).filter((name) => name.endsW
     rmSync(trace, { force: true });
     cli('export', logs, '--output', trace);
     sizes.push((100 * statSync(trace).size) / bytesIn(logs));
+    checkMisses(logs, trace);
     // An export has no hours, so a call near the edge of a period can fall on its other side. This period has all.
     const [fromLogs, fromTrace] = [logs, trace].map((path) =>
       json(path, '--since', '2000-01-01').recommendations.map(({ history: _, ...advice }) => advice),
@@ -49,6 +65,12 @@ for (const archive of readdirSync(data('histories')).filter((name) => name.endsW
 }
 report('Size of an export that gives the same answers', sizes);
 assert.ok(Math.max(...sizes) < 2);
+for (const [client, rows] of Object.entries(missed)) {
+  const inTtl = rows.filter(({ cause }) => cause !== 'pause');
+  const unknown = total(rows.filter(({ cause }) => cause === 'unknown'));
+  const percentOf = (some) => `${((100 * unknown) / total(some)).toFixed(0)}%`;
+  console.log(`Misses of ${client} with no known cause: ${percentOf(rows)} of all, ${percentOf(inTtl)} inside the TTL`);
+}
 
 for (const { history, ...totals } of readTable(data('histories/codex-totals.tsv'))) {
   const { calls, tokens } = json('audit', historyAt(history, 'sessions')).recorded;

@@ -69,7 +69,7 @@ export class JsonLines implements LineHandler, Line {
     const isShort = end - start <= SHORT_LINE_BYTES;
     const head = buffer.toString('latin1', start, isShort ? end : start + HEAD_BYTES);
     const type = LEADING_TYPE.exec(head)?.[1];
-    if (type !== undefined && reader.skips(type, this)) return true;
+    if (type !== undefined && reader.skips(type, this, head)) return true;
     if (!reader.take || end - start > MAX_MATCHED_BYTES) return false;
     return reader.take(isShort ? head : buffer.toString('latin1', start, end), this);
   }

@@ -1,10 +1,11 @@
 import { sort } from 'd3-array';
 import { PART_OF, splitPart } from '../core/trace/trace.js';
+import { MODEL_COMMAND } from '../core/workload/miss-causes.js';
 import { isPrivateModel } from '../pricing/model-id.js';
 import { entryOf } from '../support/collections.js';
 import { isObject, type JsonObject } from '../support/json.js';
 
-type NameKind = 'person' | 'project' | 'session' | 'skill' | 'server' | 'tool' | 'model';
+type NameKind = 'person' | 'project' | 'session' | 'skill' | 'command' | 'server' | 'tool' | 'model';
 
 /** The fields of any result that hold such a name. */
 const NAMED_FIELDS = new Map<string, NameKind>([
@@ -13,6 +14,13 @@ const NAMED_FIELDS = new Map<string, NameKind>([
   ['overridingProjects', 'project'],
   ['session', 'session'],
 ]);
+
+function kindOfName(text: string, key: string, { lever, cause, through }: JsonObject): NameKind | undefined {
+  if (key === 'names') return lever === 'skills' ? 'skill' : lever === 'command-model' ? 'command' : 'server';
+  if (key !== 'name' || cause === undefined) return NAMED_FIELDS.get(key);
+  if (cause === 'model') return text === MODEL_COMMAND ? undefined : 'command';
+  return through === 'server tools' ? 'server' : 'tool';
+}
 
 /** Names from logs that can identify someone. Unless they may be shown, they are numbered in order of use. */
 export class Names {
@@ -32,7 +40,7 @@ export class Names {
       if (kind === 'extension') return `extension:${this.numberOf('tool', name)}`;
       if (/models?$|^unpriced$/i.test(key) && isPrivateModel(text))
         this.numberOf('model', text.replace(/ \(\w+\)$/, ''));
-      const field = key === 'names' ? (owner.lever === 'skills' ? 'skill' : 'server') : NAMED_FIELDS.get(key);
+      const field = kindOfName(text, key, owner);
       return field ? this.numberOf(field, text) : text;
     });
     // A model's id can turn up in any sentence too.

@@ -32,7 +32,7 @@ export function onLogs(scenario: Scenario, whole: Trace, machine?: MachineSettin
     // The logs are what they are, so there is no value of the workload to look for.
     scenario: breakEven?.key.startsWith('workload.') ? { ...scenario, breakEven: undefined } : scenario,
     logs: { trace, period, settings: clientOf(trace).assumedProfile ? undefined : machine?.of(profileOf(trace).name) },
-    team: people.filter(isBilled).map((one) => ({ trace: one, period })),
+    team: people.filter(isBilled).map((one) => ({ trace: one, period, teamTrace: trace })),
     otherClients,
   };
 }

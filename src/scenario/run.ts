@@ -15,6 +15,7 @@ import { onLogs } from './on-logs.js';
 import type { RunOptions } from './options.js';
 import type { ScenarioFiles } from './repository.js';
 import type { Measurement, ScenarioResult, VariantResult } from './result.js';
+import { needsSources } from './scale.js';
 import { buildVariant, type Variant } from './variant.js';
 import type { PersonalLogs } from './work.js';
 import { WorkCache } from './work.js';
@@ -32,7 +33,7 @@ export class VariantBuilder {
   constructor(scenario: Scenario, options: Partial<ScenarioFiles> & { on?: PersonalLogs } = {}) {
     this.scenario = scenario;
     this.from = { folder: scenario.folder, files: DISK, ...options };
-    this.cache = new WorkCache(this.from, options.on);
+    this.cache = new WorkCache(this.from, options.on, needsSources(scenario));
     this.isOnHistory = options.on !== undefined;
   }
 
@@ -94,7 +95,14 @@ export async function runScenario(
   options: RunOptions = {},
   machine?: MachineSettings,
 ): Promise<ScenarioResult> {
-  const loaded = loadScenario(given, options);
+  return runLoaded(loadScenario(given, options), options, machine);
+}
+
+export async function runLoaded(
+  loaded: Scenario,
+  options: RunOptions,
+  machine?: MachineSettings,
+): Promise<ScenarioResult> {
   const logs = options.on && onLogs(loaded, options.on, machine);
   const scenario = logs?.scenario ?? loaded;
   const builder = new VariantBuilder(scenario, { on: logs?.logs });

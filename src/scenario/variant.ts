@@ -9,6 +9,7 @@ import { optionsOf } from '../core/replay/policies/kind.js';
 import { checkWindow, TYPICAL_WORK, triggerOf } from '../core/replay/profile.js';
 import { requireKnown } from '../core/replay/replay.js';
 import type { CounterPrices } from '../core/replay/tally.js';
+import type { SourceScale } from '../core/workload/scale-sources.js';
 import type { Prices } from '../pricing/billing.js';
 import { canonicalModel } from '../pricing/model-id.js';
 import { ratesAt } from '../pricing/model-price.js';
@@ -26,6 +27,7 @@ import { overridesOf } from './language/prices.js';
 import type { PolicyKeys, ScenarioKeys } from './language/schema.js';
 import { type KeyPath, mistakeAt, type PlaceOf } from './language/validate.js';
 import { assumeDefaults, builtInPolicies, namedPolicies, policyModels } from './policies.js';
+import { scaleOf } from './scale.js';
 import { searchSize } from './search.js';
 import { givenRediscovery, type ScenarioWork, type WorkCache } from './work.js';
 
@@ -87,6 +89,7 @@ function contextChange(
   { keys: { context = {} }, agent }: ReadVariant,
   work: ScenarioWork,
   assume: Assume,
+  scale: SourceScale | undefined,
 ): ContextChange | undefined {
   const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(work.mainModel));
   const grown = (bytes: number | undefined, recorded: number): number =>
@@ -117,11 +120,19 @@ function contextChange(
     toolTokens: context.toolTokens ?? 0,
     withoutParts: agent.config.context?.withoutParts,
   };
-  return Object.values(change).some(Boolean) ? change : undefined;
+  if (!scale) return Object.values(change).some(Boolean) ? change : undefined;
+  assume('context.scale', undefined, '', () => 'changes no calls, so the agent never asks again for what was cut');
+  return { ...change, scale };
 }
 
 /** All of a variant's config but its window and policies, which depend on the model's limit under the rest. */
-function configOf(read: ReadVariant, work: ScenarioWork, prices: Prices, assume: Assume): Config {
+function configOf(
+  read: ReadVariant,
+  work: ScenarioWork,
+  prices: Prices,
+  assume: Assume,
+  scale: SourceScale | undefined,
+): Config {
   const { keys, agent } = read;
   const inForce = work.recorded?.inForce;
   const { ttl, missRate, subagentTtl = ttl === 'none' ? ttl : undefined } = keys.cache ?? {};
@@ -137,7 +148,7 @@ function configOf(read: ReadVariant, work: ScenarioWork, prices: Prices, assume:
     ...inForce,
     ...agent.config,
     subagentModel: keys.subagentModel ?? inForce?.subagentModel,
-    context: contextChange(read, work, assume),
+    context: contextChange(read, work, assume, scale),
     ttl: ttl ?? inForce?.ttl,
     subagentTtl: subagentTtl ?? inForce?.subagentTtl,
     missRate,
@@ -162,7 +173,8 @@ export async function buildVariant(read: ReadVariant, cache: WorkCache): Promise
   const priceOverrides = overridesOf(keys.prices, work.recorded ? keys.model : work.mainModel);
   const prices = new PriceList(priceOverrides);
   requirePriced(read, prices);
-  const base = configOf(read, work, prices, assume);
+  const scale = keys.context?.scale && scaleOf(read, await cache.traceWithSources(keys));
+  const base = configOf(read, work, prices, assume, scale);
   const plain = await atKey(placeOf, ['cache'], () => configure(work, base));
   const { profile, assumptions } = plain.rules;
   const limitTokens = limitUnder(work, plain);

@@ -74,6 +74,8 @@ export interface PersonalLogs {
   trace: Trace;
   period: Period | undefined;
   settings?: Settings;
+  /** Everyone's logs, where these are one person's part of a team's. */
+  teamTrace?: Trace;
 }
 
 const MAX_KEPT_WORKS = 4;
@@ -83,11 +85,13 @@ export class WorkCache {
   private readonly from: ScenarioFiles;
   /** A history that stands in for every variant's workload. */
   private readonly on: PersonalLogs | undefined;
+  private readonly readsSources: boolean;
   private readonly traces = new Map<string, Promise<Trace>>();
   /** Only a few are kept, so that a matrix over workloads doesn't hold them all. */
   private readonly works = new Map<string, ScenarioWork>();
 
-  constructor(from: ScenarioFiles, on?: PersonalLogs) {
+  constructor(from: ScenarioFiles, on: PersonalLogs | undefined, readsSources: boolean) {
+    this.readsSources = readsSources;
     this.from = from;
     this.on = on;
   }
@@ -98,10 +102,16 @@ export class WorkCache {
       const { folder, tracePaths } = this.from;
       const paths =
         tracePaths?.(traces) ?? traces.map((path) => (path.startsWith('~') ? pathFrom(folder, path) : path));
-      const trace = await readTraces(paths, { cwd: folder, inputIncludesCache, columns });
+      const trace = await readTraces(paths, { cwd: folder, inputIncludesCache, columns, sources: this.readsSources });
       if (trace.threads.length > 0) return trace;
       throw new InputError(`There are no calls in ${traces.join(', ')}. Check the paths, or export the work again.`);
     });
+  }
+
+  /** The logs that say which sources there are. A person in a team need not have used every tool. */
+  async traceWithSources({ workload = {}, profile }: ScenarioKeys): Promise<Trace | undefined> {
+    const whole = this.on?.teamTrace ?? (await this.trace(workload));
+    return whole && oneClient(whole, profile).trace;
   }
 
   async workFor(keys: ScenarioKeys, limitTokens: number | undefined): Promise<ScenarioWork> {

@@ -1,7 +1,8 @@
 import { runReport } from '../../report/run.js';
-import { scenarioPaths, shippedScenarios } from '../../scenario/language/load.js';
+import { loadScenario, scenarioPaths, shippedScenarios } from '../../scenario/language/load.js';
 import type { ScenarioResult } from '../../scenario/result.js';
-import { runScenario } from '../../scenario/run.js';
+import { runLoaded } from '../../scenario/run.js';
+import { needsSources } from '../../scenario/scale.js';
 import { InputError } from '../../support/errors.js';
 import type { Arguments, OUTPUT_OPTIONS, RUN_OPTIONS, SCENARIO_OPTIONS, SOURCE_OPTIONS } from '../options.js';
 import { emit, formatOf } from '../output.js';
@@ -16,12 +17,15 @@ export async function run(args: RunArguments): Promise<void> {
   const filter = (['since', 'until', 'project', 'person', 'columns'] as const).find((name) => args[name] !== undefined);
   if (filter && !args.on && !args.demo)
     throw new InputError(`--${filter} chooses among your logs. Add --on to run the scenario on them.`);
+  const scenarios = scenarioPaths(args.paths).map((path) =>
+    loadScenario(path, { set: args.set, pricesFile: args.prices }),
+  );
   const source = { ...args, paths: args.on ?? [] };
   const reading = args.on || args.demo ? await import('../history.js') : undefined;
-  const history = await reading?.loadHistory(source);
+  const history = await reading?.loadHistory(source, { sources: scenarios.some(needsSources) });
   const settings = history && (await reading?.settingsFor(history.trace, source));
-  const options = { on: history?.trace, set: args.set, pricesFile: args.prices, timelines: formatOf(args) === 'html' };
+  const options = { on: history?.trace, timelines: formatOf(args) === 'html' };
   const results: ScenarioResult[] = [];
-  for (const path of scenarioPaths(args.paths)) results.push(await runScenario(path, options, settings));
+  for (const scenario of scenarios) results.push(await runLoaded(scenario, options, settings));
   await emit(results, runReport, args);
 }

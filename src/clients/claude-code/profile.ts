@@ -26,6 +26,7 @@ export function predatesLongContext(model: string): boolean {
 function paste({ lever, model, names }: PricedOption): string | undefined {
   if (lever === 'model') return `/model ${model}`;
   if (lever === 'subagent-model') return `"env": { "CLAUDE_CODE_SUBAGENT_MODEL": "${model}" }`;
+  if (lever === 'command-model') return names && `Delete the "model:" line from the frontmatter of ${names.join(', ')}`;
   if (lever === 'skills')
     return (
       names &&

@@ -1,6 +1,7 @@
 import type { TraceBuilder } from '../../core/trace/builder.js';
 import { newCall, newThread, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
+import { addMark } from '../../core/trace/marks.js';
 import { type Call, EDITS, ENDS_TURN, type LogKind, PART_OF } from '../../core/trace/trace.js';
 import { type FileContext, sizeHint, timeOf, tokenCount, versionOf } from '../../ingest/source.js';
 import { termsOf, tierOn, withoutCachedInput } from '../../ingest/usage/usage.js';
@@ -45,6 +46,8 @@ export class RolloutThread {
   private readonly provider: string | undefined;
   private model = '';
   private tier: unknown;
+  private effort: string | undefined;
+  private latestVersion: string | undefined;
   private lastCount = '';
   private searches = 0;
   private edits = false;
@@ -89,8 +92,10 @@ export class RolloutThread {
 
   add(record: JsonObject): void {
     const payload = objectOf(record.payload);
-    if (record.type === 'turn_context') this.readSettings(payload);
-    else if (record.type === 'compacted') this.addCompaction(record, payload);
+    if (record.type === 'turn_context') {
+      this.readSettings(payload);
+      this.noteEffort(stringOf(payload.effort));
+    } else if (record.type === 'compacted') this.addCompaction(record, payload);
     else if (record.type === 'event_msg') {
       this.readEvent(record, payload);
       this.items?.addEvent(payload);
@@ -103,6 +108,14 @@ export class RolloutThread {
       if (payload.name === 'apply_patch') this.noteEdit();
       this.items?.add(payload, this.calls.length);
     }
+  }
+
+  /** The thread's `session_meta` comes again when it is resumed. A parent's is only a fork's copy. */
+  noteRepeatedMeta({ id, cli_version: logged }: JsonObject): void {
+    if (id !== this.id) return;
+    const [before, version] = [this.latestVersion ?? this.version, versionOf(logged)];
+    addMark(this.info, this.calls.length, before && version && before !== version ? 'upgrade' : 'resume');
+    this.latestVersion = version;
   }
 
   /** The next call to be counted changed a file. */
@@ -124,12 +137,19 @@ export class RolloutThread {
     if ('service_tier' in settings) this.tier = settings.service_tier;
   }
 
+  private noteEffort(effort: string | undefined): void {
+    if (this.hasCalls && effort !== this.effort) addMark(this.info, this.calls.length, 'effort');
+    this.effort = effort;
+  }
+
   private readEvent(
     record: JsonObject,
     { type, info, rate_limits: limits, thread_settings: settings }: JsonObject,
   ): void {
     if (type === 'token_count' && isObject(info)) this.readCount(record, info);
     if (type === 'token_count' && isObject(limits)) this.limits.add(limits, timeOf(record.timestamp), this.lastCall);
+    if (type === 'turn_aborted' || type === 'error' || type === 'stream_error')
+      addMark(this.info, this.calls.length, 'error');
     if (type === 'patch_apply_end') this.noteEdit();
     if (type === 'thread_settings_applied') this.readSettings({ service_tier: undefined, ...objectOf(settings) });
     if (type === 'task_started')

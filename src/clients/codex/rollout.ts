@@ -7,7 +7,8 @@ const RECORD_TYPES = ['session_meta', 'turn_context', 'token_usage_record', 'eve
 /** Most events and items repeat whole messages and tool output, and are passed over on their type. */
 const TYPED =
   /^\{"timestamp":"[^"\\]*",(?:"ordinal":\d+,)?"type":"(event_msg|response_item)","payload":\{"type":"(\w+)"/;
-const USED_TYPES = /^(token_count|task_|user_message|thread_settings_applied|web_search_call)/;
+const USED_TYPES =
+  /^(token_count|task_|user_message|thread_settings_applied|web_search_call|turn_aborted|(stream_)?error)/;
 const TOOL_ENDED =
   /^[^{]*\{[^{]*\{"type":"(?:mcp_tool_call_end|exec_command_end|item_completed"[^{]*\{"type":"(?:McpToolCall|CommandExecution))"/;
 const PATCH = /^[^{]*\{[^{]*\{[^{]*"name":"apply_patch"/;
@@ -77,6 +78,7 @@ class RolloutReader implements RecordReader {
     const [meta, ...records] = this.undecided ?? [];
     this.undecided = undefined;
     if (startsAgain) this.start(objectOf(meta.payload));
+    else if (meta) this.thread.noteRepeatedMeta(objectOf(meta.payload));
     for (const record of records) this.thread.add(record);
   }
 }

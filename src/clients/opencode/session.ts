@@ -1,6 +1,7 @@
 import { sum } from 'd3-array';
 import { newCall, newThread, sourceOfTool, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
+import { addMark } from '../../core/trace/marks.js';
 import { type Call, ENDS_TURN, type LogKind } from '../../core/trace/trace.js';
 import { Conversation } from '../../ingest/conversation.js';
 import { BadRecord, durationOf, epochSeconds, type FileContext, tokenCount, versionOf } from '../../ingest/source.js';
@@ -106,6 +107,9 @@ export function addSession(
   const conversation = new Conversation(info, options.sources);
   if (isSubagent) conversation.info.agentType = BUILT_IN_AGENTS.find((name) => name === messages[0]?.data.agent);
   const failed: Call[] = [];
+  const { calls } = conversation;
+  // A model's variants are its levels of effort.
+  let lastVariant: unknown;
   for (const [i, message] of messages.entries()) {
     try {
       const { data } = message;
@@ -115,7 +119,12 @@ export function addSession(
         else addCompaction(conversation, message, messages[i - 1], call);
         continue;
       }
-      if (call) conversation.addCall(call, `${data.providerID}/${data.modelID}`);
+      if (call) {
+        if (calls.length > 0 && data.variant !== lastVariant) addMark(info, calls.length, 'effort');
+        lastVariant = data.variant;
+        conversation.addCall(call, `${data.providerID}/${data.modelID}`);
+      }
+      if (data.error) addMark(info, calls.length, 'error');
       if (options.sources || messages.slice(i + 1, i + 1 + MESSAGES_BEFORE_COMPACTION).some(isSummary))
         addParts(conversation, message);
     } catch (error) {

@@ -1,6 +1,7 @@
 import { sum } from 'd3-array';
 import { newCall, sourceOfTool, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
+import type { MarkKind } from '../../core/trace/marks.js';
 import type { LoggedTokens } from '../../core/trace/trace.js';
 import { type Call, EDITS, ENDS_TURN, PART_OF } from '../../core/trace/trace.js';
 import { epochSeconds, sizeHint, timeOf, tokenCount } from '../../ingest/source.js';
@@ -29,6 +30,8 @@ export interface Entry {
     byExtension: boolean;
   };
   loaded?: Record<string, number>;
+  /** What the next call comes after. */
+  mark?: MarkKind;
 }
 
 const IMAGE_CHARACTERS = 4800;
@@ -121,7 +124,11 @@ export function contentOf(record: JsonObject): Partial<Entry> {
   }
   if (record.type === 'branch_summary') return { input: ['summaries', charactersOf(record.summary)] };
   if (record.type === 'custom_message') return { input: ['hooks', charactersOf(record.content)] };
-  if (role === 'assistant') return { role, ...answerOf(record, message) };
+  if (record.type === 'thinking_level_change') return { mark: 'effort' };
+  if (role === 'assistant') {
+    const hasFailed = message.stopReason === 'error' || message.stopReason === 'aborted';
+    return { role, ...answerOf(record, message), mark: hasFailed ? 'error' : undefined };
+  }
   if (role === 'system') return { loaded: fixedContextOf(message) };
   if (role === 'toolResult')
     return {

@@ -3,6 +3,7 @@ import { min } from 'd3-array';
 import { maxWindow } from '../../core/replay/profile.js';
 import { addInput, addRead, newCall, newThread, threadBeside, UNKNOWN_MODEL } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
+import { addMark } from '../../core/trace/marks.js';
 import { type Call, type LogKind, PART_OF, type ThreadInfo } from '../../core/trace/trace.js';
 import { Conversation } from '../../ingest/conversation.js';
 import { type FileContext, timeOf } from '../../ingest/source.js';
@@ -119,6 +120,7 @@ export class PiSession {
       for (const file of files) addRead(info, calls.length, fileNumbers, file);
       // A fallback's window must not be written under the name of the model that it stood in for.
       if (call) conversation.addCall({ ...call }, (this.realModels.has(settingName) && servedName) || settingName);
+      if (entry.mark && calls.length > 0) addMark(info, calls.length, entry.mark);
       if (!compaction) continue;
       const { id, summaryCharacters, tokensBefore, request, byExtension } = compaction;
       const model = calls.at(-1)?.model ?? this.lastModel;

@@ -24,12 +24,14 @@ import { type Conclusion, conclusionsOf, mainConclusions } from './conclusions.j
 import { type DriftInputs, type DriftRow, driftRows, ignoredWindow } from './drift.js';
 import { type HistoryFacts, historyFacts } from './history.js';
 import { type LimitShares, withLimitShares } from './limit-shares.js';
+import type { MissRow } from './misses.js';
+import { withUpgrades } from './misses.js';
 import { paidFor, type Unlogged } from './paid.js';
 import { courseOf, oneSession, type SessionCourse } from './session.js';
 import { type RateFinder, rateFinder } from './spend.js';
 import { mainSubscriber, type Subscriber, type SubscriptionRow, subscribersOf } from './subscribers.js';
 
-export const BREAKDOWNS = ['source', 'model', 'day', 'month', 'project', 'session', 'person', 'limit'] as const;
+export const BREAKDOWNS = ['source', 'miss', 'model', 'day', 'month', 'project', 'session', 'person', 'limit'] as const;
 export type BreakdownName = (typeof BREAKDOWNS)[number];
 
 export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model'> {
@@ -64,6 +66,8 @@ export interface Audit extends Partial<SourceBreakdown> {
   unpriced: string[];
   conclusions: Conclusion[];
   byCause: Record<Cause, number>;
+  /** They add up to `expiry` and `otherMisses`. */
+  byMiss: MissRow[];
   byModel: (Spend & { model: string })[];
   byThread: (Spend & { kind: ThreadKind })[];
   /** The name is null where the logs give none. */
@@ -101,6 +105,7 @@ type Splits = Pick<
   Audit,
   | 'conclusions'
   | 'byCause'
+  | 'byMiss'
   | 'byModel'
   | 'byThread'
   | 'byProject'
@@ -192,6 +197,7 @@ function splitsOf(spend: Breakdown, unloggedSummaryUsd: number, levers: readonly
   return {
     conclusions: conclusionsOf(spend, unloggedSummaryUsd, levers),
     byCause: spend.byCause,
+    byMiss: dearestFirst(spend.byMiss.values()),
     byModel: dearestFirst(Array.from(spend.byModel, ([name, totals]) => ({ model: name, ...totals }))),
     byThread: dearestFirst(Array.from(spend.byKind, ([kind, totals]) => ({ kind, ...totals }))),
     byProject: grouped(sessions, 'project').map(({ name, ...totals }) => ({ project: name, ...totals })),
@@ -261,6 +267,7 @@ export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'before
     unpriced: history.unpriced.map((one) => one.model),
     ...splits,
     conclusions: mainConclusions(splits.conclusions),
+    byMiss: withUpgrades(splits.byMiss, whole),
     dearestSessions: splits.bySession.slice(0, DEAREST_SESSIONS),
     hasExports: trace.threads.some(({ exported }) => exported),
     missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, totals]) => ({ reason, ...totals }))),

@@ -16,7 +16,10 @@ import {
   type Trace,
 } from '../trace/trace.js';
 import type { Workload } from '../workload/workload.js';
+import type { Loss } from './losses.js';
 import { freshUsd, lossAt } from './losses.js';
+import type { MissRow } from './misses.js';
+import { addMiss, missKindAt } from './misses.js';
 import { priceCalls, type RateFinder } from './spend.js';
 
 export interface Spend {
@@ -48,6 +51,9 @@ export interface Breakdown {
   byDay: Map<number, Spend & { sessions: Map<number, number> }>;
   /** Misses inside the TTL, by the reason that the client gave. */
   byMissReason: Map<string, { calls: number; usd: number }>;
+  /** Expiries and other misses, by cause. */
+  byMiss: Map<string, MissRow>;
+  missesInMain: Map<string, MissRow>;
   /** Main threads only: reading the fixed context, reading the conversation, and each kind of cache loss. */
   inMain: Record<'prefixUsd' | 'conversationUsd' | 'expiry' | 'rewrites' | 'otherMisses', number>;
 }
@@ -68,6 +74,8 @@ class BreakdownBuilder {
     bySession: new Map(),
     byDay: new Map(),
     byMissReason: new Map(),
+    byMiss: new Map(),
+    missesInMain: new Map(),
     inMain: { prefixUsd: 0, conversationUsd: 0, expiry: 0, rewrites: 0, otherMisses: 0 },
   };
   private readonly models = new Map<number, Spend>();
@@ -118,34 +126,40 @@ class BreakdownBuilder {
         result.byCause[thread.kind === 'summary' ? 'summaries' : 'sideCalls'] += usd - searchUsd;
       else {
         session.peakTokens = Math.max(session.peakTokens, contextAt(calls, row));
-        if (rates) this.addCauses(thread, row, tokens, rates, prefixTokens);
+        const loss = lossAt(trace, this.workload, thread, row);
+        const lostUsd = loss && rates ? freshUsd(tokens, rates, loss.tokens) : 0;
+        if (loss) this.addLoss(thread, row, loss, lostUsd);
+        if (rates) this.addCauses(thread, tokens, rates, prefixTokens, lostUsd);
       }
     });
   }
 
-  private addCauses(thread: Thread, row: number, tokens: Tokens, rates: Rates, prefixTokens: number): void {
-    const { byCause, byMissReason, inMain } = this.result;
+  private addCauses(thread: Thread, tokens: Tokens, rates: Rates, prefixTokens: number, lostUsd: number): void {
+    const { byCause, inMain } = this.result;
     const readUsd = usdOf({ ...noTokens(), cacheRead: tokens.cacheRead }, rates);
     const outputUsd = usdOf({ ...noTokens(), output: tokens.output }, rates);
-    const loss = lossAt(this.trace, this.workload, thread, row);
-    const lostUsd = loss ? freshUsd(tokens, rates, loss.tokens) : 0;
     byCause.reads += readUsd;
     byCause.output += outputUsd;
     byCause.newTokens += usdOf(tokens, rates) - readUsd - outputUsd - lostUsd;
-    if (loss) byCause[loss.cause] += lostUsd;
-    if (loss?.cause === 'otherMisses' && lostUsd > 0) {
-      const misses = entryOf(byMissReason, MISS_REASONS[this.trace.calls.missReason[row]] ?? MISS_REASONS[0], () => ({
-        calls: 0,
-        usd: 0,
-      }));
-      misses.calls++;
-      misses.usd += lostUsd;
-    }
     if (thread.kind !== 'main') return;
     const prefixUsd = readUsd && readUsd * Math.min(1, prefixTokens / tokens.cacheRead);
     inMain.prefixUsd += prefixUsd;
     inMain.conversationUsd += readUsd - prefixUsd;
-    if (loss) inMain[loss.cause] += lostUsd;
+  }
+
+  private addLoss(thread: Thread, row: number, { cause, tokens }: Loss, usd: number): void {
+    const { byCause, byMiss, missesInMain, byMissReason, inMain } = this.result;
+    byCause[cause] += usd;
+    if (thread.kind === 'main') inMain[cause] += usd;
+    if (cause === 'rewrites' || tokens === 0) return;
+    const kind = missKindAt(this.trace, this.workload, row, cause === 'expiry');
+    addMiss(byMiss, thread, kind, tokens, usd);
+    if (cause === 'expiry' || usd === 0) return;
+    if (thread.kind === 'main') addMiss(missesInMain, thread, kind, tokens, usd);
+    const reason = MISS_REASONS[this.trace.calls.missReason[row]] ?? MISS_REASONS[0];
+    const misses = entryOf(byMissReason, reason, () => ({ calls: 0, usd: 0 }));
+    misses.calls++;
+    misses.usd += usd;
   }
 }
 

@@ -2,8 +2,9 @@ import { noTokens, usdOf } from '../../pricing/tokens.js';
 import { entryOf } from '../../support/collections.js';
 import { dateOf } from '../trace/clock.js';
 import { isBilled, isConversation, PART_OF, sessionNameOf, type Trace } from '../trace/trace.js';
+import { OTHER } from '../workload/split-by-source.js';
 import { dearestFirst } from './breakdown.js';
-import { followPieces, OTHER, type Piece } from './sources.js';
+import { followPieces, type Piece } from './sources.js';
 import { priceCalls, type RateFinder } from './spend.js';
 
 export interface SourceSpend {

@@ -1,8 +1,10 @@
-import { greatest } from 'd3-array';
+import { greatest, groups, sum } from 'd3-array';
 import { type Breakdown, dearestFirst } from './breakdown.js';
+import type { MissKind, MissRow } from './misses.js';
+import { missKey } from './misses.js';
 
-/** A part of the bill that a setting can change. */
-export interface Conclusion {
+/** A part of the bill that a setting can change. Misses come with their cause. */
+export interface Conclusion extends Partial<MissKind> {
   what: 'conversation' | 'fixed context' | 'pauses' | 'misses' | 'subagents' | 'compactions';
   usd: number;
   /** The levers that change this cost and that the client offers. */
@@ -13,9 +15,25 @@ export interface Conclusion {
 
 const MOST_CONCLUSIONS = 3;
 
+/** Misses that one change would stop are one part. Those of a command have its name, since each command is a change. */
+function missConclusions(rows: readonly MissRow[]): Conclusion[] {
+  const parts = rows.map(({ cause, through, name, usd }) => ({
+    cause,
+    through,
+    name: cause === 'model' ? name : undefined,
+    usd,
+  }));
+  return groups(parts, missKey).map(([, same]) => {
+    const [{ through }] = same;
+    // Where no setting stops a miss, a smaller context still makes each one cheaper.
+    const lever = through === 'command' ? 'command-model' : through === 'server tools' ? 'tools' : 'window';
+    return { what: 'misses', ...same[0], usd: sum(same, ({ usd }) => usd), levers: [lever] };
+  });
+}
+
 /** The parts of a bill that can be changed, dearest first. They don't overlap: all but subagents are of main threads. */
 export function conclusionsOf(
-  { inMain, byKind }: Breakdown,
+  { inMain, missesInMain, byKind }: Breakdown,
   unloggedSummaryUsd: number,
   levers: readonly string[],
 ): Conclusion[] {
@@ -23,8 +41,7 @@ export function conclusionsOf(
     { what: 'conversation', usd: inMain.conversationUsd, levers: ['window'] },
     { what: 'fixed context', usd: inMain.prefixUsd, levers: ['skills', 'tools', 'instructions'] },
     { what: 'pauses', usd: inMain.expiry, levers: levers.includes('ttl') ? ['ttl', 'idle'] : ['window'] },
-    // No setting stops a miss, but a smaller context makes each one cheaper.
-    { what: 'misses', usd: inMain.otherMisses, levers: ['window'] },
+    ...missConclusions([...missesInMain.values()]),
     { what: 'subagents', usd: byKind.get('subagent')?.usd ?? 0, levers: ['subagent-model', 'subagent-ttl'] },
     {
       what: 'compactions',
@@ -37,8 +54,10 @@ export function conclusionsOf(
     .filter((one) => one.usd > 0 && one.levers.length > 0);
 }
 
-/** The dearest few, and whichever takes most from a subscriber's limits. */
-export function mainConclusions(all: readonly Conclusion[]): Conclusion[] {
+/** The dearest few, and whichever takes most from a subscriber's limits. Of the causes of misses, only the dearest counts. */
+export function mainConclusions(parts: readonly Conclusion[]): Conclusion[] {
+  const dearestMiss = parts.find(({ what }) => what === 'misses');
+  const all = parts.filter((one) => one.what !== 'misses' || one === dearestMiss);
   const heaviest = greatest(all, ({ limitPercent }) => limitPercent);
   return all.filter((one, i) => i < MOST_CONCLUSIONS || one === heaviest);
 }

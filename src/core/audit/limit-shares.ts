@@ -1,6 +1,7 @@
 import { rollup, sum } from 'd3-array';
 import { recordOf } from '../../support/collections.js';
 import { CAUSES, type Cause } from '../replay/tally.js';
+import { missKey } from './misses.js';
 
 export interface LimitShares {
   /** Whose limits the shares are of. */
@@ -9,7 +10,7 @@ export interface LimitShares {
   byCause: Record<Cause, number>;
 }
 
-/** Each list of rows, with the field that tells its rows apart. */
+/** Each list of rows, with the field that tells its rows apart. Misses also differ by their kind. */
 const ROW_NAMES = {
   conclusions: 'what',
   byModel: 'model',
@@ -20,6 +21,7 @@ const ROW_NAMES = {
   byDay: 'day',
   byMonth: 'month',
   bySource: 'source',
+  byMiss: 'cause',
 } as const;
 
 type Lists = Partial<Record<keyof typeof ROW_NAMES, readonly { usd: number }[]>> & { byCause: Record<Cause, number> };
@@ -34,7 +36,7 @@ export function withLimitShares<Bill extends Lists>(
   if (total === 0) return bill;
   const percentOf = (usd: number): number => (100 * usd) / total;
   const lists = (Object.keys(ROW_NAMES) as (keyof typeof ROW_NAMES)[]).flatMap((list) => {
-    const nameOf = (row: object): unknown => Reflect.get(row, ROW_NAMES[list]);
+    const nameOf = (row: object): string => `${Reflect.get(row, ROW_NAMES[list])} ${missKey(row)}`;
     const shares = rollup(weighted[list] ?? [], (rows) => percentOf(sum(rows, ({ usd }) => usd)), nameOf);
     const rows = bill[list]?.map((row) => ({ ...row, limitPercent: shares.get(nameOf(row)) ?? 0 }));
     return rows ? [[list, rows]] : [];

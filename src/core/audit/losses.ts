@@ -4,13 +4,13 @@ import { BLOCK_TOKENS } from '../replay/engine/prompt-split.js';
 import { contextAt, type Thread, type Trace } from '../trace/trace.js';
 import { compactionAt, EXPIRED, MISSED, REMOVED, type Workload, WRITE_BITS } from '../workload/workload.js';
 
+export interface Loss {
+  cause: 'rewrites' | 'expiry' | 'otherMisses';
+  tokens: number;
+}
+
 /** Why a call wrote tokens that an unbroken cache would have held, and how many. */
-export function lossAt(
-  { calls }: Trace,
-  workload: Workload,
-  thread: Thread,
-  row: number,
-): { cause: 'rewrites' | 'expiry' | 'otherMisses'; tokens: number } | undefined {
+export function lossAt({ calls }: Trace, workload: Workload, thread: Thread, row: number): Loss | undefined {
   const { flags, growth, cacheMark, gapSeconds } = workload.steps;
   if (row === thread.start || flags[row] & REMOVED) return undefined;
   const fresh = contextAt(calls, row) - calls.cacheRead[row];

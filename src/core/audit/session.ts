@@ -13,13 +13,17 @@ import {
   type Trace,
   tokensAt,
 } from '../trace/trace.js';
+import { OTHER } from '../workload/split-by-source.js';
 import { compactionAt, type Workload } from '../workload/workload.js';
 import type { CompactionRow } from './compactions.js';
 import { freshUsd, lossAt } from './losses.js';
-import { followPieces, OTHER, type Piece } from './sources.js';
+import type { MissKind } from './misses.js';
+import { missKindAt } from './misses.js';
+import { followPieces, type Piece } from './sources.js';
 import type { RateFinder } from './spend.js';
 
-export interface SessionEvent {
+/** An expiry or a miss comes with its cause. */
+export interface SessionEvent extends Partial<MissKind> {
   kind: 'expiry' | 'miss' | 'jump' | 'compaction';
   /** Counted along the session's main thread, from 1. */
   call: number;
@@ -136,6 +140,7 @@ export function courseOf(
     const rates = ratesOf(row);
     const shared = {
       ...at(row),
+      ...missKindAt(trace, workload, row, loss.cause === 'expiry'),
       tokens: loss.tokens,
       usd: rates && freshUsd(tokensAt(calls, row), rates, loss.tokens),
     };

@@ -1,12 +1,10 @@
 import { range, rollup, sum } from 'd3-array';
-import { TEXT_DENSITY, tokensIn } from '../../pricing/text-size.js';
 import { noTokens, usdOf } from '../../pricing/tokens.js';
-import { entryOf } from '../../support/collections.js';
-import { contextAt, isBilled, PART_OF, splitPart, type Thread, type Trace, tokensAt } from '../trace/trace.js';
+import { contextAt, isBilled, type Thread, type Trace, tokensAt } from '../trace/trace.js';
+import type { Sized } from '../workload/split-by-source.js';
+import { growing, inputsByPosition, opening, totalSize } from '../workload/split-by-source.js';
 import { freshUsd } from './losses.js';
 import type { RateFinder } from './spend.js';
-
-export const OTHER = 'other';
 
 /** Tokens that came into a context together, and what it cost to write them and carry them until they were dropped. */
 export interface Piece {
@@ -17,45 +15,6 @@ export interface Piece {
   usd: number;
   /** How many calls sent them. */
   calls: number;
-}
-
-type Sized = [source: string, size: number];
-
-/** What the log shows coming in before each call, in characters, by the call's position. */
-function inputsByPosition({ inputs }: Thread): Map<number, Sized[]> {
-  const { sources = [], entries = [] } = inputs ?? {};
-  const found = new Map<number, Sized[]>();
-  for (let i = 0; i < entries.length; i += 3)
-    entryOf(found, entries[i], () => []).push([sources[entries[i + 1]], entries[i + 2]]);
-  return found;
-}
-
-const total = (parts: readonly Sized[]): number => sum(parts, ([, size]) => size);
-
-/** Splits some tokens by length. No text takes more than `mostPerCharacter`, and the rest is something unlogged. */
-function split(tokens: number, parts: readonly Sized[], mostPerCharacter: number, rest = OTHER): Sized[] {
-  const characters = total(parts);
-  const rate = characters > 0 ? Math.min(tokens / characters, mostPerCharacter) : 0;
-  return [...parts.map(([source, size]): Sized => [source, size * rate]), [rest, tokens - characters * rate]];
-}
-
-/** A context that starts afresh: the system prompt and tool definitions, and then what the log shows. */
-function opening({ loaded = {} }: Thread, tokens: number, inputs: readonly Sized[], model: string): Sized[] {
-  const sent = Object.entries(loaded).flatMap(([part, characters]): Sized[] => {
-    const [kind, name = ''] = splitPart(part);
-    return kind === 'tools'
-      ? [[PART_OF.server(name), characters]]
-      : part === PART_OF.system
-        ? [[OTHER, characters]]
-        : [];
-  });
-  return split(tokens, [...sent, ...inputs], sent.length > 0 ? 1 : tokensIn(1e6, 'text', model) / 1e6);
-}
-
-/** Growth is the last answer and then what came back. An answer's thinking is not always sent again. */
-function growing(tokens: number, inputs: readonly Sized[], lastOutput: number): Sized[] {
-  const output = Math.max(0, Math.min(lastOutput, tokens - total(inputs) / TEXT_DENSITY.most));
-  return [['output', output], ...split(tokens - output, inputs, 1)];
 }
 
 /** The pieces in one context. Carrying is charged to all of them at once, so a call costs the same however many there are. */
@@ -73,7 +32,7 @@ class ContextPieces {
   }
 
   add(parts: readonly Sized[], row: number, usd: number): void {
-    const [tokens, unitsPerToken] = [total(parts), this.units / this.tokens || 1];
+    const [tokens, unitsPerToken] = [totalSize(parts), this.units / this.tokens || 1];
     for (const [source, size] of parts) {
       if (size <= 0) continue;
       this.open.push({
@@ -114,7 +73,7 @@ export function followPieces(
   take: (piece: Piece) => void,
   watch?: (row: number, bySource: () => Map<string, number>) => void,
 ): void {
-  const inputs = inputsByPosition(thread);
+  const inputs = inputsByPosition(thread.inputs);
   const landings = new Set(thread.compactions.map(({ position }) => position));
   const context = new ContextPieces();
   let firstTokens = 0;

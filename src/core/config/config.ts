@@ -4,14 +4,18 @@ import type { Ttl } from '../replay/cache.js';
 import type { PolicyChoice } from '../replay/policies/kind.js';
 import type { Assumptions, Policy } from '../replay/policy.js';
 import type { Profile, WindowSetting } from '../replay/profile.js';
+import type { SourceScale } from '../workload/scale-sources.js';
 
-/** Tokens added to a part of the fixed context, or taken from it. */
+/** Changes to what a context holds. A count of tokens is added to that part of the fixed context. */
 export interface ContextChange {
   instructionTokens?: number;
   skillTokens?: number;
   toolTokens?: number;
   /** Parts to take out of the threads that loaded them, named as in `PART_OF`. */
   withoutParts?: readonly string[];
+  /** MCP tools are deferred, so a change of servers keeps the cache. */
+  defersTools?: boolean;
+  scale?: SourceScale;
 }
 
 /** How long a cache lasts. A number is seconds, `fading` is OpenAI's older cache, and `none` turns caching off. */
@@ -68,6 +72,8 @@ export function mergeConfigs<Kind extends Config>(base: Kind, top: Kind): Kind {
     merged.context = {
       ...recordOf(CONTEXT_PARTS, (part) => (base.context?.[part] ?? 0) + (top.context?.[part] ?? 0)),
       withoutParts: [...(base.context.withoutParts ?? []), ...(top.context.withoutParts ?? [])],
+      defersTools: top.context.defersTools ?? base.context.defersTools,
+      scale: (base.context.scale ?? top.context.scale) && { ...base.context.scale, ...top.context.scale },
     };
   if (base.otherWindows && top.otherWindows) merged.otherWindows = { ...base.otherWindows, ...top.otherWindows };
   if (base.policies && top.policies) merged.policies = [...base.policies, ...top.policies];

@@ -18,15 +18,17 @@ import { clientIdle } from '../replay/policies/idle.js';
 import { CLIENT_WARMING } from '../replay/policies/keep-warm.js';
 import type { PolicySurroundings } from '../replay/policies/kind.js';
 import { optionsOf } from '../replay/policies/kind.js';
-import type { Policy } from '../replay/policy.js';
+import type { Assumptions, Policy } from '../replay/policy.js';
 import { replay, requireKnown } from '../replay/replay.js';
 import type { ReplayRules } from '../replay/rules.js';
 import type { Bill } from '../replay/tally.js';
 import { firedWhenIdle } from '../trace/idle.js';
 import type { Trace } from '../trace/trace.js';
+import { withoutMisses } from '../workload/avoid-misses.js';
 import { withContext } from '../workload/fixed-context.js';
 import { withHalfLeftOpen } from '../workload/left-open.js';
 import { moveWork, retarget, withAgentModels, withFastRates, withSubagentModel } from '../workload/retarget.js';
+import { withScaledSources } from '../workload/scale-sources.js';
 import type { Workload } from '../workload/workload.js';
 import type { Config, Lifetime } from './config.js';
 import { profileUnder } from './config.js';
@@ -53,6 +55,8 @@ function cacheRuleOf(lifetime: Lifetime, work: Work, model: string): CacheRule {
 function workloadUnder(work: Work, config: Config, around: Pick<Work, 'profile' | 'prices'>): Workload {
   const { model, limitTokens, subagentModel, forcesSubagentModel = false, fast, context } = config;
   let { workload } = work;
+  if (context?.scale) workload = withScaledSources(workload, context.scale);
+  if (context?.defersTools) workload = withoutMisses(workload, ({ through }) => through === 'server tools');
   if (model !== undefined && canonicalModel(model) !== work.model)
     workload = retarget(workload, model, around, limitTokens);
   if (subagentModel !== undefined) workload = withSubagentModel(workload, subagentModel, around, forcesSubagentModel);
@@ -103,6 +107,13 @@ function policiesUnder({ policies = [], window, idle }: Config, setup: Setup): P
   ];
 }
 
+function assumptionsUnder({ calibration }: Work, { compaction, context }: Config): Assumptions {
+  const assumptions = { ...calibration.assumptions, ...compaction };
+  const multiple = context?.scale?.summaries ?? 1;
+  const { summaryOutput, summaryTokens } = assumptions;
+  return { ...assumptions, summaryOutput: summaryOutput * multiple, summaryTokens: summaryTokens * multiple };
+}
+
 /** Applies a config to untouched work. To change a config, merge another into it first. */
 export function configure(work: Work, config: Config): Setup {
   const { window = 'auto', trigger, ttl, subagentTtl, missRate, prices = work.prices } = config;
@@ -113,7 +124,7 @@ export function configure(work: Work, config: Config): Setup {
   const rules: ReplayRules = {
     profile,
     prices,
-    assumptions: { ...work.calibration.assumptions, ...config.compaction },
+    assumptions: assumptionsUnder(work, config),
     policies: [],
     cache: {
       main: ttl === undefined ? usualCache.main : cacheRuleOf(ttl, work, model),

@@ -58,6 +58,7 @@ function threadAt(info: ThreadInfo, start: number, end: number): Thread {
     log: info.log,
     compactions: info.compactions,
     reads: info.reads,
+    marks: info.marks,
     sessionName: info.sessionName,
     project: info.project,
     folder: info.folder,

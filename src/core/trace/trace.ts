@@ -1,6 +1,7 @@
 import type { Billing, Terms } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
 import { shortHash } from './hash.js';
+import type { Mark } from './marks.js';
 import type { LimitFit, MeterLog } from './meters.js';
 
 /** A kind of log, and what merging has to know about it. */
@@ -21,6 +22,8 @@ export interface LogKind {
   firesAfterCall?: boolean;
   /** Each call on a subscription comes with a reading, so a call with none drew on no meter. */
   logsMeters?: boolean;
+  /** The first versions of the client that were seen to keep the cache through these. */
+  keepsCacheSince?: { resume: string; 'tool loaded': string };
 }
 
 /** `summary` holds summary requests, `warming` a client's renewals of the cache, and `side` other billed calls that are part of no conversation. */
@@ -156,6 +159,8 @@ export interface ThreadInfo {
   compactions: Compaction[];
   /** Files read, as pairs: the call's position in the thread, then the file's number. */
   reads: number[];
+  /** What happened between calls that can explain a cache miss, in order. */
+  marks?: Mark[];
   /** The session's id as logged. It is never exported. */
   sessionName?: string;
   /** The working folder, as it is in the main checkout, or in an export its pseudonym. */

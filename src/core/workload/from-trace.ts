@@ -24,6 +24,7 @@ import {
   tokensAt,
 } from '../trace/trace.js';
 import { bridgeUnknownGrowth } from './bridge.js';
+import { MissExplainer } from './miss-causes.js';
 import {
   CONTEXT_ONLY,
   EXPIRED,
@@ -111,6 +112,7 @@ class WorkloadBuilder {
     let writes = 0;
     for (let row = start; row < thread.end && writes === 0; row++) writes = writesOf(this.trace, row);
     const everCached = writes !== 0 || calls.cacheRead.subarray(start, thread.end).some((tokens) => tokens > 0);
+    let explainer: MissExplainer | undefined;
 
     for (let row = start, previous = -1; row < thread.end; row++) {
       if (contextAt(calls, row) === 0) {
@@ -132,6 +134,11 @@ class WorkloadBuilder {
         if (calls.model[previous] !== calls.model[row]) steps.flags[row] |= MISSED;
         if (compaction) this.addCompaction(compaction, previous, row, firedWhenIdle(calls, thread, compaction));
         else this.addStep(previous, row, prefixTokens, everCached);
+        if (steps.flags[row] & (MISSED | EXPIRED) || steps.cacheMark[row] > BLOCK_TOKENS) {
+          explainer ??= new MissExplainer(this.trace, thread);
+          const explanations = explainer.between(previous, row);
+          if (explanations.length > 0) this.workload.explanations.set(row, explanations);
+        }
       }
       previous = row;
     }

@@ -1,4 +1,4 @@
-import { greatest } from 'd3-array';
+import { greatest, mean, range } from 'd3-array';
 import { type Prices, type Terms, termsIn } from '../../pricing/billing.js';
 import {
   canonicalModel,
@@ -12,9 +12,13 @@ import {
 import { addTokens, noTokens } from '../../pricing/tokens.js';
 import { addTo, entryOf } from '../../support/collections.js';
 import { MAX_WINDOW, type Profile } from '../replay/profile.js';
+import { withoutMisses } from './avoid-misses.js';
 import {
   compactionAt,
+  EXPIRED,
   type FixedCall,
+  HAS_EVENT,
+  MISSED,
   REMOVED,
   type RecordedCompaction,
   type Steps,
@@ -54,6 +58,30 @@ function endOfRun({ model, flags }: Steps, from: number, end: number): number {
   return step;
 }
 
+/**
+ * Takes out the switches of model that a move has undone. `switches` gives each one's step, and whether the
+ * tokenizer changed there. Such a step recorded the whole context being counted anew, so it gets the usual growth.
+ */
+function withoutSwitches(moved: Workload, switches: Map<number, boolean>): Workload {
+  if (switches.size === 0) return moved;
+  const workload = withCopies(moved, 'growth', 'flags');
+  const { growth, flags } = workload.steps;
+  let usualGrowth: number | undefined;
+  for (const [step, wasRecounted] of switches) {
+    if (!wasRecounted || compactionAt(moved, step)) continue;
+    usualGrowth ??= usualGrowthOf(moved);
+    growth[step] = usualGrowth;
+    flags[step] &= ~HAS_EVENT;
+  }
+  return withoutMisses(workload, ({ cause }, step) => cause === 'model' && switches.has(step));
+}
+
+function usualGrowthOf({ steps, threads }: Workload): number {
+  const isHit = (step: number): boolean => (steps.flags[step] & (MISSED | EXPIRED | HAS_EVENT | REMOVED)) === 0;
+  const hits = threads.flatMap(({ start, end }) => range(start + 1, end).filter(isHit));
+  return Math.round(mean(hits, (step) => steps.growth[step]) ?? 0);
+}
+
 /** The same work on other models, with its tokens rescaled where the tokenizer differs. Models that fall out of use are dropped. */
 export function moveWork(original: Workload, move: Mover): Workload {
   const models: WorkModel[] = [];
@@ -81,12 +109,18 @@ export function moveWork(original: Workload, move: Mover): Workload {
     const event = compactionAt(original, step);
     if (event) events.set(step, scaledCompaction(event, multiple));
   };
+  const undoneSwitches = new Map<number, boolean>();
   const threads = original.threads.map((thread) => {
     let { prefixTokens } = thread;
-    for (let step = thread.start; step < thread.end; ) {
+    for (let step = thread.start, lastModel = ''; step < thread.end; ) {
       const { index, multiple } = destination(thread, original.steps.model[step]);
       const end = endOfRun(original.steps, step, thread.end);
       if (step === thread.start) prefixTokens = Math.round(prefixTokens * multiple);
+      else if (models[steps.model[step - 1]].model === models[index].model) {
+        const [before, after] = [lastModel, original.models[original.steps.model[step]].model];
+        if (before !== after) undoneSwitches.set(step, tokenMultiple(before, after) !== 1);
+      }
+      lastModel = original.models[original.steps.model[step]].model;
       steps.model.fill(index, step, end);
       for (; multiple !== 1 && step < end; step++) rescale(step, multiple);
       step = end;
@@ -99,7 +133,7 @@ export function moveWork(original: Workload, move: Mover): Workload {
     return { ...call, model: index, tokens: addTokens(noTokens(), call.tokens, multiple) };
   };
   const [fixedCalls, recordedOnly] = [original.fixedCalls, original.recordedOnly].map((calls) => calls.map(moveCall));
-  return { ...original, steps, threads, models, events, fixedCalls, recordedOnly };
+  return withoutSwitches({ ...original, steps, threads, models, events, fixedCalls, recordedOnly }, undoneSwitches);
 }
 
 /** The family that each session's main thread mostly ran on, and the one that most main calls did. */
@@ -179,6 +213,34 @@ export function retarget(
       (isMain && (onlyFrom !== undefined || makerOf(from.model) !== makerOf(target)));
     return follows ? (isSelfContained(place, around.profile) ? toAgents : toMain)(from) : from;
   });
+}
+
+/** Some steps, and the model that they move to. */
+export interface StepMove {
+  start: number;
+  end: number;
+  model: string;
+}
+
+/** The same work with some steps on other models that it already uses. */
+export function moveSteps(original: Workload, moves: readonly StepMove[], prices: Prices): Workload {
+  const workload = { ...withCopies(original, 'model'), models: [...original.models] };
+  const { steps, models } = workload;
+  // The steps that move get entries of their own in the list of models, which tells them from those that stay.
+  const indexes = new Map<string, number>();
+  const targets = new Map<WorkModel, WorkModel>();
+  for (const { start, end, model } of moves) {
+    const { limitTokens, window } = original.models.find((one) => one.model === model) ?? {};
+    for (let step = start; step < end; step++) {
+      const from = original.steps.model[step];
+      steps.model[step] = entryOf(indexes, `${from} ${model}`, () => {
+        const entry = { ...original.models[from] };
+        targets.set(entry, { model, ...termsAfterMove(entry, model, prices), limitTokens, window });
+        return models.push(entry) - 1;
+      });
+    }
+  }
+  return moveWork(workload, (_, from) => targets.get(from) ?? from);
 }
 
 export function withSubagentModel(original: Workload, name: string, around: Around, forced: boolean): Workload {

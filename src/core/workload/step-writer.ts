@@ -19,7 +19,14 @@ export class StepWriter {
 
   constructor(private readonly source: Workload) {
     const steps = emptySteps(source.steps.growth.length);
-    this.target = { ...source, steps, threads: [], models: [...source.models], events: new Map() };
+    this.target = {
+      ...source,
+      steps,
+      threads: [],
+      models: [...source.models],
+      events: new Map(),
+      explanations: new Map(),
+    };
   }
 
   addModel(model: string): number {

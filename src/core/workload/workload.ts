@@ -3,6 +3,7 @@ import type { Billing } from '../../pricing/billing.js';
 import type { Tokens } from '../../pricing/tokens.js';
 import type { WindowSetting } from '../replay/profile.js';
 import type { Thread } from '../trace/trace.js';
+import type { Explanation } from './miss-causes.js';
 
 // Bits of a step's `flags`. With neither write bit, caching is implicit and new tokens are billed as input.
 export const WRITES_5M = 1;
@@ -111,6 +112,8 @@ export interface Workload {
   threads: WorkThread[];
   models: WorkModel[];
   events: Map<number, RecordedCompaction | Reset>;
+  /** What the log gives as the causes of each recorded miss, pauses apart. */
+  explanations: Map<number, Explanation[]>;
   fixedCalls: FixedCall[];
   /** Requests of the recorded policy that no step follows, and that go with it. */
   recordedOnly: FixedCall[];
@@ -132,7 +135,16 @@ export function emptySteps(count: number): Steps {
 
 export function emptyWorkload(): Workload {
   const knows = { gaps: true, turns: true };
-  return { steps: emptySteps(0), threads: [], models: [], events: new Map(), fixedCalls: [], recordedOnly: [], knows };
+  return {
+    steps: emptySteps(0),
+    threads: [],
+    models: [],
+    events: new Map(),
+    explanations: new Map(),
+    fixedCalls: [],
+    recordedOnly: [],
+    knows,
+  };
 }
 
 /** The workload with its own copies of some columns, which are then safe to change. */

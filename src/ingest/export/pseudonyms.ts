@@ -29,7 +29,11 @@ export class Pseudonyms {
   /** Built-in tools keep their names. Skills and servers are many, so their stand-ins are short. */
   private part(part: string): string {
     const [kind, name] = splitPart(part);
-    return name === undefined || kind === 'tool' ? part : `${kind}:${this.of('name', name).slice(-8)}`;
+    return name === undefined || kind === 'tool' ? part : `${kind}:${this.shortName(name)}`;
+  }
+
+  private shortName(name: string): string {
+    return this.of('name', name).slice(-8);
   }
 
   /** The thread as it may be stored. `label` stands for the person where the logs name none. */
@@ -48,6 +52,7 @@ export class Pseudonyms {
       loaded:
         thread.loaded &&
         Object.fromEntries(Object.entries(thread.loaded).map(([part, size]) => [this.part(part), size])),
+      marks: thread.marks?.map((mark) => ({ ...mark, name: mark.name && this.shortName(mark.name) })),
       used: thread.used?.map((part) => this.part(part)),
       inputs: thread.inputs && { ...thread.inputs, sources: thread.inputs.sources.map((part) => this.part(part)) },
     };

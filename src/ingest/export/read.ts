@@ -1,5 +1,7 @@
 import { newCall } from '../../core/trace/draft.js';
 import { hashId } from '../../core/trace/hash.js';
+import type { Mark } from '../../core/trace/marks.js';
+import { MARK_KINDS } from '../../core/trace/marks.js';
 import { type Call, type Compaction, type LogKind, THREAD_KINDS, type ThreadInputs } from '../../core/trace/trace.js';
 import { SERVICES, STANDARD_TERMS, type Terms, termsIn } from '../../pricing/billing.js';
 import { noTokens, TOKEN_CLASSES } from '../../pricing/tokens.js';
@@ -96,6 +98,10 @@ function inputsOf(record: JsonObject): ThreadInputs {
   return { sources, entries };
 }
 
+function markOf({ position, kind, name }: JsonObject, calls: number): Mark {
+  return { position: tokenCount(position, calls), kind: oneOf(MARK_KINDS, kind), name: stringOf(name) };
+}
+
 function compactionOf(record: JsonObject, calls: number): Compaction {
   return {
     id: hashOf(record.id),
@@ -155,6 +161,8 @@ function addRecord(
     used: record.used === undefined ? undefined : namesOf(record.used),
     inputs: options.sources && record.inputs !== undefined ? inputsOf(record) : undefined,
     reads: arrayOf(record.reads).map((value, i) => tokenCount(value, i % 2 === 0 ? calls.length - 1 : MAX_UINT32)),
+    marks:
+      record.marks === undefined ? undefined : arrayOf(record.marks).map((one) => markOf(objectOf(one), calls.length)),
     compactions: arrayOf(record.compactions).map((one) => compactionOf(objectOf(one), calls.length)),
   };
   builder.addThread(info, calls);

@@ -39,6 +39,7 @@ function threadRecord({ calls, models, terms }: Trace, thread: Thread): object {
     seconds: Array.from(times, (time, i) => time - (times[i - 1] ?? 0)),
     ...Object.fromEntries(columns.filter(([, values]) => values.some(isSet))),
     reads: thread.reads.length > 0 ? thread.reads : undefined,
+    marks: thread.marks?.map(({ position, kind, name }) => ({ position, kind, name })),
     compactions: thread.compactions.map((one) => ({
       id: encodeHashes([one.id]),
       position: one.position,

@@ -1,12 +1,13 @@
 import { rollup, sum } from 'd3-array';
 import type { Audit, BreakdownName } from '../../core/audit/audit.js';
 import type { SessionSpend } from '../../core/audit/breakdown.js';
-import { OTHER } from '../../core/audit/sources.js';
 import { splitPart } from '../../core/trace/trace.js';
+import { OTHER } from '../../core/workload/split-by-source.js';
 import { recordOf } from '../../support/collections.js';
 import { formatPercent, formatUsd } from '../../support/format.js';
 import { type Block, type Column, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly, TOKEN_COLUMNS } from '../parts.js';
+import { missAdvice, missLabel } from './misses.js';
 
 export const CALLS: Column = { key: 'calls', label: 'Calls', format: 'count' };
 export const COST: Column = { key: 'usd', label: 'Cost', format: 'usd' };
@@ -117,6 +118,24 @@ const BREAKDOWN_TABLES: Record<Exclude<BreakdownName, 'limit'>, (audit: Audit) =
       { key: 'tokens', label: 'Tokens', format: 'tokens' },
     ],
     rows: withShares(audit, audit.bySource ?? []).map((row) => ({ ...row, label: sourceLabel(row.source) })),
+  }),
+  miss: (audit) => ({
+    title: 'By what lost the cache',
+    bar: 'usd',
+    columns: [
+      ...csvOnly('cause', 'name', 'client'),
+      wording('label', 'Cause'),
+      { key: 'count', label: 'Misses', format: 'count' },
+      { key: 'tokens', label: 'Tokens', format: 'tokens' },
+      COST,
+      SHARE,
+      ...csvOnly('advice'),
+    ],
+    rows: withShares(audit, audit.byMiss).map((row) => ({
+      ...row,
+      label: missLabel(row, audit),
+      advice: missAdvice(row),
+    })),
   }),
   model: (audit) => ({
     title: 'By model',

@@ -6,7 +6,16 @@ import type { Table } from '../model.js';
 
 const SMALL_SHARE = 0.01;
 /** The other columns, such as a peak or a date, have no total. */
-const SUMMED_KEYS = ['usd', 'sharePercent', 'limitPercent', 'calls', 'sessions', 'tokens', ...Object.keys(noTokens())];
+const SUMMED_KEYS = [
+  'usd',
+  'sharePercent',
+  'limitPercent',
+  'calls',
+  'count',
+  'sessions',
+  'tokens',
+  ...Object.keys(noTokens()),
+];
 
 /** Joins the rows under 1% of a table's dollars into a last row. The first `keptRows` stay, as do rows with no price. */
 export function foldSmallRows(table: Omit<Table, 'kind'>, keptRows = 1): Omit<Table, 'kind'> {

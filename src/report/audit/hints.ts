@@ -39,6 +39,8 @@ export function nextSteps(audit: Audit, { by, isOfSession, showsNames, words }: 
   if (!words) return [...textBlock(['Add --names to see the commands that look closer.'], { quiet: true }), ...choices];
   const commands: Command[] = by === 'day' ? dayCommands(audit, words) : [];
   if (!by) commands.push(['For cost by source', ['audit', ...words, '--by', 'source']]);
+  if (!by && audit.conclusions.some(({ what }) => what === 'misses'))
+    commands.push(['For why the cache was lost', ['audit', ...words, '--by', 'miss']]);
   if (!by && audit.subscriptions?.some(({ hasReadings }) => hasReadings) && !audit.hasExports)
     commands.push(['For what filled your limits', ['audit', ...words, '--by', 'limit']]);
   if (showsNames || by !== 'session') commands.push(sessionCommand(audit, words, showsNames));

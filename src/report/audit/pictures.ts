@@ -1,7 +1,7 @@
 import { greatest, rollups, sort, sum } from 'd3-array';
 import type { Audit } from '../../core/audit/audit.js';
 import type { SessionCourse } from '../../core/audit/session.js';
-import { OTHER } from '../../core/audit/sources.js';
+import { OTHER } from '../../core/workload/split-by-source.js';
 import { formatDay, formatPercent, formatUsd } from '../../support/format.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import type { Block, Chart, Series } from '../model.js';

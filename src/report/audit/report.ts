@@ -1,6 +1,7 @@
 import type { Audit, BreakdownName } from '../../core/audit/audit.js';
 import type { Conclusion } from '../../core/audit/conclusions.js';
 import type { ThreadKind } from '../../core/trace/trace.js';
+import { MODEL_COMMAND } from '../../core/workload/miss-causes.js';
 import { formatNumber, formatPercent, formatTokens, formatUsd } from '../../support/format.js';
 import { commandLine } from '../commands.js';
 import { type Block, type Report, type Table, tableBlock, textBlock } from '../model.js';
@@ -22,6 +23,7 @@ import { compactionBlocks, driftBlocks } from './compactions.js';
 import { foldSmallRows } from './fold.js';
 import { type HintOptions, nextSteps } from './hints.js';
 import { limitBlocks, limitNotes, limitTable } from './limits.js';
+import { missNotes, missText } from './misses.js';
 import { dayChart, sourceChart, spendPictures } from './pictures.js';
 import { courseBlocks, courseTable } from './session.js';
 
@@ -42,7 +44,7 @@ const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
   conversation: 'Reading the conversation again on every call',
   'fixed context': 'Reading the system prompt, tools and instructions',
   pauses: 'Writing the context again after the cache expired',
-  misses: 'Writing the context again after other cache misses',
+  misses: 'Cache misses',
   subagents: 'The work of subagents',
   compactions: 'Compacting: the summaries, and writing each landing',
 };
@@ -89,11 +91,13 @@ function totalNotes({ recorded, estimated, history }: Audit): Block[] {
 }
 
 function conclusionBlocks(audit: Audit, { words }: ReportOptions): Block[] {
-  const items = withShares(audit, audit.conclusions).map(({ what, levers, usd, sharePercent, limitPercent }) => ({
-    figure: formatUsd(usd),
-    text: `${CONCLUSION_LABELS[what]} (${limitPercent === undefined ? formatPercent(sharePercent) : `${formatPercent(limitPercent)} of limits`})`,
-    command: words ? commandLine([...words, '--levers', levers.join()]) : `--levers ${levers.join()}`,
-  }));
+  const items = withShares(audit, audit.conclusions).map(
+    ({ what, levers, usd, sharePercent, limitPercent, cause, ...kind }) => ({
+      figure: formatUsd(usd),
+      text: `${CONCLUSION_LABELS[what]}${cause ? `: ${missText({ ...kind, cause })}` : ''} (${limitPercent === undefined ? formatPercent(sharePercent) : `${formatPercent(limitPercent)} of limits`})`,
+      command: words ? commandLine([...words, '--levers', levers.join()]) : `--levers ${levers.join()}`,
+    }),
+  );
   if (items.length === 0) return [];
   return [
     { kind: 'findings', title: 'What costs most and could be changed', items },
@@ -141,12 +145,7 @@ function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
         options,
       ),
     ),
-    ...tableBlock({
-      title: 'Other misses, by the reason that the client gave',
-      columns: [{ key: 'reason', label: 'Reason' }, CALLS, COST],
-      isDetail: true,
-      rows: audit.missReasons.map((row) => ({ ...row, reason: row.reason.replaceAll('_', ' ') })),
-    }),
+    ...tableBlock({ ...fitted(breakdownTable(audit, 'miss'), options), isDetail: true }),
     ...threadTable(audit, options),
     ...tableBlock({
       ...projects,
@@ -169,6 +168,7 @@ function wholeBlocks(audit: Audit, options: ReportOptions): Block[] {
 const HAS_NAMES: Record<Exclude<BreakdownName, 'limit'>, (audit: Audit) => boolean> = {
   source: ({ bySource = [], dearestResults = [] }) =>
     dearestResults.length > 0 || bySource.some(({ source }) => isServer(source) || source.startsWith('extension:')),
+  miss: ({ byMiss }) => byMiss.some(({ name }) => name !== undefined && name !== MODEL_COMMAND),
   model: () => false,
   day: () => true,
   month: () => false,
@@ -189,6 +189,7 @@ function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions
     ...(audit.recorded.usd > 0 ? charts.map((chart) => ({ ...chart, isTabled: true })) : []),
     ...tableBlock({ ...table, rows: isByDate ? rows.slice(-MOST_ROWS) : rows.slice(0, MOST_ROWS) }),
     ...(by === 'source' ? sourceNotes(audit) : []),
+    ...(by === 'miss' ? missNotes(audit) : []),
     ...limitNotes(audit),
     ...textBlock(
       [

@@ -1,11 +1,11 @@
 import { rollups, sort, sum } from 'd3-array';
 import type { SessionCourse, SessionEvent } from '../../core/audit/session.js';
-import { OTHER } from '../../core/audit/sources.js';
-import { MISS_REASONS } from '../../core/trace/trace.js';
+import { OTHER } from '../../core/workload/split-by-source.js';
 import { formatMinute, formatSeconds, formatTokens, formatUsd } from '../../support/format.js';
 import { type Block, type Table, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
 import { COST, sourceLabel, wording } from './breakdowns.js';
+import { missText } from './misses.js';
 import { courseChart } from './pictures.js';
 
 const MOST_EVENTS = 50;
@@ -17,13 +17,14 @@ const EVENT_NOUNS: Record<SessionEvent['kind'], [one: string, many: string]> = {
   compaction: ['compaction', 'compactions'],
 };
 
-function eventText({ kind, tokens, source = OTHER, reason, gapSeconds = 0 }: SessionEvent): string {
+function eventText(event: SessionEvent): string {
+  const { kind, tokens, source = OTHER, reason, gapSeconds = 0, cause = 'unknown' } = event;
   const size = formatTokens(Math.max(0, tokens));
   if (kind === 'jump') return `Jump of ${size}${source === OTHER ? '' : `: ${sourceLabel(source, '')}`}`;
   if (kind === 'compaction') return `Compaction (${reason}): ${size} dropped`;
   return kind === 'expiry'
     ? `Cache expired: ${formatSeconds(gapSeconds)} pause`
-    : `Cache miss${reason === MISS_REASONS[0] ? '' : `: ${reason?.replaceAll('_', ' ')}`}`;
+    : `Cache miss: ${missText({ ...event, cause })}`;
 }
 
 /** The dearest events, among enough quiet calls to show the context's shape. */
@@ -42,7 +43,7 @@ export function courseTable({ points, events, isUtc }: SessionCourse, most = MOS
       { key: 'contextTokens', label: 'Context', format: 'tokens' },
       COST,
       wording('text', 'What happened'),
-      ...csvOnly('kind', 'tokens', 'source', 'reason', 'gapSeconds'),
+      ...csvOnly('kind', 'tokens', 'source', 'reason', 'gapSeconds', 'cause', 'name'),
     ],
     rows: sort(
       [

@@ -19,6 +19,7 @@ export const SYNTHETIC_KEYS = [
   'sessions',
   'subagents',
   'missRate',
+  'sources',
   'seed',
   'repeats',
 ] as const;

@@ -1,3 +1,4 @@
+import { sum } from 'd3-array';
 import { z } from 'zod';
 import { PROFILE_NAMES } from '../../clients/index.js';
 import { POLICY_KINDS } from '../../core/replay/policies/index.js';
@@ -20,6 +21,8 @@ import {
 } from './values.js';
 
 export const SCENARIO_VERSION = 1;
+
+const MOST_SCALE = 10;
 
 export type Distribution =
   number | { min: number; max: number } | { mean: number; median?: number } | { oneOf: number[] };
@@ -78,6 +81,14 @@ const workload = z
       .strictObject({ ...threadShape, perSession: distribution('count', 'Subagents in one session'), model })
       .partial(),
     missRate: share.describe('The share of calls, drawn at random, that lose the cache inside its TTL'),
+    sources: z
+      .record(z.string(), share)
+      .refine((shares) => sum(Object.values(shares)) < 1 + 1e-9, 'these shares add up to over 100%')
+      .refine(
+        (shares) => !('output' in shares || 'summaries' in shares),
+        'output and summaries have sizes of their own',
+      )
+      .describe("Each source's share of the growth beyond the previous output, for context.scale"),
     seed: count,
     repeats: count.describe('How many times a random workload is drawn'),
   })
@@ -117,9 +128,16 @@ export const keysSchema = z
         instructionTokens: tokenChange.describe('Tokens added to, or taken from, the instruction files'),
         skillTokens: tokenChange.describe('The same for the skill listing'),
         toolTokens: tokenChange.describe('The same for tool definitions'),
+        scale: z
+          .record(z.string(), increase)
+          .refine(
+            (scale) => Object.values(scale).every((one) => one <= MOST_SCALE),
+            'a source can grow to 1000% at most',
+          )
+          .describe('Multiplies the tokens that a source of audit --by source brings in'),
       })
       .partial()
-      .describe('Changes to the fixed context'),
+      .describe('Changes to what a context holds'),
     workload,
     policy: z.union([z.enum(['keep', 'recorded']), policy]),
     cache: z

@@ -8,6 +8,7 @@ import { entryOf } from '../../../support/collections.js';
 import { type JsonObject, stringOf } from '../../../support/json.js';
 import { DAY_SECONDS } from '../../../support/time.js';
 import { isAtLeast } from '../../../support/version.js';
+import { CacheMarks } from './cache-marks.js';
 import { ContextInputs } from './context-inputs.js';
 import { FixedContext } from './fixed-context.js';
 import { TRANSCRIPT } from './kinds.js';
@@ -28,6 +29,7 @@ function sidechainKind(name: string): ThreadKind {
 export class TranscriptThread extends MessageThread {
   readonly fixed = new FixedContext();
   readonly inputs = new ContextInputs(this);
+  readonly marks = new CacheMarks(this);
 }
 
 /** The threads of one session in a transcript. */
@@ -44,6 +46,10 @@ export class TranscriptSession {
       info.beginsWithCopy = (!givenKind && !isConversation(info)) || undefined;
       return new TranscriptThread(info);
     });
+  }
+
+  knownThread(key: string): TranscriptThread | undefined {
+    return this.threads.get(key);
   }
 
   /** Takes what is the same on every record of a thread from one of them. */

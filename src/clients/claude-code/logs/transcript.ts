@@ -17,20 +17,26 @@ import {
 import { entryOf } from '../../../support/collections.js';
 import { isObject, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { matchAssistant } from './assistant-line.js';
+import type { CacheMarks, CallSetting } from './cache-marks.js';
+import { mayHoldMark } from './cache-marks.js';
 import { FIXED_ATTACHMENTS } from './fixed-context.js';
 import { addLimitHit } from './limits.js';
 import { type MessageRecord, messageRecordOf } from './message-record.js';
 import type { MessageThread } from './messages.js';
+import { RequestShapes } from './request-shapes.js';
 import { DensitySample, textLength } from './text-density.js';
 import { MAIN, TranscriptSession } from './transcript-session.js';
 
 /** Large or frequent records that hold nothing of use. Any other type joins them once a file has shown it. */
 const UNUSED_TYPES = ['progress', 'file-history-snapshot', 'queue-operation', 'last-prompt', 'api-request-blob'];
-const USED_TYPES = ['assistant', 'system', 'attachment', 'user', 'cost-state'];
+const USED_TYPES = ['assistant', 'system', 'attachment', 'user', 'cost-state', 'api-request', 'api-request-shape'];
+const USED_ATTACHMENTS = [...FIXED_ATTACHMENTS, 'model_call', 'command_permissions'];
 const CHAIN_START = '{"parentUuid":null';
 // Attachments and system records are many, and few kinds of each matter.
 const OTHER_SYSTEM = new RegExp(
-  leadingMembers(String.raw`"type":"system","subtype":"(?!compact_boundary"|informational")\w+"`),
+  leadingMembers(
+    String.raw`"type":"system","subtype":"(?!(?:compact_boundary|informational|api_error|local_command)")\w+"`,
+  ),
 );
 const ATTACHMENT = new RegExp(leadingMembers(String.raw`"attachment":\{"type":"(\w+)"`));
 const ENDS_AS_ATTACHMENT = new RegExp(`^${trailingMembers('"type":"attachment"')}`);
@@ -52,6 +58,9 @@ class TranscriptReader implements RecordReader {
   /** The model of each request that the client made for itself, by the records that descend from it. */
   private readonly sentModels = new Map<unknown, string | undefined>();
   private readonly meterLogs: MeterLog[] = [];
+  private readonly shapes = new RequestShapes();
+  /** Those of the thread that made the last call. */
+  private lastMarks: CacheMarks | undefined;
   private lastSentModel: string | undefined;
   private awaitingSummary: Compaction | undefined;
   private sample: { threadKey: string; density: DensitySample } | undefined;
@@ -65,15 +74,18 @@ class TranscriptReader implements RecordReader {
     return 'parentUuid' in record || (typeof record.sessionId === 'string' && this.sessions.has(record.sessionId));
   }
 
-  skips(type: string, line: Line): boolean {
-    if (this.followsParents) return false;
+  skips(type: string, line: Line, head: string): boolean {
+    if (this.followsParents || mayHoldMark(type, head)) return false;
     const isUnused =
       type === 'user'
         ? !this.context.options.sources &&
           !this.searching &&
+          !this.lastMarks?.isSearching &&
           !this.sample?.density.isOpen &&
           !line.startsWith(CHAIN_START)
-        : this.unusedTypes.has(type);
+        : type === 'api-request'
+          ? this.shapes.isUnchanged(head)
+          : this.unusedTypes.has(type);
     // A crash can leave a call on the end of such a line, which then has to be counted as broken.
     return isUnused && !ENDS_AS_CALL.test(line.tail());
   }
@@ -83,7 +95,7 @@ class TranscriptReader implements RecordReader {
     const found = matchAssistant(text);
     if (!found) return !line.startsWith(CHAIN_START) && this.isOfNoUse(text);
     const key = this.knownKey(found.isSidechain, found.agentId);
-    if (key !== undefined) this.addMessage(key, found.message, found.sessionId, line);
+    if (key !== undefined) this.addMessage(key, found.message, found, line);
     return key !== undefined;
   }
 
@@ -98,11 +110,13 @@ class TranscriptReader implements RecordReader {
       this.unusedTypes.add(record.type);
     if (record.type === 'user') this.countSearches(record);
     if (record.type === 'user' || record.type === 'attachment') this.addContext(record, key, session);
+    else this.addMarks(record, key);
     if (record.type === 'assistant') {
       if (!isObject(objectOf(record.message).usage)) this.answers.without++;
       if (record.error === 'rate_limit') addLimitHit(this.meterLogs, record);
       const message = messageRecordOf(record, stringOf(record.requestId));
-      if (message) this.addMessage(key, message, session, line);
+      const setting = { sessionId: session, version: stringOf(record.version), effort: stringOf(record.effort) };
+      if (message) this.addMessage(key, message, setting, line);
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
       const thread = this.sessionFor(session, key).threadFor(key);
       if (thread.length === 0) this.session.describe(thread, record);
@@ -130,18 +144,26 @@ class TranscriptReader implements RecordReader {
   private isOfNoUse(line: string): boolean {
     const type = ATTACHMENT.exec(line)?.[1];
     if (type === undefined) return OTHER_SYSTEM.test(line);
-    if (this.context.options.sources || type === 'model_call' || FIXED_ATTACHMENTS.includes(type)) return false;
+    if (this.context.options.sources || USED_ATTACHMENTS.includes(type) || mayHoldMark(type, line)) return false;
     return ENDS_AS_ATTACHMENT.test(line.slice(line.lastIndexOf('},"type":"attachment"')));
   }
 
   private addContext(record: JsonObject, key: string, name: string | undefined): void {
     // Only a call, or the start of a chain, can show that a record under another id begins a new session.
     const isSettled = this.beganChain || this.sessions.size === 0;
-    const { fixed, inputs } = (isSettled ? this.sessionFor(name, key) : this.session).threadFor(key);
+    const { fixed, inputs, marks } = (isSettled ? this.sessionFor(name, key) : this.session).threadFor(key);
     if (record.type === 'attachment') fixed.add(objectOf(record.attachment));
+    marks.addRecord(record);
     if (!this.context.options.sources) return;
     if (record.type === 'attachment') inputs.addAttachment(record);
     else inputs.addUser(record);
+  }
+
+  private addMarks(record: JsonObject, key: string): void {
+    const marks = this.session.knownThread(key)?.marks;
+    if (record.type === 'api-request-shape') this.shapes.addShape(record);
+    else if (record.type === 'api-request') for (const change of this.shapes.addRequest(record)) marks?.add(...change);
+    else marks?.addRecord(record);
   }
 
   /** Following chains of parents takes every record whole. */
@@ -180,13 +202,16 @@ class TranscriptReader implements RecordReader {
     return this.session;
   }
 
-  private addMessage(key: string, message: MessageRecord, session: string | undefined, line: Line): void {
-    const thread = this.sessionFor(session, key, message).threadFor(key);
+  private addMessage(key: string, message: MessageRecord, setting: CallSetting, line: Line): void {
+    const thread = this.sessionFor(setting.sessionId, key, message).threadFor(key);
     if (thread.length === 0) this.session.describe(thread, line.whole());
     if (this.context.options.sources) thread.inputs.noteToolUses(message.blocks);
     const call = thread.add(message);
     if (call) this.densityOf(key)?.addCall(call);
     if (call) this.searching = undefined;
+    if (call) thread.marks.addCall(message, setting, line);
+    thread.marks.noteToolUses(message);
+    this.lastMarks = thread.marks;
     for (const { tool } of message.blocks) {
       if (tool === 'WebSearch' && thread.lastCall)
         this.searching = { call: thread.lastCall, pending: (this.searching?.pending ?? 0) + 1 };

@@ -1,4 +1,5 @@
 import type { Profile } from '../../replay/profile.js';
+import { commandModel } from './command-model.js';
 import { idleFloor } from './idle.js';
 import { instructions } from './instructions.js';
 import type { OptionLever, PlanLever } from './lever.js';
@@ -14,7 +15,7 @@ export const WINDOW_LEVER = 'window';
 
 /** In the order that a plan prices them, each on top of those before. */
 export const PLAN_LEVERS: readonly PlanLever[] = [ttl, subagentTtl, idleFloor];
-export const OPTION_LEVERS: readonly OptionLever[] = [skills, tools, instructions, subagentModel, model];
+export const OPTION_LEVERS: readonly OptionLever[] = [skills, tools, instructions, commandModel, subagentModel, model];
 
 export const LEVER_NAMES: string[] = [WINDOW_LEVER, ...[...PLAN_LEVERS, ...OPTION_LEVERS].map(({ name }) => name)];
 

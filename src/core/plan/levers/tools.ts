@@ -12,16 +12,23 @@ export const tools: OptionLever = {
     const parts = latestParts(work, ['mcp', 'tools']);
     const unused = parts.filter(({ isUsed }) => !isUsed);
     const inFull = parts.filter(({ part }) => splitPart(part)[0] === 'tools');
-    return [unused, inFull]
-      .filter((some) => some.length > 0)
-      .map((some) => {
-        const tokens = tokensOfParts(work, some);
-        const names = some === unused ? [...new Set(some.map(({ name }) => name))] : [];
-        const text =
-          some === unused
-            ? `Remove ${plural(names.length, 'MCP server')} that ${names.length > 1 ? 'were' : 'was'} never called`
-            : 'Turn on tool search';
-        return { config: { context: { withoutParts: some.map(({ part }) => part) } }, text, names, tokens };
-      });
+    const names = [...new Set(unused.map(({ name }) => name))];
+    const removal = {
+      config: { context: { withoutParts: unused.map(({ part }) => part) } },
+      text: `Remove ${plural(names.length, 'MCP server')} that ${names.length > 1 ? 'were' : 'was'} never called`,
+      names,
+      tokens: tokensOfParts(work, unused),
+    };
+    const search = {
+      config: { context: { withoutParts: inFull.map(({ part }) => part), defersTools: true } },
+      text: 'Turn on tool search',
+      names: [],
+      tokens: tokensOfParts(work, inFull),
+    };
+    // Servers that only ever joined partway are in no thread's fixed context.
+    const showsInMisses =
+      parts.length === 0 &&
+      [...work.workload.explanations.values()].flat().some(({ through }) => through === 'server tools');
+    return [...(unused.length > 0 ? [removal] : []), ...(inFull.length > 0 || showsInMisses ? [search] : [])];
   },
 };

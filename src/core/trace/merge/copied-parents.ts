@@ -24,7 +24,8 @@ export function separateCopiedParents(builder: TraceBuilder): void {
     const parent = calls.slice(0, -1);
     const compactions = thread.compactions.filter(({ position }) => position <= parent.length);
     const reads = thread.reads.filter((_, i) => thread.reads[i - (i % 2)] < parent.length);
-    builder.addThread({ ...thread, kind: 'main', beginsWithCopy: undefined, compactions, reads }, parent);
+    const marks = thread.marks?.filter(({ position }) => position < parent.length);
+    builder.addThread({ ...thread, kind: 'main', beginsWithCopy: undefined, compactions, reads, marks }, parent);
     builder.addThread(threadBeside(thread, thread.kind), calls.slice(-1));
   }
 }

@@ -1,6 +1,7 @@
 import { group, range } from 'd3-array';
 import type { TraceBuilder } from '../builder.js';
 import { addInput } from '../draft.js';
+import { addMark } from '../marks.js';
 import { type Call, type Compaction, callAt, isBilled, type Thread, type ThreadInfo } from '../trace.js';
 
 function join(builder: TraceBuilder, fragments: Thread[]): void {
@@ -11,7 +12,7 @@ function join(builder: TraceBuilder, fragments: Thread[]): void {
   };
   const calls: Call[] = [];
   const compactions: Compaction[] = [];
-  const info: ThreadInfo = { ...fragments[0], compactions, inputs: undefined };
+  const info: ThreadInfo = { ...fragments[0], compactions, inputs: undefined, marks: undefined };
 
   const ordered = fragments.toSorted((a, b) => startOf(a) - startOf(b));
   for (const thread of ordered) {
@@ -23,10 +24,18 @@ function join(builder: TraceBuilder, fragments: Thread[]): void {
       compactions.push({ ...compaction, position: calls.length + before });
     }
     const { sources = [], entries = [] } = thread.inputs ?? {};
-    const positions = new Map(entries.length > 0 ? rows.map((row, i) => [row - thread.start, calls.length + i]) : []);
+    const { marks = [] } = thread;
+    const positions = new Map(
+      entries.length + marks.length > 0 ? rows.map((row, i) => [row - thread.start, calls.length + i]) : [],
+    );
     for (let i = 0; i < entries.length; i += 3) {
       const position = positions.get(entries[i]);
       if (position !== undefined) addInput(info, position, sources[entries[i + 1]], entries[i + 2]);
+    }
+    for (const mark of marks) {
+      const isAfterLast = thread.start + mark.position === thread.end;
+      const position = isAfterLast ? calls.length + rows.length : positions.get(mark.position);
+      if (position !== undefined) addMark(info, position, mark.kind, mark.name);
     }
     for (const row of rows) calls.push(callAt(builder, row));
   }
