@@ -68,8 +68,8 @@ export class JsonLines implements LineHandler, Line {
     if (!reader.skips || buffer[end - 1] !== CLOSING_BRACE) return false;
     const isShort = end - start <= SHORT_LINE_BYTES;
     const head = buffer.toString('latin1', start, isShort ? end : start + HEAD_BYTES);
-    const type = LEADING_TYPE.exec(head)?.[1];
-    if (type !== undefined && reader.skips(type, this, head)) return true;
+    const found = LEADING_TYPE.exec(head);
+    if (found?.[1] !== undefined && reader.skips(found[1], this, head, found[0].length)) return true;
     if (!reader.take || end - start > MAX_MATCHED_BYTES) return false;
     return reader.take(isShort ? head : buffer.toString('latin1', start, end), this);
   }

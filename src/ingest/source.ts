@@ -22,8 +22,8 @@ export interface Line {
 export interface RecordReader {
   /** Whether a record is this reader's, even if another source would take it. */
   owns?(record: JsonObject): boolean;
-  /** Whether records of a top-level `type` are the client's and of no use, so that they need no parsing. `head` is the start of the line. */
-  skips?(type: string, line: Line, head: string): boolean;
+  /** Whether records of a top-level `type` are the client's and of no use, so that they need no parsing. `head` is the start of the line, and its type ends at `afterType`. */
+  skips?(type: string, line: Line, head: string, afterType: number): boolean;
   /** Beside `skips`, a shortcut past `JSON.parse`. It gets a line as Latin-1, and says whether it dealt with it. */
   take?(text: string, line: Line): boolean;
   /** Lines that are not JSON are expected, and are not counted as broken. */

@@ -116,6 +116,20 @@ describe('the cause of a miss in Claude Code', () => {
       [hit(), attachment({ type: 'hook_success', hookName: 'SessionStart:resume' }), miss()],
       'resume 1',
     ],
+    "a resume's hook, on an old client": [
+      [
+        hit(),
+        { ...base, type: 'progress', sessionId: 's' },
+        {
+          ...base,
+          type: 'progress',
+          data: { type: 'hook_progress', hookEvent: 'SessionStart', hookName: 'SessionStart:resume' },
+          sessionId: 's',
+        },
+        miss(),
+      ],
+      'resume 1',
+    ],
     'a failed request': [[hit(), apiError, miss()], 'error 1'],
     'an interruption': [[hit(), user([{ type: 'text', text: '[Request interrupted by user]' }]), miss()], 'error 1'],
     'not something that a hit came after': [[hit(), apiError, hit(), miss()], 'unknown 1'],

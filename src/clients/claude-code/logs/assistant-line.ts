@@ -9,8 +9,6 @@ export interface AssistantLine {
   isSidechain: boolean;
   agentId: string | undefined;
   sessionId: string | undefined;
-  version: string | undefined;
-  effort: string | undefined;
   message: MessageRecord;
 }
 
@@ -65,15 +63,12 @@ const RECORD = objectWith(
     ['isSidechain', '(?<isSidechain>true|false)'],
     ['agentId?', named('earlyAgent')],
     ['sessionId?', named('earlySession')],
-    ['version?', named('earlyVersion')],
     ['agentId?', named('agent')],
     ['message', MESSAGE],
     ['requestId?', named('requestId')],
     ['type', '"assistant"'],
     ['timestamp', named('timestamp')],
-    ['effort?', named('effort')],
     ['sessionId?', named('session')],
-    ['version?', named('version')],
   ],
   0,
 );
@@ -119,8 +114,6 @@ export function matchAssistant(line: string): AssistantLine | undefined {
     isSidechain: found[AT.isSidechain] === 'true',
     agentId: (found[AT.agent] ?? found[AT.earlyAgent]) || undefined,
     sessionId: (found[AT.session] ?? found[AT.earlySession]) || undefined,
-    version: (found[AT.version] ?? found[AT.earlyVersion]) || undefined,
-    effort: found[AT.effort] || undefined,
     message: {
       id: hashId(id),
       isUnique: isUniqueId(id),

@@ -1,18 +1,23 @@
 import { sourceOfTool } from '../../../core/trace/draft.js';
 import { addMark, type MarkKind } from '../../../core/trace/marks.js';
-import { splitPart } from '../../../core/trace/trace.js';
+import { type Call, splitPart } from '../../../core/trace/trace.js';
 import type { Line } from '../../../ingest/source.js';
 import { canonicalModel, isClaude, modelVersion } from '../../../pricing/model-id.js';
 import { arrayOf, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { serverPart } from './fixed-context.js';
-import { type MessageRecord, SYNTHETIC_MODEL } from './message-record.js';
+import { SYNTHETIC_MODEL } from './message-record.js';
 import type { MessageThread } from './messages.js';
 
-/** What the records of a call say beside its message. */
-export interface CallSetting {
-  sessionId: string | undefined;
-  version: string | undefined;
-  effort: string | undefined;
+/** A call's first record, or the text of its line where that was matched and not parsed. */
+export type CallRecord = JsonObject | string;
+
+/** In a matched line, these members come before the message or after the record's type. */
+function settingOf(record: CallRecord, key: 'sessionId' | 'version' | 'effort'): string | undefined {
+  if (typeof record !== 'string') return stringOf(record[key]);
+  const outside =
+    record.slice(0, record.indexOf('"message":')) + record.slice(record.lastIndexOf('"type":"assistant"'));
+  const start = outside.indexOf(`"${key}":"`) + key.length + 4;
+  return start < key.length + 4 ? undefined : outside.slice(start, outside.indexOf('"', start));
 }
 
 const RESUME_HOOK = 'SessionStart:resume';
@@ -20,14 +25,17 @@ const INTERRUPTED = '[Request interrupted';
 /** A command that prompts the model starts with its message, and one that the client carries out with its name. */
 const TYPED_COMMAND = /^<command-message>[^<]*<\/command-message>\s*<command-name>\/?([^<]*)</;
 const MODEL_COMMAND = '<command-name>/model<';
-const TOOL_SEARCHES = ['ToolSearch', 'MCPSearch'];
+/** A command, an interruption, or the hook of a resume, as the client lays each out. */
+const MARK_START =
+  /,"message":\{"role":"user","content":(?:\[\{"type":"text","text":)?"(?:<command-|\[Request interrupted)|(?:,"data":\{"type":"hook_progress","hookEvent":"\w+")?,"hookName":"SessionStart:resume"/y;
 /** Claude models from this version on keep the cache when the effort changes. */
 const KEEPS_CACHE_ON_EFFORT = 5.5;
 
-/** Whether a line of a kind that is usually passed over may hold a mark, judging by its start. */
-export function mayHoldMark(type: string, head: string): boolean {
-  if (type === 'user') return head.includes('<command-') || head.includes(INTERRUPTED);
-  return (type === 'progress' || type === 'hook_success') && head.includes(RESUME_HOOK);
+/** Whether a line of a kind that is usually passed over may hold a mark, judging by what follows its type. */
+export function mayHoldMark(type: string, head: string, afterType: number): boolean {
+  if (type !== 'user' && type !== 'progress' && type !== 'hook_success') return false;
+  MARK_START.lastIndex = afterType;
+  return MARK_START.test(head);
 }
 
 export function serverOf(tool: string): string | undefined {
@@ -42,11 +50,9 @@ function effortBreaksCache(logged: string): boolean {
 
 /** Records what happens between a thread's calls that can explain a cache miss. */
 export class CacheMarks {
-  /** A search for tools has not come back yet. Its result names the tools that it loaded. */
-  isSearching = false;
-  private last: CallSetting | undefined;
+  private lastRecord: CallRecord = {};
+  private lastCachedTokens = 0;
   private awaitsCommandName = false;
-  private invokedSkill: string | undefined;
 
   constructor(private readonly thread: MessageThread) {}
 
@@ -54,29 +60,12 @@ export class CacheMarks {
     if (position > 0 || kind.startsWith('command')) addMark(this.thread.info, position, kind, name);
   }
 
-  /** Takes the first record of the call that the thread has just added. */
-  addCall({ model }: MessageRecord, setting: CallSetting, line: Line): void {
-    const { last = setting } = this;
-    const position = this.thread.length - 1;
-    if (this.awaitsCommandName) {
-      const name = stringOf(line.whole().attributionSkill) ?? this.invokedSkill;
-      this.add('command with model', name && `/${name}`, position);
-    }
-    if (differs(last.effort, setting.effort) && effortBreaksCache(model)) this.add('effort', undefined, position);
-    if (differs(last.version, setting.version)) this.add('upgrade', undefined, position);
-    if (differs(last.sessionId, setting.sessionId)) this.add('resume', undefined, position);
-    this.last = setting;
-    this.awaitsCommandName = this.isSearching = false;
-    this.invokedSkill = undefined;
-  }
-
-  noteToolUses({ blocks }: MessageRecord): void {
-    for (const { tool, skill } of blocks) {
-      this.invokedSkill = skill ?? this.invokedSkill;
-      if (tool === undefined || !TOOL_SEARCHES.includes(tool)) continue;
-      this.isSearching = true;
-      this.add('tool loaded');
-    }
+  /** Takes the first record of the call that the thread has just added. It runs for every call, so it does little. */
+  addCall(call: Call, record: CallRecord, line: Line): void {
+    // Nearly every call reads all that the last one cached, and then there is nothing to explain.
+    if (this.awaitsCommandName || call.cacheRead < this.lastCachedTokens) this.explain(call, record, line);
+    this.lastRecord = record;
+    this.lastCachedTokens = call.cacheRead + call.cacheWrite5m + call.cacheWrite1h;
   }
 
   addRecord(record: JsonObject): void {
@@ -92,6 +81,22 @@ export class CacheMarks {
       this.add(record.isApiErrorMessage === true ? 'error' : 'resume');
   }
 
+  private explain({ model }: Call, record: CallRecord, line: Line): void {
+    const position = this.thread.length - 1;
+    if (this.awaitsCommandName) {
+      const name = stringOf(line.whole().attributionSkill);
+      this.add('command with model', name && `/${name}`, position);
+      this.awaitsCommandName = false;
+    }
+    const differs = (key: Parameters<typeof settingOf>[1]): boolean => {
+      const [before, after] = [settingOf(this.lastRecord, key), settingOf(record, key)];
+      return before !== after && before !== undefined && after !== undefined;
+    };
+    if (differs('effort') && effortBreaksCache(model)) this.add('effort', undefined, position);
+    if (differs('version')) this.add('upgrade', undefined, position);
+    if (differs('sessionId')) this.add('resume', undefined, position);
+  }
+
   private addUser(content: unknown): void {
     const blocks = arrayOf(content).map(objectOf);
     const text = stringOf(content) ?? stringOf(blocks[0]?.text) ?? '';
@@ -99,7 +104,7 @@ export class CacheMarks {
     if (command) this.add('command', `/${command}`);
     else if (text.startsWith(MODEL_COMMAND)) this.add('model');
     else if (text.startsWith(INTERRUPTED)) this.add('error');
-    if (!this.isSearching) return;
+    // The result of a search for tools names those that it loaded.
     const results = blocks.flatMap((block) => arrayOf(block.content));
     const tool = results.map((result) => stringOf(objectOf(result).tool_name)).find(Boolean);
     if (tool) this.add('tool loaded', serverOf(tool) ?? tool);
@@ -118,8 +123,4 @@ export class CacheMarks {
       if (server) this.add('server', server);
     }
   }
-}
-
-function differs(before: string | undefined, after: string | undefined): boolean {
-  return before !== after && before !== undefined && after !== undefined;
 }

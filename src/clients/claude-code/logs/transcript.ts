@@ -17,7 +17,7 @@ import {
 import { entryOf } from '../../../support/collections.js';
 import { isObject, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
 import { matchAssistant } from './assistant-line.js';
-import type { CacheMarks, CallSetting } from './cache-marks.js';
+import type { CallRecord } from './cache-marks.js';
 import { mayHoldMark } from './cache-marks.js';
 import { FIXED_ATTACHMENTS } from './fixed-context.js';
 import { addLimitHit } from './limits.js';
@@ -59,8 +59,8 @@ class TranscriptReader implements RecordReader {
   private readonly sentModels = new Map<unknown, string | undefined>();
   private readonly meterLogs: MeterLog[] = [];
   private readonly shapes = new RequestShapes();
-  /** Those of the thread that made the last call. */
-  private lastMarks: CacheMarks | undefined;
+  /** The last call searched for tools, so its results are worth reading. */
+  private loadsTools = false;
   private lastSentModel: string | undefined;
   private awaitingSummary: Compaction | undefined;
   private sample: { threadKey: string; density: DensitySample } | undefined;
@@ -74,13 +74,13 @@ class TranscriptReader implements RecordReader {
     return 'parentUuid' in record || (typeof record.sessionId === 'string' && this.sessions.has(record.sessionId));
   }
 
-  skips(type: string, line: Line, head: string): boolean {
-    if (this.followsParents || mayHoldMark(type, head)) return false;
+  skips(type: string, line: Line, head: string, afterType: number): boolean {
+    if (this.followsParents || mayHoldMark(type, head, afterType)) return false;
     const isUnused =
       type === 'user'
         ? !this.context.options.sources &&
           !this.searching &&
-          !this.lastMarks?.isSearching &&
+          !this.loadsTools &&
           !this.sample?.density.isOpen &&
           !line.startsWith(CHAIN_START)
         : type === 'api-request'
@@ -95,7 +95,7 @@ class TranscriptReader implements RecordReader {
     const found = matchAssistant(text);
     if (!found) return !line.startsWith(CHAIN_START) && this.isOfNoUse(text);
     const key = this.knownKey(found.isSidechain, found.agentId);
-    if (key !== undefined) this.addMessage(key, found.message, found, line);
+    if (key !== undefined) this.addMessage(key, found.message, found.sessionId, text, line);
     return key !== undefined;
   }
 
@@ -115,8 +115,7 @@ class TranscriptReader implements RecordReader {
       if (!isObject(objectOf(record.message).usage)) this.answers.without++;
       if (record.error === 'rate_limit') addLimitHit(this.meterLogs, record);
       const message = messageRecordOf(record, stringOf(record.requestId));
-      const setting = { sessionId: session, version: stringOf(record.version), effort: stringOf(record.effort) };
-      if (message) this.addMessage(key, message, setting, line);
+      if (message) this.addMessage(key, message, session, record, line);
     } else if (record.type === 'system' && record.subtype === 'compact_boundary') {
       const thread = this.sessionFor(session, key).threadFor(key);
       if (thread.length === 0) this.session.describe(thread, record);
@@ -142,9 +141,10 @@ class TranscriptReader implements RecordReader {
   }
 
   private isOfNoUse(line: string): boolean {
-    const type = ATTACHMENT.exec(line)?.[1];
+    const [start = '', type] = ATTACHMENT.exec(line) ?? [];
     if (type === undefined) return OTHER_SYSTEM.test(line);
-    if (this.context.options.sources || USED_ATTACHMENTS.includes(type) || mayHoldMark(type, line)) return false;
+    if (this.context.options.sources || USED_ATTACHMENTS.includes(type) || mayHoldMark(type, line, start.length))
+      return false;
     return ENDS_AS_ATTACHMENT.test(line.slice(line.lastIndexOf('},"type":"attachment"')));
   }
 
@@ -202,17 +202,25 @@ class TranscriptReader implements RecordReader {
     return this.session;
   }
 
-  private addMessage(key: string, message: MessageRecord, setting: CallSetting, line: Line): void {
-    const thread = this.sessionFor(setting.sessionId, key, message).threadFor(key);
+  private addMessage(
+    key: string,
+    message: MessageRecord,
+    session: string | undefined,
+    record: CallRecord,
+    line: Line,
+  ): void {
+    const thread = this.sessionFor(session, key, message).threadFor(key);
     if (thread.length === 0) this.session.describe(thread, line.whole());
     if (this.context.options.sources) thread.inputs.noteToolUses(message.blocks);
     const call = thread.add(message);
     if (call) this.densityOf(key)?.addCall(call);
-    if (call) this.searching = undefined;
-    if (call) thread.marks.addCall(message, setting, line);
-    thread.marks.noteToolUses(message);
-    this.lastMarks = thread.marks;
+    if (call) {
+      this.searching = undefined;
+      this.loadsTools = false;
+      thread.marks.addCall(call, record, line);
+    }
     for (const { tool } of message.blocks) {
+      this.loadsTools ||= tool === 'ToolSearch' || tool === 'MCPSearch';
       if (tool === 'WebSearch' && thread.lastCall)
         this.searching = { call: thread.lastCall, pending: (this.searching?.pending ?? 0) + 1 };
     }
