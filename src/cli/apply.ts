@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { CLIENTS } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import { PLAN_LEVERS } from '../core/plan/levers/index.js';
-import { planOf } from '../core/plan/recommendation.js';
+import { isForTeam, planOf } from '../core/plan/recommendation.js';
 import type { Profile } from '../core/replay/profile.js';
 import { recordApplied, recordUndone } from '../history/applied-record.js';
 import type { Advice } from '../history/recommend.js';
@@ -169,7 +169,7 @@ export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) =
     file: orFault(() => openSettings(client.settings, scope, FEATURE)),
   }));
   return (advice) => {
-    if (advice.some(({ recommendation }) => recommendation.evidence?.people))
+    if (advice.some(({ recommendation }) => isForTeam(recommendation)))
       throw new InputError(
         "These logs are several people's, so their advice is not yours to apply. Roll out the settings that it prints without --apply, or choose yourself with --person.",
       );

@@ -60,6 +60,8 @@ export function advise(
   const unknown = levers.find((name) => !LEVER_NAMES.includes(name));
   if (unknown !== undefined) throw new InputError(`There is no lever "${unknown}". ${suggest(unknown, LEVER_NAMES)}`);
   const shared = periodOf(whole);
+  const isInTeam = hasSeveralPeople(whole);
+  const peopleEndedEarly = isInTeam ? countEndedEarly(whole, shared) : undefined;
   return clientsToAdvise(whole, shared, options).flatMap((trace, i, traces) => {
     // Beside another client's logs, a model or profile applies only to the client that can run it.
     const client = clientOf(trace);
@@ -75,6 +77,7 @@ export function advise(
       prices,
       period,
       settings,
+      isInTeam,
       current,
       rediscovery: options.rediscovery,
       model: model && (isAlone || client.runs(canonicalModel(model))) ? model : undefined,
@@ -83,7 +86,7 @@ export function advise(
     const about = {
       history: historyFacts(billed, prices, activityOf(billed, { byCalendar: true })),
       profileAssumed: named === undefined && client.assumedProfile !== undefined,
-      peopleEndedEarly: hasSeveralPeople(trace) ? countEndedEarly(trace, period) : undefined,
+      peopleEndedEarly: i === 0 ? peopleEndedEarly : undefined,
     };
     const recommendations = recommend(people, about, {
       ...options,

@@ -140,6 +140,9 @@ function scenarioBlocks({
     const names = variants.filter((variant) => variant.problem === problem).map((variant) => `"${variant.name}"`);
     return names.length > 0 && `Infeasible, since ${reason}: ${listSome(names)}.`;
   };
+  // One variant needs no name, and has nothing to change against.
+  const shown = (columns: Column[]): Column[] =>
+    columns.filter(({ key }) => variants.length > 1 || !['name', 'changePercent'].includes(key));
   const models = new Set(variants.map(({ model }) => model));
   const causes = causesIn(variants.map(({ byCause }) => byCause));
   return [
@@ -171,10 +174,14 @@ function scenarioBlocks({
       otherClientsLine(otherClients, 'the profile key'),
       skipped > 0 && `Skipped in the traces: ${plural(skipped, 'broken line or file')}.`,
     ]),
-    ...tableBlock({ columns: COLUMNS, rows }),
+    ...tableBlock({ columns: shown(COLUMNS), rows }),
     ...tableBlock({
       title: 'Spread: eight draws in ten cost',
-      columns: [NAME, { key: 'lowUsd', label: 'From', format: 'usd' }, { key: 'highUsd', label: 'To', format: 'usd' }],
+      columns: shown([
+        NAME,
+        { key: 'lowUsd', label: 'From', format: 'usd' },
+        { key: 'highUsd', label: 'To', format: 'usd' },
+      ]),
       rows: variants.some(({ spread }) => spread) ? rows : [],
     }),
     { ...causeChart('Variant', variants.slice(0, MAX_BARS)), isTabled: true },
@@ -182,7 +189,7 @@ function scenarioBlocks({
       title: 'By cause',
       isDetail: true,
       columns: [
-        NAME,
+        ...shown([NAME]),
         ...causes.map((cause): Column => ({ key: `${cause}Usd`, label: CAUSE_LABELS[cause], format: 'usd' })),
       ],
       rows: causes.length > 0 ? rows : [],

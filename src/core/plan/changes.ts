@@ -21,7 +21,7 @@ export interface Candidate extends Pick<Change, 'lever' | 'model' | 'from' | 'to
 
 /** A team's window is set once, for every model. */
 export function windowPlan(people: readonly Person[], window: number): Plan {
-  return people.length > 1 ? { window, windowModel: undefined } : { window };
+  return people[0].inputs.isInTeam ? { window, windowModel: undefined } : { window };
 }
 
 /** The changes in a plan that was found, one by one: the windows first. */
@@ -31,7 +31,7 @@ export function candidatesOf(people: readonly Person[], found: Plan, otherWindow
     return others.length > 0 ? undefined : value;
   };
   const { window } = found;
-  const model = people.length > 1 ? undefined : people[0].config.windowModel;
+  const model = people[0].inputs.isInTeam ? undefined : people[0].config.windowModel;
   return [
     ...(window === undefined
       ? []

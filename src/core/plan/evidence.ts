@@ -69,7 +69,7 @@ export function rangeAround(curve: readonly CurveRow[], window: number): [number
 function testsOf(bills: PeriodBills, search: Search, plan: Plan): Partial<Evidence> {
   const { people } = bills;
   const stress = { compaction: { rediscovery: PUBLISHED_REDISCOVERY } };
-  const isAlone = people.length === 1;
+  const isAlone = !people[0].inputs.isInTeam;
   return {
     stressSavingPercent:
       Object.keys(plan).length > 0 ? percentSaved(bills.usd(stress), bills.usd({ ...plan, ...stress })) : undefined,

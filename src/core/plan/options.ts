@@ -38,7 +38,7 @@ export function whyNothing(name: string, people: readonly Person[]): string {
   const { profile } = person.work;
   if (!leverNamesFor(profile).includes(name)) return `${profile.title} has no such setting`;
   const option = OPTION_LEVERS.find((lever) => lever.name === name);
-  if (option && people.length > 1) return 'it is priced for one person at a time, so add --person';
+  if (option && person.inputs.isInTeam) return 'it is priced for one person at a time, so add --person';
   if (option)
     return option.propose(person).length > 0 ? `it would save under ${LEAST_CHANGE_PERCENT}%` : option.whenNothing;
   const lever = PLAN_LEVERS.find((one) => one.name === name);

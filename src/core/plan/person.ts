@@ -41,6 +41,8 @@ export interface PersonInputs
   extends Pick<ReplayChoices, 'profile' | 'prices' | 'model' | 'limitTokens' | 'rediscovery'> {
   period?: Period;
   settings?: Settings;
+  /** One window is set for the whole team, on every model, and the plan is in dollars. */
+  isInTeam?: boolean;
   /** In place of the window found in the settings or the logs. */
   current?: WindowSetting;
 }
@@ -219,9 +221,10 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
 
 /** Everyone in one client's history who has work in the period. */
 export function peopleOf(trace: Trace, inputs: PersonInputs): Person[] {
-  const traces = byPerson(trace);
-  if (traces.length === 1) return [personOf(trace, inputs)];
-  // One machine's settings, or one window, would describe only one of them.
+  if (!inputs.isInTeam) return [personOf(trace, inputs)];
+  // One machine's settings would describe only one of them.
   const shared = { ...inputs, settings: undefined };
-  return traces.filter((one) => inPeriod(one, inputs.period).threads.length > 0).map((one) => personOf(one, shared));
+  return byPerson(trace)
+    .filter((one) => inPeriod(one, inputs.period).threads.length > 0)
+    .map((one) => personOf(one, shared));
 }

@@ -6,6 +6,7 @@ import { paidFor } from '../audit/paid.js';
 import type { Period } from '../audit/period.js';
 import { monthlyShareOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
+import { rolledOutAmong } from '../verdict/rolled-out.js';
 import { hasClearlyLost, verdictOf } from '../verdict/verdict.js';
 import type { WorkThread } from '../workload/workload.js';
 import type { Unit } from './bills.js';
@@ -13,7 +14,6 @@ import { PeriodBills } from './bills.js';
 import type { Candidate } from './changes.js';
 import { candidatesOf, capOf, decidingBills, worthMaking } from './changes.js';
 import { basisFor } from './choice/basis.js';
-import type { Plan } from './choice/costs.js';
 import { findPlan, searchFor } from './choice/search.js';
 import { differencesOf } from './differences.js';
 import { evidenceFor, rangeAround } from './evidence.js';
@@ -25,7 +25,7 @@ import type { ModelInUse, Person } from './person.js';
 import type { Obstacle, Recommendation } from './recommendation.js';
 import { planOf } from './recommendation.js';
 import { choicesOf } from './switches.js';
-import { teamOf } from './team.js';
+import { peopleFrom, personRows } from './team.js';
 
 /** A month of real use has thousands, and fewer than this show no working pattern at all. */
 export const MIN_CALLS = 50;
@@ -119,7 +119,7 @@ export function recommend(
   const [first = dearestFirst[0]] = deciding;
   const { profile } = first.work;
   const { period } = first.inputs;
-  const isTeam = about.peopleEndedEarly !== undefined || everyone.length > 1;
+  const isTeam = first.inputs.isInTeam === true;
   const paidUsd = sum(people, paidBy);
   // A team's plan stays in dollars.
   const { subscription, ...billing } = billingOf(first, isTeam ? 'api' : given, paidUsd);
@@ -139,9 +139,16 @@ export function recommend(
     leftModels: first.leftModels.map((model) => ({ model, toModel: canonicalModel(first.choices.model ?? '') })),
     ...about,
   };
-  if (unchanged.obstacle) return [unchanged];
-
   const dollars = new PeriodBills(people);
+  // A team's total counts a client that has too little work for a plan.
+  if (unchanged.obstacle)
+    return [
+      {
+        ...unchanged,
+        peopleWithoutPlan: isTeam && !unchanged.pricedLike ? personRows(dollars, {}, paidBy) : undefined,
+      },
+    ];
+
   const limits = subscription && new LimitBills(dollars, subscription);
   const bills = { dollars, limits };
   const { unit } = decidingBills(bills);
@@ -170,15 +177,15 @@ export function recommend(
   const options = priced.map(({ option }) => option);
   const evidence = evidenceFor(bills, search, plan, detail !== 'screen');
   if (isTeam) {
-    const personalPlanOf = (alone: PeriodBills): Plan => {
-      const known = search.costsByPerson[deciding.indexOf(alone.people[0])];
-      if (!known) return {};
-      return worthMaking(
-        { dollars: alone },
-        candidatesOf(alone.people, findPlan(searchFor([known.basis], searchOptions, [known]))),
-      ).plan;
+    const personalPlanOf = (person: Person): { window: number; usd: number } | undefined => {
+      const known = search.costsByPerson[deciding.indexOf(person)];
+      if (!known) return undefined;
+      const alone = new PeriodBills([{ ...person, inputs: { ...person.inputs, isInTeam: false } }]);
+      const best = findPlan(searchFor([known.basis], searchOptions, [known]));
+      const { plan: personal } = worthMaking({ dollars: alone }, candidatesOf(alone.people, best));
+      return { window: personal.window ?? person.config.window, usd: alone.usd(personal) };
     };
-    evidence.people = teamOf(dollars, plan, people.map(paidBy), personalPlanOf);
+    evidence.people = peopleFrom(personRows(dollars, plan, paidBy, personalPlanOf));
     evidence.peopleLeftOut = everyone.length - people.length;
   }
   const { window = unchanged.window } = plan;
@@ -204,6 +211,7 @@ export function recommend(
       ?.filter((name) => ![...changes, ...options].some(({ lever }) => lever === name))
       .map((lever) => ({ lever, reason: whyNothing(lever, people) })),
     verdict,
+    rolledOut: isTeam ? rolledOutAmong(people) : undefined,
     differences: differencesOf(dollars, paidUsd),
     evidence,
   };

@@ -4,6 +4,7 @@ import type { Calibration } from '../calibrate/calibrate.js';
 import type { Pace } from '../calibrate/pace.js';
 import type { WindowInForce } from '../calibrate/window-in-force.js';
 import type { Config } from '../config/config.js';
+import type { RolledOut } from '../verdict/rolled-out.js';
 import type { Verdict } from '../verdict/verdict.js';
 import type { Backtest } from './choice/backtest.js';
 import type { Plan } from './choice/costs.js';
@@ -156,6 +157,10 @@ export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
   options: PricedOption[];
   /** What the latest change of settings did. */
   verdict?: Verdict;
+  /** For a team: what a setting that many of them changed to has done. */
+  rolledOut?: RolledOut;
+  /** For a team with too little work on this client for a plan: what each person's cost. */
+  peopleWithoutPlan?: PersonRow[];
   /** Levers that were asked for by name, and offer nothing. */
   emptyLevers?: { lever: string; reason: string }[];
   /** The windows on either side of this one that cost within 3% of it. */
@@ -187,3 +192,6 @@ export function planOf({
       .map(({ lever, to }) => [PLAN_LEVERS.find(({ name }) => name === lever)?.key ?? 'window', to]),
   );
 }
+
+export const isForTeam = ({ evidence, peopleWithoutPlan }: Recommendation): boolean =>
+  (evidence?.people ?? peopleWithoutPlan) !== undefined;

@@ -4,14 +4,15 @@ import { dayNumberOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
 import { calendarOf } from '../trace/clock.js';
 import type { Trace } from '../trace/trace.js';
-import { PeriodBills } from './bills.js';
+import type { PeriodBills } from './bills.js';
 import type { Plan } from './choice/costs.js';
+import type { Person } from './person.js';
 import type { People, PersonRow } from './recommendation.js';
 
 /** Logs that end this long before the period does are a leaver's, or a late export. */
 const EARLY_DAYS = 7;
 
-/** How many people in a history have logs that end over a week before the period does. */
+/** The people in a history whose logs end over a week before the period does. */
 export function countEndedEarly(trace: Trace, period: Period | undefined): number {
   if (!period) return 0;
   const lastDays = Array.from(group(trace.threads, ({ person }) => person).values(), (threads) =>
@@ -20,32 +21,36 @@ export function countEndedEarly(trace: Trace, period: Period | undefined): numbe
   return lastDays.filter((day = 0) => day < dayNumberOf(period.to) - EARLY_DAYS).length;
 }
 
+export const nameOf = ({ whole }: Person): string =>
+  whole.trace.threads.find(({ person }) => person)?.person ?? 'unnamed';
+
 /** Each person under the plan for all, beside the plan that `personalPlanOf` finds for them alone. */
-export function teamOf(
+export function personRows(
   bills: PeriodBills,
   plan: Plan,
-  paidUsd: readonly number[],
-  personalPlanOf: (alone: PeriodBills) => Plan,
-): People {
+  paidBy: (person: Person) => number,
+  personalPlanOf: (person: Person) => { window: number; usd: number } | undefined = () => undefined,
+): PersonRow[] {
   const [before, after] = [bills.byPerson({}), bills.byPerson(plan)];
-  const each = bills.people
-    .map((person, i): Required<PersonRow> => {
-      const alone = new PeriodBills([person]);
-      const personalPlan = personalPlanOf(alone);
-      return {
-        person: person.whole.trace.threads[0].person ?? 'unnamed',
-        model: person.models[0].model,
-        current: person.config.window,
-        paidUsd: paidUsd[i],
-        beforeUsd: before[i].usd,
-        afterUsd: after[i].usd,
-        savingPercent: percentSaved(before[i].usd, after[i].usd),
-        window: personalPlan.window ?? person.config.window,
-        ownAfterUsd: alone.usd(personalPlan),
-        ownSavingPercent: percentSaved(before[i].usd, alone.usd(personalPlan)),
-      };
-    })
-    .sort((a, b) => b.beforeUsd - a.beforeUsd);
+  const rows = bills.people.map((person, i): PersonRow => {
+    const { window = person.config.window, usd = before[i].usd } = personalPlanOf(person) ?? {};
+    return {
+      person: nameOf(person),
+      model: person.models[0].model,
+      current: person.config.window,
+      paidUsd: paidBy(person),
+      beforeUsd: before[i].usd,
+      afterUsd: after[i].usd,
+      savingPercent: percentSaved(before[i].usd, after[i].usd),
+      window,
+      ownAfterUsd: usd,
+      ownSavingPercent: percentSaved(before[i].usd, usd),
+    };
+  });
+  return sort(rows, ({ beforeUsd = 0 }) => -beforeUsd);
+}
+
+export function peopleFrom(each: PersonRow[]): People {
   // People's windows themselves, and nothing between two of them.
   const windows = sort(each.map(({ window }) => window));
   const tenth = Math.floor(windows.length / 10);

@@ -1,29 +1,19 @@
-import { greatest, least, sort } from 'd3-array';
-import { entryOf } from '../../support/collections.js';
+import { sort } from 'd3-array';
 import { localCalendar, utcDayOf } from '../../support/time.js';
-import { isAtLeast } from '../../support/version.js';
 import type { Pace } from '../calibrate/pace.js';
 import { lostCallsBetween, paceOf } from '../calibrate/pace.js';
 import type { Estimate } from '../calibrate/posterior.js';
-import type { Sighting, WindowSpell } from '../calibrate/triggers.js';
-import { firstOverrun, sightingsOf, windowSpellsOf } from '../calibrate/triggers.js';
 import { WINDOW_LEVER } from '../plan/levers/index.js';
 import type { Change } from '../plan/recommendation.js';
-import type { Ttl } from '../replay/cache.js';
-import { TTLS } from '../replay/cache.js';
 import type { Profile } from '../replay/profile.js';
-import { triggerOf } from '../replay/profile.js';
 import { sessionOffsets } from '../trace/clock.js';
 import { select } from '../trace/select.js';
 import type { Thread, Trace } from '../trace/trace.js';
-import { UNBILLED, UNSTATED_TTL } from '../trace/trace.js';
+import { ttlChange } from './ttl-change.js';
+import { MIN_CHANGE_TOKENS, windowChange } from './window-change.js';
 
-/** A window only 10k away may be the same one, seen through a different reserve. */
-const MIN_CHANGE_TOKENS = 20_000;
 /** Changes that begin this near each other were made at once. */
 const SAME_CHANGE_DAYS = 3;
-/** A day is on a TTL if this share of its main threads' writes are. A change needs a few such days before it. */
-const TTL_DAY = { share: 0.9, leastBefore: 3 };
 
 /** One setting that changed. `to` is missing for a window that has not been reached since. */
 export type ChangedSetting = Pick<Change, 'lever' | 'model'> & { from: string | number; to?: string | number };
@@ -54,103 +44,11 @@ export interface Applied {
   undoneSeconds?: number;
 }
 
-interface Seen {
+/** One person's logs, as a change is looked for in them. */
+export interface Seen {
   trace: Trace;
   profile: Profile;
   limitFor(model: string): number;
-}
-
-/** The latest change of trigger that the compactions show. */
-function windowChange({ trace, profile, limitFor }: Seen): SettingsChange | undefined {
-  const offsetOf = sessionOffsets(trace);
-  const all = sightingsOf(trace, offsetOf);
-  const model = all.at(-1)?.model;
-  if (model === undefined) return undefined;
-  const main = trace.threads.filter(({ kind, start, end }) => kind === 'main' && end > start);
-  const timeOf = (thread: Thread): number => trace.calls.time[thread.start] - offsetOf(thread);
-  const modelOf = ({ end }: Thread): string => trace.models[trace.calls.model[end - 1]];
-  const spellsOn = (name: string): WindowSpell[] =>
-    windowSpellsOf(
-      all.filter((one) => one.model === name),
-      profile,
-      limitFor(name),
-    );
-  const endOf = ({ sightings }: WindowSpell): Sighting => sightings[sightings.length - 1];
-  const isUnusedFrom = (name: string, seconds: number): boolean =>
-    !main.some((thread) => modelOf(thread) === name && timeOf(thread) >= seconds);
-  const changeFrom = (old: WindowSpell, seconds: number, on: string, to: number | undefined): SettingsChange => {
-    const last = endOf(old);
-    const version = least(
-      main.filter((thread) => timeOf(thread) >= seconds),
-      timeOf,
-    )?.version;
-    const usual = profile.defaultWindow(limitFor(on), on);
-    const isNewDefault =
-      version !== undefined &&
-      version !== last.version &&
-      (to ?? usual) === usual &&
-      old.window !== usual &&
-      !isAtLeast(last.version, profile.defaultSince ?? '0') &&
-      isAtLeast(version, profile.defaultSince ?? '0');
-    return {
-      day: utcDayOf(Math.max(seconds, last.time)),
-      settings: [{ lever: WINDOW_LEVER, model: profile.hasWindowPerModel ? on : undefined, from: old.window, to }],
-      cameWith: on !== last.model ? { model: on } : isNewDefault ? { version } : undefined,
-    };
-  };
-
-  const spells = spellsOn(model);
-  const latest = spells[spells.length - 1];
-  // Contexts that run past the last trigger show a larger window, on this model or on one that has replaced it.
-  const sinceSeconds = endOf(latest).time + 1;
-  const trigger = triggerOf(profile, latest.window, limitFor(model)) + MIN_CHANGE_TOKENS;
-  const newest = modelOf(greatest(main, timeOf) ?? endOf(latest).thread);
-  for (const on of new Set([model, newest])) {
-    const overrun = firstOverrun(trace, { model: on, trigger, sinceSeconds }, offsetOf);
-    if (overrun !== undefined && (on === model || isUnusedFrom(model, overrun)))
-      return changeFrom(latest, overrun, on, undefined);
-  }
-  const differs = ({ window }: WindowSpell): boolean => Math.abs(window - latest.window) >= MIN_CHANGE_TOKENS;
-  const index = spells.findLastIndex(differs);
-  const { threadTime } = spells[index + 1].sightings[0];
-  if (index >= 0) return changeFrom(spells[index], threadTime, model, latest.window);
-  const earlier = all.findLast((one) => one.model !== model)?.model;
-  const old = earlier !== undefined && isUnusedFrom(earlier, threadTime) ? spellsOn(earlier).at(-1) : undefined;
-  return old && differs(old) ? changeFrom(old, threadTime, model, latest.window) : undefined;
-}
-
-/** The latest lasting change in the TTL that main threads write at. */
-function ttlChange({ trace, profile }: Seen): SettingsChange | undefined {
-  if (!profile.settable.includes('ttl')) return undefined;
-  const { calls } = trace;
-  const offsetOf = sessionOffsets(trace);
-  const writesByDay = new Map<number, Record<Ttl, number>>();
-  for (const thread of trace.threads.filter(({ kind, start }) => kind === 'main' && calls.time[start] > 0)) {
-    const writes = entryOf(writesByDay, utcDayOf(calls.time[thread.start] - offsetOf(thread)), () => ({
-      '5m': 0,
-      '1h': 0,
-    }));
-    for (let row = thread.start; row < thread.end; row++) {
-      if (calls.flags[row] & (UNBILLED | UNSTATED_TTL)) continue;
-      if (calls.cacheWrite1h[row] > 0) writes['1h']++;
-      else if (calls.cacheWrite5m[row] > 0) writes['5m']++;
-    }
-  }
-  const days = sort(writesByDay, ([day]) => day)
-    .filter(([, writes]) => writes['5m'] + writes['1h'] > 0)
-    .map(([day, writes]) => ({
-      day,
-      ttl: TTLS.find((one) => writes[one] >= TTL_DAY.share * (writes['5m'] + writes['1h'])),
-    }));
-  const to = days.at(-1)?.ttl;
-  const from = TTLS.find((one) => one !== to);
-  const last = days.findLastIndex(({ ttl }) => ttl === from);
-  const before = days.slice(Math.max(0, last + 1 - TTL_DAY.leastBefore), last + 1).filter(({ ttl }) => ttl === from);
-  // The day of the change itself may be mixed.
-  const isLasting = days.slice(last + 2).every(({ ttl }) => ttl === to);
-  return to && from && before.length === TTL_DAY.leastBefore && isLasting
-    ? { day: days[last + 1].day, settings: [{ lever: 'ttl', from, to }] }
-    : undefined;
 }
 
 /** The latest change of settings: the one that `--apply` recorded, unless the logs show a later one. */
@@ -177,7 +75,7 @@ export function latestChange(seen: Seen, applied: Applied | undefined): Settings
   return { day: dayOf(applied.epochSeconds), settings: applied.settings, applied };
 }
 
-const isNear = (a: ChangedSetting['to'], b: ChangedSetting['to']): boolean =>
+export const isNear = (a: ChangedSetting['to'], b: ChangedSetting['to']): boolean =>
   a === b || b === undefined || Math.abs(Number(a) - Number(b)) < MIN_CHANGE_TOKENS;
 
 /** The threads that a change governs, of the sessions that began before it and of those since. */

@@ -139,11 +139,11 @@ export function verdictOf(person: Person, weightings?: readonly Weighting[]): Ve
     return Array.from(paidBySession.keys(), (session) => usd.get(session) ?? 0);
   });
   const interval = savingInterval(before, after);
-  if (!interval) return tooEarly(differingSessions(before, after));
   const { recordedUsd, estimated } = paidFor(since, recorded, inputs);
   const actualUsd = recordedUsd + estimated.usd;
   // Both replays are at today's prices, so their ratio holds at the prices that were paid.
   const oldSettingUsd = (actualUsd * replayedUsd) / billFor(paidWork, paid).usd;
+  if (!interval) return { ...tooEarly(differingSessions(before, after)), actualUsd, oldSettingUsd };
   return {
     ...known,
     actualUsd,

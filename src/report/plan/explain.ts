@@ -3,8 +3,8 @@ import { PUBLISHED_REDISCOVERY } from '../../core/calibrate/rediscovery.js';
 import { decidingChange } from '../../core/plan/changes.js';
 import type { Difference } from '../../core/plan/differences.js';
 import { OPTION_LEVERS, WINDOW_LEVER } from '../../core/plan/levers/index.js';
-import type { CurveRow, Evidence, People, PersonRow, Recommendation } from '../../core/plan/recommendation.js';
-import { formatChange, formatPercent, formatUsd, formatWindow, modelTitle, plural } from '../../support/format.js';
+import type { CurveRow, Evidence, Recommendation } from '../../core/plan/recommendation.js';
+import { formatChange, formatPercent, formatUsd, formatWindow, plural } from '../../support/format.js';
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';
 import { caveatLine, caveatOf, curveChart } from '../windows.js';
@@ -79,35 +79,6 @@ export function windowBlocks(advice: Recommendation, evidence: Evidence): Block[
       })),
     }),
     ...textBlock([choiceLine(advice, evidence), caveatLine(shownRows(advice, evidence))]),
-  ];
-}
-
-export function peopleTable(advice: Recommendation, rows: readonly PersonRow[]): Block[] {
-  const format = moneyOf(advice)?.format;
-  return tableBlock({
-    columns: [
-      { key: 'person', label: 'Person' },
-      { key: 'model', label: 'Model' },
-      { key: 'current', label: 'Now', format: 'tokens' },
-      ...(format ? [{ key: 'beforeUsd', label: 'Cost', format }] : []),
-      { key: 'savingPercent', label: 'Saves', format: 'percent' },
-      { key: 'window', label: 'Own plan', format: 'tokens' },
-      { key: 'ownSavingPercent', label: 'Saves', format: 'percent' },
-    ],
-    rows: rows.map((row) => ({ ...row, model: modelTitle(row.model) })),
-  });
-}
-
-export function peopleBlocks(advice: Recommendation, { each, spread, extraSavingPercent }: People): Block[] {
-  const extraUsd = moneyOf(advice)?.text(((advice.afterUsd ?? 0) * extraSavingPercent) / 100);
-  const extra =
-    extraSavingPercent >= 0.05
-      ? `${formatPercent(extraSavingPercent)} more${extraUsd ? ` (${extraUsd})` : ''}`
-      : 'no more';
-  const windows = [...new Set(spread)].map(formatWindow).join(' to ');
-  return [
-    ...peopleTable(advice, each),
-    ...textBlock([`A plan for each person would give most of them ${windows}, and save ${extra}.`]),
   ];
 }
 

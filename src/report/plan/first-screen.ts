@@ -13,7 +13,7 @@ import { tableBlock, textBlock } from '../model.js';
 import { omissions, sizeOf } from '../parts.js';
 import { verdictLines } from '../verdict.js';
 import { writeTerminal } from '../writers/terminal.js';
-import { peopleTable, QUALITY_NOTE } from './explain.js';
+import { QUALITY_NOTE } from './explain.js';
 import type { Money } from './money.js';
 import { moneyOf } from './money.js';
 import {
@@ -29,10 +29,12 @@ import {
   rangeLine,
   waitLine,
 } from './sentences.js';
+import type { TeamTotal } from './team.js';
+import { peopleBlocks, rolledOutBlocks, totalBlocks } from './team.js';
 
 const SCREEN_LINES = 24;
 const MOST_OPTIONS = 5;
-const MOST_PEOPLE = 5;
+const PEOPLE_ON_SCREEN = 4;
 
 export interface ScreenOptions {
   /** `with a scope` is for advice from a part of the work. */
@@ -187,15 +189,24 @@ function otherClientLines(advice: Recommendation): Line[] {
   ];
 }
 
-function screenWithin(room: Room, byClient: readonly Recommendation[][], options: ScreenOptions): Block[] {
+function screenWithin(
+  room: Room,
+  byClient: readonly Recommendation[][],
+  options: ScreenOptions,
+  team?: TeamTotal,
+): Block[] {
   const [[main], ...others] = byClient;
   const { evidence } = main;
+  const isTotalled = team !== undefined && others.length > 0;
   const isAnySet = byClient.some(([{ action }]) => action === 'set');
-  const more = evidence?.people ? 'every person, the settings to roll out' : 'every window, all the options';
+  const more = evidence?.people ? 'the settings to roll out, every window' : 'every window, all the options';
   return [
-    ...planBlocks(byClient[0], options, room, isAnySet),
-    ...(evidence?.people ? peopleTable(main, evidence.people.each.slice(0, room.rows)) : optionTable(main, room.rows)),
-    ...textBlock(others.flatMap(([advice]) => otherClientLines(advice))),
+    ...rolledOutBlocks(byClient.flat()),
+    ...(isTotalled ? totalBlocks(team) : planBlocks(byClient[0], options, room, isAnySet)),
+    ...optionTable(main, room.rows),
+    ...textBlock((isTotalled ? byClient : others).flatMap(([advice]) => otherClientLines(advice))),
+    ...textBlock(isTotalled ? caveatLines(main).filter(Boolean).slice(0, room.caveats) : []),
+    ...(team ? peopleBlocks(team, false) : []),
     ...textBlock(
       byClient.some(([advice]) => advice.evidence)
         ? [room.footer && QUALITY_NOTE, `For ${more} and the evidence, add --explain.`]
@@ -207,10 +218,9 @@ function screenWithin(room: Room, byClient: readonly Recommendation[][], options
 }
 
 /** The answer in 24 lines. Where it doesn't fit, options go from the last, then the range of windows, then the waiting time. */
-export function firstScreen(byClient: readonly Recommendation[][], options: ScreenOptions): Block[] {
-  const rows = byClient[0][0].evidence?.people ? MOST_PEOPLE : MOST_OPTIONS;
+export function firstScreen(byClient: readonly Recommendation[][], options: ScreenOptions, team?: TeamTotal): Block[] {
   const cuts: Partial<Room>[] = [
-    ...range(rows, -1, -1).map((count) => ({ rows: count })),
+    ...range(MOST_OPTIONS, -1, -1).map((count) => ({ rows: count })),
     { range: false },
     { wait: false },
     { extras: false },
@@ -220,10 +230,12 @@ export function firstScreen(byClient: readonly Recommendation[][], options: Scre
     { billLines: 2 },
   ];
   let [room, blocks]: [Room, Block[]] = [WHOLE, []];
+  // A team's list of people is the answer too, so a longer one makes a longer report.
+  const most = SCREEN_LINES + Math.max(0, (team?.people.length ?? 0) - PEOPLE_ON_SCREEN);
   for (const cut of cuts) {
     room = { ...room, ...cut };
-    blocks = screenWithin(room, byClient, options);
-    if (writeTerminal({ blocks }, { colour: false }).trimEnd().split('\n').length <= SCREEN_LINES) break;
+    blocks = screenWithin(room, byClient, options, team);
+    if (writeTerminal({ blocks }, { colour: false }).trimEnd().split('\n').length <= most) break;
   }
   return blocks;
 }

@@ -2,16 +2,18 @@ import { group } from 'd3-array';
 import { profileNamed } from '../../clients/index.js';
 import type { Audit } from '../../core/audit/audit.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
+import { isForTeam } from '../../core/plan/recommendation.js';
 import type { Rollout } from '../../history/rollout.js';
 import { formatUsd } from '../../support/format.js';
 import { spendPictures } from '../audit/pictures.js';
 import { type Block, type Column, type Report, type Table, textBlock } from '../model.js';
 import { assumptionsTable, csvOnly } from '../parts.js';
 import { controlsOf } from './controls.js';
-import { evidenceLines, pasteBlocks, peopleBlocks, windowBlocks } from './explain.js';
+import { evidenceLines, pasteBlocks, windowBlocks } from './explain.js';
 import type { ScreenOptions } from './first-screen.js';
 import { firstScreen, optionTable, planBlocks, snippetOf, WHOLE } from './first-screen.js';
 import { actionText } from './sentences.js';
+import { peopleBlocks, rolledOutBlocks, teamCsv, teamTotalOf, totalBlocks } from './team.js';
 
 interface ReportOptions extends ScreenOptions {
   showsNames: boolean;
@@ -91,23 +93,29 @@ function summaryRow(advice: Recommendation): Table['rows'][number] {
   };
 }
 
-function explainedBlocks(ofClient: Recommendation[], options: ReportOptions, rollouts: Rollout[]): Block[] {
+/** One client's plan, and then all that is behind it. */
+function explainedBlocks(
+  ofClient: Recommendation[],
+  options: ReportOptions,
+  rollouts: Rollout[],
+): [plan: Block[], details: Block[]] {
   const [main] = ofClient;
   const { evidence, profile } = main;
   const plan = planBlocks(ofClient, options, WHOLE);
-  if (!evidence) return plan;
+  if (!evidence) return [plan, []];
   const rollout = options.applying === 'now' ? undefined : rollouts.find((one) => one.profile === profile);
   const title = `To ${evidence.people ? 'roll it out' : 'set it by hand'}, put this in ${rollout?.file}:`;
   return [
-    ...plan,
-    ...(rollout ? [{ kind: 'code', title, text: rollout.text } as const] : []),
-    ...(main.choices ? [controlsOf(main, main.choices)] : []),
-    ...optionTable(main),
-    ...pasteBlocks(main, options.showsNames),
-    ...windowBlocks(main, evidence),
-    ...(evidence.people ? peopleBlocks(main, evidence.people) : []),
-    ...textBlock(evidenceLines(main, evidence), { quiet: true }),
-    { kind: 'htmlOnly', summary: 'Assumptions', blocks: assumptionsTable(evidence.calibration) },
+    plan,
+    [
+      ...(rollout ? [{ kind: 'code', title, text: rollout.text } as const] : []),
+      ...(main.choices ? [controlsOf(main, main.choices)] : []),
+      ...optionTable(main),
+      ...pasteBlocks(main, options.showsNames),
+      ...windowBlocks(main, evidence),
+      ...textBlock(evidenceLines(main, evidence), { quiet: true }),
+      { kind: 'htmlOnly', summary: 'Assumptions', blocks: assumptionsTable(evidence.calibration) },
+    ],
   ];
 }
 
@@ -128,14 +136,22 @@ export function recommendReport({ recommendations, rollouts, spending }: PlanRes
   const byClient = [
     ...group(recommendations, ({ profile, profileAssumed }) => `${profile} ${profileAssumed}`).values(),
   ];
+  const team = teamTotalOf(recommendations);
+  const explained = (): Block[] => {
+    const [[first, details], ...others] = byClient.map((ofClient) => explainedBlocks(ofClient, options, rollouts));
+    if (!team) return [...first, ...details, ...others.flat(2)];
+    const people = peopleBlocks(team, true);
+    const start = others.length > 0 ? [...totalBlocks(team), ...people, ...first] : [...first, ...people];
+    return [...rolledOutBlocks(recommendations), ...start, ...details, ...others.flat(2)];
+  };
   return {
-    title: 'compactsim: the plan',
-    data: { recommendations: recommendations.map(withText) },
-    csv: { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
+    title: team ? "compactsim: the team's plan" : 'compactsim: the plan',
+    data: { recommendations: recommendations.map(withText), team },
+    csv: recommendations.some(isForTeam)
+      ? teamCsv(recommendations)
+      : { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
     blocks: [
-      ...(options.isExplained
-        ? byClient.flatMap((ofClient) => explainedBlocks(ofClient, options, rollouts))
-        : firstScreen(byClient, options)),
+      ...(options.isExplained ? explained() : firstScreen(byClient, options, team)),
       ...(spending && spending.recorded.usd > 0
         ? [
             {

@@ -42,7 +42,7 @@ export function currentText({ current, evidence }: Recommendation): string {
     : formatWindow(current);
 }
 
-export function changeText({ lever, to }: Change, profile: string): string {
+export function changeText({ lever, to }: Pick<Change, 'lever' | 'to'>, profile: string): string {
   return (
     PLAN_LEVERS.find(({ name }) => name === lever)?.describe(to) ?? profileNamed(profile).wording.window(Number(to))
   );

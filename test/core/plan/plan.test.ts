@@ -307,15 +307,18 @@ describe('the findings', () => {
 });
 
 describe('a team', () => {
-  const team = () => [
-    personFrom(sessions(2, { window: 400_000, ttl: 300, model: SONNET, info: { person: 'a' } }), { model: SONNET }),
-    personFrom(sessions(3, { window: 300_000, prefix: 90_000 }), { current: 300_000 }),
+  const team = (isInTeam = true) => [
+    personFrom(sessions(2, { window: 400_000, ttl: 300, model: SONNET, info: { person: 'a' } }), {
+      model: SONNET,
+      isInTeam,
+    }),
+    personFrom(sessions(3, { window: 300_000, prefix: 90_000 }), { current: 300_000, isInTeam }),
   ];
 
   it('gets one plan from the sum of its costs', () => {
     const persons = team();
     const findings = adviceFor(persons);
-    const own = persons.map((person) => adviceFor(person, API));
+    const own = team(false).map((person) => adviceFor(person, API));
     expect(findings).toMatchObject({ billing: 'api', ttl: '5m', monthlyShare: undefined });
     expect(findings.changes.map(({ lever, from }) => [lever, from])).toEqual([
       ['window', undefined],
@@ -347,7 +350,10 @@ describe('a team', () => {
   });
 
   it('is billed in dollars, and offered windows up to the largest limit', () => {
-    const older = personFrom([thread({ calls: 60, model: 'claude-opus-4-6' })], { model: 'claude-opus-4-6' });
+    const older = personFrom([thread({ calls: 60, model: 'claude-opus-4-6' })], {
+      model: 'claude-opus-4-6',
+      isInTeam: true,
+    });
     const { billing, search } = adviceFor([older, ...team()], { levers: [], billing: 'plan' });
     expect([billing, search.candidates.at(-1)]).toEqual(['api', 1e6]);
   });
