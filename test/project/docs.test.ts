@@ -46,7 +46,7 @@ describe('the docs', () => {
       assistant('a', { read: 1e6 }, { model: 'acme-coder' }),
       assistant('b', { input: 1e6 }, { model: OPUS }),
     ]);
-    expect(box.json('audit a.jsonl --prices prices.yaml').recorded.usd).toBeCloseTo(0.8 * 4.3, 9);
+    expect(box.json('audit a.jsonl --prices prices.yaml').recorded.usd).toBeCloseTo(0.8 * 1.05 * 4.3, 9);
   });
 
   it('name every scenario key', () => {

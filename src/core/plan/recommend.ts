@@ -89,6 +89,10 @@ function savingOf(beforeUsd: number, afterUsd: number, period: Period | undefine
   return { beforeUsd, afterUsd, savingUsd, savingPercent, monthlyShare, savingUsdPerMonth };
 }
 
+function otherModelsOf({ work, models }: Person): ModelInUse[] {
+  return work.profile.hasWindowPerModel ? models.slice(1).filter(({ share }) => share >= MIN_MODEL_SHARE) : [];
+}
+
 /** The other levers serve every model, so another model's search is for its window alone. */
 function otherWindowOf(person: Person, inUse: ModelInUse, unit: Unit): Candidate[] {
   const { model, window: from } = inUse;
@@ -158,9 +162,9 @@ export function recommend(
     deciding.map((person) => basisFor(person, person.models[0], unit)),
     searchOptions,
   );
-  const otherModels =
-    isTeam || !profile.hasWindowPerModel ? [] : first.models.slice(1).filter(({ share }) => share >= MIN_MODEL_SHARE);
-  const otherWindows = search.searchesWindow ? otherModels.flatMap((one) => otherWindowOf(first, one, unit)) : [];
+  const otherModels = isTeam ? [] : otherModelsOf(first);
+  const otherWindowsOf = (person: Person, models: readonly ModelInUse[]): Candidate[] =>
+    search.searchesWindow ? models.flatMap((one) => otherWindowOf(person, one, unit)) : [];
   const verdict = isTeam ? undefined : verdictOf(first, subscription?.weightings);
   // A change that clearly lost money goes back, where the search has nothing better for that setting.
   const back = hasClearlyLost(verdict)
@@ -172,7 +176,7 @@ export function recommend(
       })
     : {};
   const found = { ...back, ...findPlan(search) };
-  const { plan, changes } = worthMaking(bills, candidatesOf(people, found, otherWindows));
+  const { plan, changes } = worthMaking(bills, candidatesOf(people, found, otherWindowsOf(first, otherModels)));
   const priced = isTeam ? [] : priceOptions(bills, plan, levers);
   const options = priced.map(({ option }) => option);
   const evidence = evidenceFor(bills, search, plan, detail !== 'screen');
@@ -182,7 +186,8 @@ export function recommend(
       if (!known) return undefined;
       const alone = new PeriodBills([{ ...person, inputs: { ...person.inputs, isInTeam: false } }]);
       const best = findPlan(searchFor([known.basis], searchOptions, [known]));
-      const { plan: personal } = worthMaking({ dollars: alone }, candidatesOf(alone.people, best));
+      const candidates = candidatesOf(alone.people, best, otherWindowsOf(person, otherModelsOf(person)));
+      const { plan: personal } = worthMaking({ dollars: alone }, candidates);
       return { window: personal.window ?? person.config.window, usd: alone.usd(personal) };
     };
     evidence.people = peopleFrom(personRows(dollars, plan, paidBy, personalPlanOf));
