@@ -65,6 +65,7 @@ export async function readTraces(paths: readonly string[] = [], options: ReadOpt
     cwd: TEXT,
     inputIncludesCache: FLAG,
     columns: TEXT,
+    groupBy: TEXT,
     sources: FLAG,
     cache: FLAG,
     onProgress: FUNCTION,

@@ -22,11 +22,12 @@ export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OP
 interface HistoryReading {
   forExport?: boolean;
   sources?: boolean;
+  groupBy?: string;
 }
 
 async function read(
   { paths, demo, columns, names, 'input-includes-cache': includes, 'no-cache': noCache }: SourceArguments,
-  { forExport, sources }: HistoryReading,
+  { forExport, sources, groupBy }: HistoryReading,
 ): Promise<History> {
   if (demo && paths.length > 0) throw new InputError('--demo reads no logs. Leave out either it or the paths.');
   if (demo) return { trace: (await import('../clients/claude-code/demo.js')).demoTrace() };
@@ -41,6 +42,7 @@ async function read(
       cache: !noCache,
       columns,
       sources,
+      groupBy,
       inputIncludesCache: includes && includes === 'yes',
     }),
   );

@@ -156,6 +156,7 @@ export const RUN_OPTIONS = {
 export const AUDIT_OPTIONS = {
   billing: PLAN_OPTIONS.billing,
   by: oneOf('by', BREAKDOWNS, 'Break the bill down by'),
+  'group-by': text('Group people by an attribute of their telemetry, such as department'),
   session: text('One session over time, by its id or the start of that'),
 };
 

@@ -3,6 +3,8 @@ export interface SourceOptions {
   inputIncludesCache?: boolean;
   /** For a table or generic JSON: `field=name` pairs with commas between, where a name may be a dotted path. */
   columns?: string;
+  /** An attribute of OpenTelemetry records, such as `department`, for an audit's `byGroup`. */
+  groupBy?: string;
   /** Also read what came into each context, for cost by source. It takes longer. */
   sources?: boolean;
 }

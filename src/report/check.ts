@@ -99,8 +99,9 @@ function scenarioBlocks(
   acceptedBy: string | undefined,
 ): Block[] {
   const priceChangeUsd = variants.find(({ baseline }) => baseline?.priceChangeUsd)?.baseline?.priceChangeUsd;
+  const columns = COLUMNS.filter(({ key }) => key !== 'name' || variants.length > 1);
   return [
-    ...tableBlock({ title: name, columns: COLUMNS, rows: variants.map((variant) => rowOf(name, variant)) }),
+    ...tableBlock({ title: name, columns, rows: variants.map((variant) => rowOf(name, variant)) }),
     ...textBlock([
       priceChangeUsd !== undefined &&
         `Prices have changed since the baseline was written, moving it ${priceChangeUsd > 0 ? 'up' : 'down'} by ${formatUsd(Math.abs(priceChangeUsd))}. Both sides use the new prices, so that is no increase.`,

@@ -5,11 +5,12 @@ import { isPrivateModel } from '../pricing/model-id.js';
 import { entryOf } from '../support/collections.js';
 import { isObject, type JsonObject } from '../support/json.js';
 
-type NameKind = 'person' | 'project' | 'session' | 'skill' | 'command' | 'server' | 'tool' | 'model';
+type NameKind = 'person' | 'group' | 'project' | 'session' | 'skill' | 'command' | 'server' | 'tool' | 'model';
 
 /** The fields of any result that hold such a name. */
 const NAMED_FIELDS = new Map<string, NameKind>([
   ['person', 'person'],
+  ['group', 'group'],
   ['project', 'project'],
   ['overridingProjects', 'project'],
   ['session', 'session'],

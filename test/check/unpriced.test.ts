@@ -143,6 +143,17 @@ describe('what the trace shows is priced', () => {
       });
   });
 
+  it("the model of a project's own subagent is priced through its pseudonym", () => {
+    const logsOn = (model) => ({ ...logs(HAIKU), 'logs/s/subagents/agent-c.jsonl': subagent('reviewer', model) });
+    const [before, after] = [HAIKU, OPUS].map((one) => repository(logsOn(one)).json('audit logs').recorded.usd);
+    const repo = started({ ...logsOn(HAIKU), [AGENT]: '---\nmodel: haiku\n---\nReview.' });
+    expect(repo.read('compactsim-trace.jsonl')).not.toContain('reviewer');
+    expect(checked(repo.edit(replacing(AGENT, 'haiku', OPUS)))).toMatchObject({
+      increasePercent: expect.closeTo(100 * (after / before - 1), 2),
+      unpriced: [],
+    });
+  });
+
   it("a subagent's model that is no longer set is listed", () => {
     expect(checked(shown.with(explore('color: red'))).unpriced).toEqual(['model of subagent Explore (removed)']);
   });

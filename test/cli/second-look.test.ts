@@ -61,8 +61,6 @@ describe('calls with no price', () => {
       ...history(3),
       'home/.claude/projects/app/n.jsonl': session('n', { model: 'claude-opus-9' }),
     });
-    expect(flat(box.run(`--model ${OPUS}`).stdout)).toMatch(
-      /without its calls that have no price\. .* from today's prices and the calls that had none/,
-    );
+    expect(flat(box.run(`--model ${OPUS}`).stdout)).toMatch(/came to \$49\.45, without the calls that have no price\./);
   });
 });

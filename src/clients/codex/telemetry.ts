@@ -4,7 +4,7 @@ import { type Draft, newCall, newThread, UNKNOWN_MODEL } from '../../core/trace/
 import { hashId } from '../../core/trace/hash.js';
 import { type Call, type LogKind, type Thread, type ThreadInfo, UNBILLED } from '../../core/trace/trace.js';
 import { BadRecord, epochSeconds, versionOf } from '../../ingest/source.js';
-import type { LogEvent, OpenTelemetryReader } from '../../ingest/usage/otlp.js';
+import { groupOf, type LogEvent, type OpenTelemetryReader } from '../../ingest/usage/otlp.js';
 import { termsOf, tierOn } from '../../ingest/usage/usage.js';
 import { entryOf } from '../../support/collections.js';
 import { stringOf } from '../../support/json.js';
@@ -39,7 +39,7 @@ function threadOf(conversation: string, { get }: LogEvent): ThreadInfo {
   };
 }
 
-export const codexTelemetry: OpenTelemetryReader = ({ builder }) => {
+export const codexTelemetry: OpenTelemetryReader = ({ builder, options }) => {
   const conversations = new Map<string, Draft>();
   return {
     add(event) {
@@ -49,7 +49,10 @@ export const codexTelemetry: OpenTelemetryReader = ({ builder }) => {
       const id = stringOf(event.get('conversation.id'));
       if (!id) throw new BadRecord();
       const call = callOf(id, event);
-      entryOf(conversations, id, () => ({ info: threadOf(id, event), calls: [] })).calls.push(call);
+      entryOf(conversations, id, () => ({
+        info: { ...threadOf(id, event), group: groupOf(event, options) },
+        calls: [],
+      })).calls.push(call);
     },
     finish() {
       for (const { info, calls } of conversations.values()) {

@@ -1,4 +1,4 @@
-import { greatest, groups, sort, sum } from 'd3-array';
+import { greatest, groups, rollup, sort, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { identify } from '../../pricing/model-id.js';
 import { recordOf } from '../../support/collections.js';
@@ -31,7 +31,18 @@ import { courseOf, oneSession, type SessionCourse } from './session.js';
 import { type RateFinder, rateFinder } from './spend.js';
 import { mainSubscriber, type Subscriber, type SubscriptionRow, subscribersOf } from './subscribers.js';
 
-export const BREAKDOWNS = ['source', 'miss', 'model', 'day', 'month', 'project', 'session', 'person', 'limit'] as const;
+export const BREAKDOWNS = [
+  'source',
+  'miss',
+  'model',
+  'day',
+  'month',
+  'project',
+  'session',
+  'person',
+  'group',
+  'limit',
+] as const;
 export type BreakdownName = (typeof BREAKDOWNS)[number];
 
 export interface AuditInputs extends Pick<ReplayChoices, 'prices' | 'model'> {
@@ -73,6 +84,8 @@ export interface Audit extends Partial<SourceBreakdown> {
   /** The name is null where the logs give none. */
   byProject: (GroupSpend & { project: string | null })[];
   byPerson: (GroupSpend & { person: string | null })[];
+  /** Where the logs were read with `groupBy`, and some have that attribute. */
+  byGroup?: (GroupSpend & { group: string | null; people: number })[];
   dearestSessions: SessionSpend[];
   /** Dearest first, and ahead of the fields below, so that a session has the same number in every report. */
   bySession: SessionSpend[];
@@ -129,7 +142,7 @@ function repriced(logged: Trace, name: string, prices: Prices): Trace {
 
 function grouped(
   sessions: readonly SessionSpend[],
-  key: 'project' | 'person',
+  key: 'project' | 'person' | 'group',
 ): (GroupSpend & { name: string | null })[] {
   return dearestFirst(
     groups(sessions, (one) => one[key] ?? null).map(([name, members]) => ({
@@ -139,6 +152,20 @@ function grouped(
       sessions: members.length,
     })),
   );
+}
+
+function groupsOf(sessions: readonly SessionSpend[]): Audit['byGroup'] {
+  if (sessions.every(({ group }) => group === undefined)) return undefined;
+  const people = rollup(
+    sessions,
+    (members) => new Set(members.flatMap(({ person }) => person ?? [])).size,
+    ({ group }) => group ?? null,
+  );
+  return grouped(sessions, 'group').map(({ name, ...totals }) => ({
+    group: name,
+    people: people.get(name) ?? 0,
+    ...totals,
+  }));
 }
 
 function daysOf({ byDay, bySession }: Breakdown): DaySpend[] {
@@ -268,6 +295,7 @@ export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'before
     ...splits,
     conclusions: mainConclusions(splits.conclusions),
     byMiss: withUpgrades(splits.byMiss, whole),
+    byGroup: groupsOf(splits.bySession),
     dearestSessions: splits.bySession.slice(0, DEAREST_SESSIONS),
     hasExports: trace.threads.some(({ exported }) => exported),
     missReasons: dearestFirst(Array.from(spend.byMissReason, ([reason, totals]) => ({ reason, ...totals }))),

@@ -33,6 +33,7 @@ export interface SessionSpend extends Spend {
   session: string;
   project?: string;
   person?: string;
+  group?: string;
   startSeconds: number;
   /** The date of `startSeconds`. */
   day?: string;
@@ -103,6 +104,7 @@ class BreakdownBuilder {
     session.project =
       thread.kind === 'main' ? (thread.project ?? session.project) : (session.project ?? thread.project);
     session.person ??= thread.person;
+    session.group ??= thread.group;
     session.compactions += thread.compactions.filter(({ unbilled }) => !unbilled).length;
     const { dayOf } = calendarOf(trace, thread);
     priceCalls(trace, thread, ratesOf, usdPerSearch, ({ row, tokens, rates, searchUsd, usd }) => {

@@ -39,8 +39,18 @@ export function newThread(kind: ThreadKind, log: LogKind, session = 0): ThreadIn
 
 /** A thread for calls that were made beside a conversation, such as its summary requests. */
 export function threadBeside(conversation: ThreadInfo, kind: ThreadKind): ThreadInfo {
-  const { log, session, sessionName, project, folder, person, exported, lineage, limitTokens } = conversation;
-  return { ...newThread(kind, log, session), sessionName, project, folder, person, exported, lineage, limitTokens };
+  const { log, session, sessionName, project, folder, person, group, exported, lineage, limitTokens } = conversation;
+  return {
+    ...newThread(kind, log, session),
+    sessionName,
+    project,
+    folder,
+    person,
+    group,
+    exported,
+    lineage,
+    limitTokens,
+  };
 }
 
 /** Notes that text from a source was first seen by the call at a position. */

@@ -168,6 +168,8 @@ export interface ThreadInfo {
   /** The working folder as logged, where that differs, as in a worktree. It is never exported. */
   folder?: string;
   person?: string;
+  /** The person's department or the like, where an audit asked for it. It is never exported. */
+  group?: string;
   /** The export that it came from, whose clock and names are not the log's. */
   exported?: { version: number; file: number };
   /** The hashed id of this conversation, then those of any that it was forked or spawned from. */
@@ -176,7 +178,7 @@ export interface ThreadInfo {
   beginsWithCopy?: boolean;
   /** The client's version. */
   version?: string;
-  /** A subagent's type, if it is built into the client. */
+  /** A subagent's type: its name if it is built into the client, or else `agent:NAME`. */
   agentType?: string;
   /** How long the session stayed open after its last call, where the log shows it. */
   openSeconds?: number;

@@ -36,13 +36,13 @@ export async function readHistory(
   paths: readonly string[],
   options: ReadOptions & { forExport?: boolean },
 ): Promise<History> {
-  const { cwd = process.cwd(), inputIncludesCache, columns, forExport = false } = options;
+  const { cwd = process.cwd(), inputIncludesCache, columns, groupBy, forExport = false } = options;
   const places = paths.length > 0 ? paths : usualLogPaths();
   const found = discover(paths.length > 0 ? paths : places.filter(existsSync), cwd).filter(({ path, named }) =>
     admit(path, named),
   );
   const sources = forExport || options.sources === true;
-  const fileOptions = { inputIncludesCache, columns, sources, alone: paths.length > 0 && found.length === 1 };
+  const fileOptions = { inputIncludesCache, columns, groupBy, sources, alone: paths.length > 0 && found.length === 1 };
   const builder = new BatchBuilder();
   for (const file of found.filter(({ piped }) => piped)) await builder.read(file, SOURCES, fileOptions);
 

@@ -53,6 +53,7 @@ export class Pseudonyms {
         thread.loaded &&
         Object.fromEntries(Object.entries(thread.loaded).map(([part, size]) => [this.part(part), size])),
       marks: thread.marks?.map((mark) => ({ ...mark, name: mark.name && this.shortName(mark.name) })),
+      agentType: thread.agentType && this.part(thread.agentType),
       used: thread.used?.map((part) => this.part(part)),
       inputs: thread.inputs && { ...thread.inputs, sources: thread.inputs.sources.map((part) => this.part(part)) },
     };

@@ -19,6 +19,12 @@ export function attributesOf(holder: unknown): Map<unknown, unknown> {
   return new Map(pairs.map(({ key, value }) => [key, Object.values(objectOf(value))[0]]));
 }
 
+/** The value of the attribute that people are grouped by, if one was asked for. */
+export function groupOf({ get }: LogEvent, { groupBy }: FileContext['options']): string | undefined {
+  const value = groupBy === undefined ? undefined : get(groupBy);
+  return value === undefined || typeof value === 'object' ? undefined : String(value).trim() || undefined;
+}
+
 function eventOf(record: unknown, resource: Map<unknown, unknown>): LogEvent {
   const log = objectOf(record);
   // Most events hold no usage, so an attribute is looked up only when it is asked for.

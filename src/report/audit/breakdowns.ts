@@ -191,6 +191,19 @@ const BREAKDOWN_TABLES: Record<Exclude<BreakdownName, 'limit'>, (audit: Audit) =
     columns: [{ key: 'person', label: 'Person' }, COST, SHARE, SESSIONS, CALLS],
     rows: withShares(audit, audit.byPerson).map((row) => ({ ...row, person: row.person ?? UNNAMED })),
   }),
+  group: (audit) => ({
+    title: 'By group',
+    bar: 'usd',
+    columns: [
+      { key: 'group', label: 'Group' },
+      COST,
+      SHARE,
+      { key: 'people', label: 'People', format: 'count' },
+      SESSIONS,
+      CALLS,
+    ],
+    rows: withShares(audit, audit.byGroup ?? []).map((row) => ({ ...row, group: row.group ?? UNNAMED })),
+  }),
 };
 
 export const isPriced = ({ recorded, unpriced }: Audit): boolean =>

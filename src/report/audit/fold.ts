@@ -13,6 +13,7 @@ const SUMMED_KEYS = [
   'calls',
   'count',
   'sessions',
+  'people',
   'tokens',
   ...Object.keys(noTokens()),
 ];

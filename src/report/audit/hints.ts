@@ -35,7 +35,9 @@ function dayCommands({ byDay }: Audit, words: readonly string[]): Command[] {
 /** Where to look next, as commands to paste. */
 export function nextSteps(audit: Audit, { by, isOfSession, showsNames, words }: HintOptions): Block[] {
   if (isOfSession || (by && by !== 'day' && by !== 'session')) return [];
-  const choices = textBlock([!by && `--by takes ${BREAKDOWNS.join(', ')}.`], { quiet: true });
+  const choices = textBlock([!by && `--by takes ${BREAKDOWNS.filter((name) => name !== 'group').join(', ')}.`], {
+    quiet: true,
+  });
   if (!words) return [...textBlock(['Add --names to see the commands that look closer.'], { quiet: true }), ...choices];
   const commands: Command[] = by === 'day' ? dayCommands(audit, words) : [];
   if (!by) commands.push(['For cost by source', ['audit', ...words, '--by', 'source']]);

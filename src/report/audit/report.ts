@@ -175,6 +175,7 @@ const HAS_NAMES: Record<Exclude<BreakdownName, 'limit'>, (audit: Audit) => boole
   session: () => true,
   project: ({ byProject }) => byProject.some(({ project }) => project),
   person: ({ byPerson }) => byPerson.some(({ person }) => person),
+  group: () => true,
 };
 
 function breakdownBlocks(audit: Audit, by: BreakdownName, options: ReportOptions): Block[] {

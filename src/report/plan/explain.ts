@@ -93,11 +93,11 @@ export function pasteBlocks({ options, profile }: Recommendation, showsNames: bo
   });
 }
 
-function differencesLine({ paidUsd, beforeUsd, differences, currentTtl }: Recommendation): Line {
+function differencesLine({ paidUsd, beforeUsd, differences, currentTtl, history }: Recommendation): Line {
   if (paidUsd === undefined || beforeUsd === undefined) return false;
   const labels: Record<Difference['reason'], string> = {
     prices: "today's prices",
-    model: 'the change of model',
+    model: `the change of model${history.unpriced.length > 0 ? ' and the calls that had no price' : ''}`,
     settings: 'your other settings',
     cache: currentTtl ? `the ${currentTtl} cache` : "today's cache",
     window: "today's window",

@@ -84,9 +84,11 @@ const REASONS: Record<Difference['reason'], (isDearerNow: boolean) => string> = 
   idle: () => 'before idle sessions were compacted',
 };
 
-function paidLine({ paidUsd = 0, differences, billing, evidence }: Recommendation, money: Money): Line {
+function paidLine({ paidUsd = 0, differences, billing, evidence, history }: Recommendation, money: Money): Line {
   const [largest] = differences;
   const start = billing === 'plan' || evidence?.people ? 'As logged it came to' : 'You paid';
+  if (largest?.reason === 'model' && history.unpriced.length > 0)
+    return `${start} ${money.text(paidUsd)}, without the calls that have no price.`;
   return largest && `${start} ${money.text(paidUsd)}, ${REASONS[largest.reason](largest.percent > 0)}.`;
 }
 

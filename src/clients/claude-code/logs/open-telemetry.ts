@@ -1,7 +1,7 @@
 import { newCall, UNKNOWN_MODEL } from '../../../core/trace/draft.js';
 import { hashId } from '../../../core/trace/hash.js';
 import { durationOf, epochSeconds, sizeHint, tokenCount, versionOf } from '../../../ingest/source.js';
-import type { LogEvent, OpenTelemetryReader } from '../../../ingest/usage/otlp.js';
+import { groupOf, type LogEvent, type OpenTelemetryReader } from '../../../ingest/usage/otlp.js';
 import { termsOf, tokensOf } from '../../../ingest/usage/usage.js';
 import { entryOf } from '../../../support/collections.js';
 import { InputError } from '../../../support/errors.js';
@@ -55,8 +55,8 @@ function personOf({ get }: LogEvent): string | undefined {
   return stringOf(get('user.account_uuid')) || stringOf(get('user.email'))?.toLowerCase() || stringOf(get('user.id'));
 }
 
-export const claudeTelemetry: OpenTelemetryReader = ({ builder, path }) => {
-  const sessions = new Map<string, { person?: string; events: TelemetryEvent[] }>();
+export const claudeTelemetry: OpenTelemetryReader = ({ builder, path, options }) => {
+  const sessions = new Map<string, { person?: string; group?: string; events: TelemetryEvent[] }>();
   return {
     add(log) {
       const name = EVENT_NAME.exec(log.name)?.[1];
@@ -68,12 +68,16 @@ export const claudeTelemetry: OpenTelemetryReader = ({ builder, path }) => {
           `${path}: these events have no session.id. Leave OTEL_METRICS_INCLUDE_SESSION_ID unset, since it takes the id out of logs too.`,
         );
       }
-      entryOf(sessions, session, () => ({ person: personOf(log), events: [] })).events.push(event);
+      entryOf(sessions, session, () => ({
+        person: personOf(log),
+        group: groupOf(log, options),
+        events: [],
+      })).events.push(event);
     },
     finish() {
-      for (const [id, { person, events }] of sessions) {
+      for (const [id, { person, group, events }] of sessions) {
         for (const { info, calls } of threadsOfEvents(events)) {
-          builder.addThread({ ...info, session: hashId(id), sessionName: id, person }, calls);
+          builder.addThread({ ...info, session: hashId(id), sessionName: id, person, group }, calls);
         }
       }
     },

@@ -57,7 +57,8 @@ export class TranscriptSession {
     this.project ??= stringOf(cwd);
     info.version = versionOf(version);
     info.headless = stringOf(entrypoint)?.startsWith('sdk-') || undefined;
-    if (info.kind === 'subagent') info.agentType = builtInAgent(attributionAgent);
+    const agent = stringOf(attributionAgent)?.slice(0, 200);
+    if (info.kind === 'subagent') info.agentType = builtInAgent(agent) ?? (agent && `agent:${agent}`);
   }
 
   noteExit({ startTime, totalDuration }: JsonObject): void {

@@ -19,9 +19,9 @@ export function alignOverlaps({ calls, threads }: TraceBuilder, overlaps: readon
     const origin = originOf(moved.thread);
     if (origin === originOf(kept.thread)) continue;
     const seconds = calls.time[kept.row] - calls.time[moved.row];
-    const { session, sessionName, person = moved.thread.person, exported } = kept.thread;
+    const { session, sessionName, person = moved.thread.person, group = moved.thread.group, exported } = kept.thread;
     for (const thread of origins.get(origin) ?? []) {
-      Object.assign(thread, { session, sessionName, person, exported });
+      Object.assign(thread, { session, sessionName, person, group, exported });
       for (let row = thread.start; row < thread.end; row++) calls.time[row] &&= calls.time[row] + seconds;
       for (const compaction of thread.compactions) compaction.time &&= compaction.time + seconds;
     }
