@@ -2,6 +2,7 @@ import { relative, sep } from 'node:path';
 import { stringify } from 'yaml';
 import { clientWith } from '../clients/index.js';
 import type { Recommendation } from '../core/plan/recommendation.js';
+import { hasSeveralPeople } from '../core/trace/select.js';
 import { PART_OF, splitPart, type Trace } from '../core/trace/trace.js';
 import { Pseudonyms } from '../ingest/export/pseudonyms.js';
 import { bytesOf } from '../scenario/configure.js';
@@ -87,7 +88,8 @@ export function starterScenario(
   const setsWindow = origins.window ?? read(advice.model).inForce?.origins.window;
   const section = (comment: string, keys: object): string => `${comment.replace(/^/gm, '# ')}\n${stringify(keys)}`;
   const { currentSource, current, currentTtl } = advice;
-  const ttl = origins.ttl ? API_TTL : currentTtl;
+  // One TTL for a whole team would hide what moving some of its people to that TTL costs.
+  const ttl = origins.ttl ? API_TTL : hasSeveralPeople(trace) ? undefined : currentTtl;
   return [
     section('Run it with compactsim run, and gate on it with compactsim check --base.', {
       version: SCENARIO_VERSION,

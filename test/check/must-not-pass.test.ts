@@ -221,3 +221,16 @@ describe('--accept', () => {
     expect(flat.refusal(['check', '--base', 'main', '--accept', ' '])).toContain('who accepts');
   });
 });
+
+it("keeps each person's cache lifetime until a setting moves it", () => {
+  const repo = repository({
+    '.gitignore': 'home',
+    'a/0.jsonl': session('a', { calls: 85 }),
+    'a/1.jsonl': session('a1', { calls: 85 }),
+    'b/0.jsonl': session('b', { calls: 85, ttl: 300 }),
+  });
+  for (const person of ['a', 'b']) repo.run(`export ${person} --person ${person} --output ${person}.jsonl`);
+  expect(repo.run('init a.jsonl b.jsonl').status).toBe(0);
+  const { increasePercent } = checked(repo.commit().edit({ [SETTINGS]: '{ "promptCacheTtl": "1h" }' }));
+  expect(increasePercent).toBeGreaterThan(2);
+});

@@ -125,7 +125,7 @@ export function readBaseline(path: string): Baseline {
   const value = parseObject(readText(path, 100));
   if (value?.format !== BASELINE_FORMAT) {
     throw new InputError(
-      `${path} is not a ${BASELINE_FORMAT} file, or is damaged. Restore it, or delete it and run compactsim check --update.`,
+      `${path} is not a ${BASELINE_FORMAT} file, or is damaged. Restore it, or delete it and run this same command with --update.`,
     );
   }
   if (value.version === 1 || value.version === 2) migrate(value);

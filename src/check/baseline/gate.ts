@@ -21,7 +21,7 @@ export async function checkAgainstBaseline(
   if (paths.length === 0) throw new InputError('Name the scenario files to check. compactsim init writes a first one.');
   const { baseline: path = DEFAULT_BASELINE, update = false } = options;
   const missing = new InputError(
-    `There is no baseline at ${path}. Compare with a git ref by --base, or write one with compactsim check --update and commit it.`,
+    `There is no baseline at ${path}. Compare with a git ref by --base, or write one by adding --update to this command, and commit it.`,
   );
   guard(path);
   const stored = existsSync(path) ? readBaseline(path) : undefined;
@@ -60,7 +60,7 @@ export async function checkAgainstBaseline(
         ];
       if (update || (!stored && after.variant.keys.budget?.increase === undefined)) return [undefined, after];
       const absent = `The variant "${work.name}" of "${name}" is not in ${path}.`;
-      throw stored ? new InputError(`${absent} Add it with compactsim check --update.`) : missing;
+      throw stored ? new InputError(`${absent} To add it, run this same command with --update.`) : missing;
     });
     scenarios.push({ ...checked, removedVariants: [...earlier.keys()] });
     fresh.push({ name, variants: snapshots });

@@ -82,7 +82,7 @@ export function priceSnapshot({ tokens, prices: overrides, extrasUsd, webSearche
     const price = prices.priceOf(line);
     if (!price)
       throw new InputError(
-        `The baseline uses ${billingName(line)}, which has no price now. Run compactsim check --update.`,
+        `The baseline uses ${billingName(line)}, which has no price now. Run this same command with --update.`,
       );
     const rates = ratesAt(price, (line.aboveTokens ?? 0) + 1);
     for (const cause of CAUSES) byCause[cause] += usdOf({ ...noTokens(), ...line.byCause[cause] }, rates);
