@@ -4,9 +4,9 @@ import { chmodSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { globSync } from 'tinyglobby';
 import { inProject, npm, SCRATCH_ENV, scratch } from '../scripts/scratch.mjs';
 import { history, SOURCES } from './generate/index.mjs';
+import { growingCopy } from './growing.mjs';
 import { writeTeamTrace } from './team-trace.mjs';
 import { measureOnce, race, run } from './timer.mjs';
 
@@ -31,29 +31,17 @@ const SECTIONS = {
   ccusage() {
     const peer = installCcusage();
     const first = { ...cli(), before: () => rmSync(SCRATCH_ENV.HOME, { recursive: true, force: true }) };
-    // Another option, or a log that has grown, leaves the files' results and not the plan.
-    const otherQuestion = {
-      ...cli(),
-      before() {
-        for (const path of globSync('**/*.result', { cwd: SCRATCH_ENV.HOME, dot: true, absolute: true })) rmSync(path);
-      },
-    };
     const viaLibrary = script('compactsim.recommend(await compactsim.readTraces())');
-    const folders = process.env.BENCH_HISTORIES?.split(delimiter) ?? [200, 1000, 2000].map((size) => history(size));
+    const folders = process.env.BENCH_HISTORIES?.split(delimiter) ?? [200, 1300].map((size) => history(size));
+    const copy = join(scratch, 'growing');
     for (const folder of folders) {
-      const jobs = [peer, first, cli(), otherQuestion, viaLibrary].map((job) => ({
-        ...job,
-        env: { CLAUDE_CONFIG_DIR: folder },
-      }));
-      const [theirs, ...ours] = race(jobs, 7);
+      const grown = { ...cli(), before: growingCopy(folder, copy) };
+      const jobs = [peer, first, grown, viaLibrary].map((job) => ({ ...job, env: { CLAUDE_CONFIG_DIR: copy } }));
+      const [theirs, ...ours] = race(jobs, 5);
       console.log(`${folder}: ccusage takes ${s(theirs)}`);
-      for (const [i, name] of [
-        'first run',
-        'later run, nothing changed',
-        'later run, a new plan',
-        'library, with no cache',
-      ].entries())
+      for (const [i, name] of ['first run', 'after a log has grown', 'library, with no cache'].entries())
         report(`  ${name}`, `${ratio(ours[i], theirs)} (${s(ours[i])}), ${measureOnce(jobs[i + 1]).megabytes} MB`);
+      rmSync(copy, { recursive: true });
     }
   },
   sources() {
@@ -70,7 +58,16 @@ const SECTIONS = {
   },
   commands() {
     const commands = [
-      ...['sweep', 'audit', 'audit --by source', 'audit --format html', 'export', 'run strategies --on'],
+      ...[
+        'sweep',
+        'audit',
+        'audit --by source',
+        'audit --by miss',
+        'audit --by limit',
+        'audit --format html',
+        'export',
+        'run strategies --on',
+      ],
       ...['json', 'csv', 'markdown', 'html'].map((format) => `--format ${format}`),
     ];
     const [small, large] = [20, 1000].map((size) => {
