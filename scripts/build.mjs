@@ -10,21 +10,40 @@ const code = globSync(['src/**', 'package.json'])
   .reduce((hash, path) => hash.update(readFileSync(path)), createHash('sha256'))
   .digest('hex');
 
+// Node takes time for every file that it loads, so what a plan needs goes into a few. Each takes all that it
+// imports and that no earlier one holds.
+const SHARED_FILES = {
+  reading: /src[\\/](ingest[\\/](batch|file-queue)|clients[\\/]index)\.ts$/,
+  plan: /src[\\/]history[\\/](recommend|machine-settings|reading[\\/]read-history)\.ts$/,
+  program: /src[\\/](cli[\\/](program|commands[\\/]recommend)|report[\\/]writers[\\/]terminal)\.ts$/,
+};
+const groups = Object.entries(SHARED_FILES).map(([name, test]) => ({ name, test }));
+const STATUS_LINE = './commands/statusline.js';
+
 // Dependencies are bundled because loading them file by file takes longer than a small job does.
 await build({
   input: { cli: 'src/cli/main.ts', index: 'src/index.ts', 'read-worker': 'src/history/reading/read-worker.ts' },
   platform: 'node',
-  external: ['canvas'],
+  external: ['canvas', STATUS_LINE],
+  makeAbsoluteExternalsRelative: false,
+  checks: { ineffectiveDynamicImport: false },
   resolve: { mainFields: ['module', 'main'] },
   transform: {
     define: { COMPACTSIM_VERSION: JSON.stringify(version), COMPACTSIM_BUILD: JSON.stringify(`${version} ${code}`) },
   },
   // The bundles for the browser hold no package that these don't.
   plugins: [license({ thirdParty: { multipleVersions: true, output: 'dist/THIRD-PARTY-NOTICES.txt' } })],
-  output: { dir: 'dist', cleanDir: true, minify: true },
+  output: { dir: 'dist', cleanDir: true, minify: true, codeSplitting: { groups } },
 });
 
 await build([
+  // The status line runs all day, so it has a file that holds nothing else.
+  {
+    input: 'src/cli/commands/statusline.ts',
+    platform: 'node',
+    resolve: { mainFields: ['module', 'main'] },
+    output: { file: `dist/${STATUS_LINE}`, minify: true, codeSplitting: false },
+  },
   // The GitHub action is bundled apart, since it alone uses the network. The package leaves it out.
   { input: 'src/action/main.ts', platform: 'node', output: { file: 'dist/action.js', codeSplitting: false } },
   { input: 'src/browser.ts', platform: 'browser', output: { file: 'dist/core.js', minify: true } },
