@@ -1,4 +1,4 @@
-import { bisectLeft, cumsum, min, range, sum } from 'd3-array';
+import { bisectLeft, cumsum, min, sum } from 'd3-array';
 
 /** A mean, and its standard error. */
 export interface Estimate {
@@ -31,9 +31,10 @@ export function posteriorAt(
   const valueAt = ({ median, shape }: Prior, share: number): number => median * (share / (1 - share)) ** (1 / shape);
   if (!evidence && !Array.isArray(prior)) return shares.map((share) => valueAt(prior, share));
   // The priors' quantiles are the grid, so each point starts with the same weight.
-  const values = Float64Array.from(
-    [prior].flat().flatMap((one) => range(GRID_POINTS).map((i) => valueAt(one, (i + 0.5) / GRID_POINTS))),
-  ).sort();
+  const priors = [prior].flat();
+  const values = new Float64Array(priors.length * GRID_POINTS)
+    .map((_, i) => valueAt(priors[Math.floor(i / GRID_POINTS)], ((i % GRID_POINTS) + 0.5) / GRID_POINTS))
+    .sort();
   const misfits = values.map((value) => (evidence ? ((value - evidence.mean) / evidence.error) ** 2 / 2 : 0));
   const best = min(misfits) ?? 0;
   const cumulative = cumsum(misfits, (misfit) => Math.exp(best - misfit));

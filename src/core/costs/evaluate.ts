@@ -1,6 +1,7 @@
 import { group, max, quantile } from 'd3-array';
 import { canonicalModel } from '../../pricing/model-id.js';
-import type { Level, RediscoveryRange } from '../calibrate/rediscovery.js';
+import { recordOf } from '../../support/collections.js';
+import { LEVELS, type Level, type RediscoveryRange } from '../calibrate/rediscovery.js';
 import type { Work } from '../calibrate/work.js';
 import type { Config } from '../config/config.js';
 import type { Setup } from '../config/configure.js';
@@ -81,6 +82,19 @@ export function evaluate(work: Work, config: Config = {}, options: EvaluateOptio
     usd: { low: other('low', () => windows), likely: likely.usd, high: other('high', workable) },
     bills: likely.replay.bills(),
   };
+}
+
+/** The part of a table that is for some of its windows. */
+export function atWindows(table: CostBySession, windows: readonly number[]): CostBySession {
+  const columns = windows.map((window) => table.windows.indexOf(window));
+  const usd = recordOf(LEVELS, (level) =>
+    Float64Array.from(
+      table.sessions.flatMap((_, row) =>
+        columns.map((column) => table.usd[level][row * table.windows.length + column]),
+      ),
+    ),
+  );
+  return { ...table, windows, usd, bills: columns.map((column) => table.bills[column]) };
 }
 
 /** The windows that leave everyone room to work between compactions. The largest always counts. */

@@ -98,7 +98,7 @@ export function evidenceFor(all: Bills, search: Search, plan: Plan, inDetail: bo
     after: effectsOf(bills.under(plan)),
     curve,
     pace: paceOf(people[0].billed.trace, people[0].billed.trace.threads),
-    chosenOnCalls: sum(people, ({ activity }) => activity.calls),
+    chosenOnCalls: sum(search.costsByPerson, ({ basis }) => basis.calls),
     sessionsThatMayBeOpen: sum(people, ({ work }) => threadsThatMayBeOpen(work.workload, work.profile).length),
     calibration: people[0].work.calibration,
     ...(inDetail && testsOf(decidingBills(all), search, plan)),

@@ -100,7 +100,7 @@ export interface Evidence {
   differingSessions: number;
   /** How the period's turns went, which `--apply` records for a later verdict. */
   pace: Pace;
-  /** The size of the history that the plan was chosen on. */
+  /** The calls that the plan was chosen on: all of them, or the recent part of a long history. */
   chosenOnCalls: number;
   /** Their logs don't show whether they were closed, and half are priced as left open. */
   sessionsThatMayBeOpen: number;

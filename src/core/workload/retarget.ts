@@ -1,4 +1,4 @@
-import { greatest, mean, range } from 'd3-array';
+import { greatest } from 'd3-array';
 import { type Prices, type Terms, termsIn } from '../../pricing/billing.js';
 import {
   canonicalModel,
@@ -77,9 +77,15 @@ function withoutSwitches(moved: Workload, switches: Map<number, boolean>): Workl
 }
 
 function usualGrowthOf({ steps, threads }: Workload): number {
-  const isHit = (step: number): boolean => (steps.flags[step] & (MISSED | EXPIRED | HAS_EVENT | REMOVED)) === 0;
-  const hits = threads.flatMap(({ start, end }) => range(start + 1, end).filter(isHit));
-  return Math.round(mean(hits, (step) => steps.growth[step]) ?? 0);
+  let [hits, growth] = [0, 0];
+  for (const { start, end } of threads) {
+    for (let step = start + 1; step < end; step++) {
+      if (steps.flags[step] & (MISSED | EXPIRED | HAS_EVENT | REMOVED)) continue;
+      hits++;
+      growth += steps.growth[step];
+    }
+  }
+  return Math.round(growth / hits) || 0;
 }
 
 /** The same work on other models, with its tokens rescaled where the tokenizer differs. Models that fall out of use are dropped. */

@@ -6,17 +6,22 @@ import { withHalfLeftOpen } from '../../workload/left-open.js';
 import { withThreads } from '../../workload/workload.js';
 import { DOLLARS } from '../bills.js';
 import type { ModelInUse, Person } from '../person.js';
+import { callsIn, recentSessions } from './recent.js';
 
 /** What a window is chosen on. */
 export interface Basis {
   work: Work;
   config: Config & { window: number };
   limitTokens: number;
+  /** How many calls the work holds. */
+  calls: number;
+  /** The whole history as a multiple of this work, so that a heavy user keeps their weight in a team. */
+  weight: number;
 }
 
-/** All of a person's history: on the model, where each model has a window, and otherwise as it is priced. */
+/** A person's history, or the recent part of a long one: on the model, where each model has a window, and otherwise as it is priced. */
 export function basisFor(
-  { whole, config, choices }: Person,
+  { whole, config, choices, activity }: Person,
   { name, model, limitTokens, window }: ModelInUse,
   unit = DOLLARS,
 ): Basis {
@@ -27,8 +32,12 @@ export function basisFor(
   // The search replays parts of this work, which must all leave the same sessions open.
   const all = withHalfLeftOpen(work.workload, work.profile);
   const governed = withThreads(all, ({ recorded }) => !overriding.has(recorded?.project ?? ''));
+  const full = overriding.size > 0 ? governed : all;
+  const recent = recentSessions({ ...work, workload: full }, whole.trace.calls);
+  const isRecent = ({ session }: { session: number }): boolean => recent?.has(session) ?? true;
+  const workload = { ...full, threads: full.threads.filter(isRecent), fixedCalls: full.fixedCalls.filter(isRecent) };
   return {
-    work: { ...work, prices: unit(prices), mainModel: name, workload: overriding.size > 0 ? governed : all },
+    work: { ...work, prices: unit(prices), mainModel: name, workload },
     config: {
       ...config,
       window,
@@ -37,5 +46,7 @@ export function basisFor(
       leavesHalfOpen: false,
     },
     limitTokens,
+    calls: recent ? callsIn(workload.threads) : activity.calls,
+    weight: recent ? callsIn(full.threads) / callsIn(workload.threads) : 1,
   };
 }

@@ -3,7 +3,7 @@ import { entryOf } from '../../../support/collections.js';
 import { fixedRange, type RediscoveryRange } from '../../calibrate/rediscovery.js';
 import type { Config } from '../../config/config.js';
 import { type Curve, curveOf, smoothed } from '../../costs/curve.js';
-import { type CostBySession, evaluate } from '../../costs/evaluate.js';
+import { atWindows, type CostBySession, evaluate } from '../../costs/evaluate.js';
 import { largestWindow, typicalWindow } from '../../costs/windows.js';
 import { configUnder } from '../bills.js';
 import { PLAN_LEVERS } from '../levers/index.js';
@@ -23,10 +23,13 @@ export class Costs {
   private readonly tables = new Map<string, CostBySession>();
   private readonly typicalWindows = new Map<string, number>();
 
-  constructor(basis: Basis, windows: readonly number[]) {
+  /** `wider` holds costs of the same work, which are used again if they cover these windows. */
+  constructor(basis: Basis, windows: readonly number[], wider?: Costs) {
     this.basis = basis;
     this.windows = windows;
     this.largest = largestWindow(basis.work.profile, basis.limitTokens);
+    if (wider && windows.every((window) => wider.windows.includes(window)))
+      for (const [key, table] of wider.tables) this.tables.set(key, atWindows(table, windows));
   }
 
   windowIn(plan: Plan): number {
@@ -57,9 +60,10 @@ export class Costs {
 
   /** An expected curve as the choice sees it. */
   score(changes: Config, curve = this.curve(changes)): Curve {
-    const { work } = this.basis;
+    const { work, weight } = this.basis;
     const config = this.under(changes);
-    return scored(curve, {
+    const weighted = { ...curve, usd: curve.usd.map((usd) => usd * weight) };
+    return scored(weighted, {
       window: entryOf(this.typicalWindows, `${config.ttl} ${config.subagentTtl}`, () => typicalWindow(work, config)),
       pullUp: work.profile.pullUp,
       largest: this.largest,

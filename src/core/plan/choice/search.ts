@@ -28,7 +28,7 @@ interface ScoredPlan {
   score: number;
 }
 
-/** `known` are costs that another search has worked out. They are used again where they are over the same windows. */
+/** `known` are costs that another search has worked out. */
 export function searchFor(
   bases: readonly Basis[],
   { levers, isSafe }: { levers: readonly string[] } & Pick<Search, 'isSafe'>,
@@ -44,9 +44,7 @@ export function searchFor(
   const windows = sort(new Set([...candidates, FIXED_WINDOW, ...inUse]));
   return {
     candidates,
-    costsByPerson: bases.map((basis, i) =>
-      String(known[i]?.windows) === String(windows) ? known[i] : new Costs(basis, windows),
-    ),
+    costsByPerson: bases.map((basis, i) => new Costs(basis, windows, known[i])),
     levers: PLAN_LEVERS.filter(({ name }) => levers.includes(name)),
     searchesWindow: levers.includes(WINDOW_LEVER),
     isSafe,
