@@ -8,13 +8,21 @@ import { PROJECT, sandbox } from '../support/sandbox.js';
 const pages = [
   'README.md',
   'CONTRIBUTING.md',
-  ...readdirSync(join(PROJECT, 'docs'))
+  'CHANGELOG.md',
+  ...readdirSync(join(PROJECT, 'docs'), { recursive: true })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
 const read = (page) => readFileSync(join(PROJECT, page), 'utf8');
 const blocks = (page, language) =>
   [...read(page).matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(([, code]) => code);
+const anchorsIn = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
 
 describe('the docs', () => {
   const box = sandbox({ ...history(2), 'CLAUDE.md': 'x', '.claude/rules/a.md': 'x', '.claude/settings.json': '{}' });
@@ -58,8 +66,11 @@ describe('the docs', () => {
     expect(keys.filter((key) => !new RegExp(`[\`. ]${key}[\`.,: ]`).test(text))).toEqual([]);
   });
 
-  it.each(pages)('%s links to files that exist', (page) => {
-    const targets = [...read(page).matchAll(/\]\((?!http|#)([^)#]+)/g)].map(([, target]) => target);
-    expect(targets.filter((target) => !existsSync(join(PROJECT, dirname(page), target)))).toEqual([]);
+  it.each(pages)('%s links to files and headings that exist', (page) => {
+    const broken = [...read(page).matchAll(/\]\((?!http)([^)#]*)(?:#([^)]+))?\)/g)].filter(([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(join(PROJECT, target)) || (anchor && !anchorsIn(target).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
   });
 });
