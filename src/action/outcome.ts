@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import type { CheckResult } from '../check/result.js';
-import { checkReport } from '../report/check.js';
+import { checkReport, resultFrom } from '../report/check.js';
 import { type Block, type Line, textBlock } from '../report/model.js';
 import { writeMarkdown } from '../report/writers/markdown.js';
 import { InputError, messageOf } from '../support/errors.js';
@@ -61,7 +61,7 @@ export function check({ folder, paths, prices }: Job, base: string, acceptedBy?:
   });
   if ((status !== 0 && status !== 1) || !stdout)
     throw new InputError(stderr || `compactsim stopped with ${signal ?? status}. Run the job again.`);
-  const result: CheckResult = JSON.parse(stdout);
+  const result = resultFrom(stdout);
   return { exitCode: status, blocks: checkReport(result).blocks, annotation: annotationOf(result) };
 }
 

@@ -126,6 +126,13 @@ function asData(result: CheckResult): object {
   return { ...result, scenarios };
 }
 
+/** The result that a report's JSON was written from. */
+export function resultFrom(json: string): CheckResult {
+  return JSON.parse(json, (key, value) =>
+    key === 'baseline' && value ? { ...value, unpricedChanges: value.unpriced } : value,
+  );
+}
+
 export function checkReport(result: CheckResult): Report {
   // In a monorepo, every gate that init wrote has the same name.
   const isShared = (name: string): boolean => result.scenarios.filter((one) => one.name === name).length > 1;

@@ -3,7 +3,6 @@ import type { ChangedSetting } from '../core/verdict/change.js';
 import type { UnusedSetting } from '../core/verdict/unused.js';
 import type { Verdict } from '../core/verdict/verdict.js';
 import { formatDate, formatPercent, formatUsd, formatWindow, modelTitle, plural } from '../support/format.js';
-import { rangeText } from './plan/sentences.js';
 
 function settingText({ lever, model, from, to }: ChangedSetting): string {
   const { show = (window: string | number) => formatWindow(Number(window)), noun = 'window' } =
@@ -26,7 +25,7 @@ function outcomeText({ savingPercent = 0, interval: [low, high] = [0, 0], isInLi
   const [size, lowSize, highSize] = [savingPercent, low, high].map((percent) => formatPercent(Math.abs(percent)));
   if (low > 0) return `you saved ${size}${of} (${lowSize} to ${highSize})`;
   if (high < 0) return `you lost ${size}${of} (${highSize} to ${lowSize})`;
-  return `you ${savingPercent < 0 ? 'lost' : 'saved'} about ${size}${of}, or anything ${rangeText([low, high])}`;
+  return `you ${savingPercent < 0 ? 'lost' : 'saved'} about ${size}${of}. That is not sure yet: it could be a loss of ${lowSize} or a saving of ${highSize}`;
 }
 
 /** Whether a change worked, in a sentence or two. */
@@ -42,7 +41,7 @@ export function verdictLines(verdict: Verdict): string[] {
     lookAgainInDays !== undefined
       ? `Your settings changed on ${date}, and there is too little work since to tell what that did. Look again in about ${plural(lookAgainInDays, 'day')}.`
       : isInLimits || actualUsd === undefined
-        ? `Since the settings changed on ${date}${cause || ','} ${outcomeText(verdict)}.${promise}`
+        ? `Since ${cause ? date + cause : `the settings changed on ${date},`} ${outcomeText(verdict)}.${promise}`
         : `Since ${date}${cause ?? ''} you have paid ${paid}. The old settings would have cost ${old}, so ${outcomeText(verdict)}.${promise}`;
   // With none of the change in use, there is nothing to judge.
   return [...(unused.length < verdict.settings.length ? [outcome] : []), ...unused.map(unusedLine)];

@@ -18,6 +18,8 @@ export function caveatLine(rows: readonly { extrapolated: boolean }[]): Line {
 
 /** The window that the plan advises, and the one in force. */
 export interface WindowMarks {
+  /** The work is on several models, and each has a window of its own. */
+  isOfOneModel?: boolean;
   advised: number;
   current: number;
 }

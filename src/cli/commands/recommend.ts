@@ -1,5 +1,5 @@
 import { inPeriod } from '../../core/audit/period.js';
-import { select } from '../../core/trace/select.js';
+import { hasSeveralPeople, select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
 import { audit } from '../../history/analyse.js';
 import { reasonToTrack } from '../../history/kept/reminder.js';
@@ -43,7 +43,6 @@ export async function run(args: RecommendArguments): Promise<void> {
   if (args.scope && !apply && !undo)
     throw new InputError('--scope chooses the file for --apply or --undo. Add one of them.');
   if (undo) return (await import('../apply.js')).undoAdvice(scope);
-  if (apply) requireRightEvidence(args);
 
   const check = apply ? await (await import('../apply.js')).prepareToApply(scope) : undefined;
   const options = await historyOptions(args);
@@ -51,6 +50,8 @@ export async function run(args: RecommendArguments): Promise<void> {
   const { trace: whole } = await loadHistory(args, { sources: isPage });
   if (apply && whole.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
+  // No scope suits a team, and applying says so.
+  if (apply && !hasSeveralPeople(whole)) requireRightEvidence(args);
   const trace = scope === 'user' ? whole : projectHistory(whole, args);
   // Advice that goes into this machine's settings starts from them, wherever its logs are.
   const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);

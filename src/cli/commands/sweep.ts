@@ -1,4 +1,5 @@
 import { sort } from 'd3-array';
+import { profileNamed } from '../../clients/index.js';
 import { hasOnlyTotals } from '../../core/audit/history.js';
 import { roundWindows } from '../../core/costs/sweep.js';
 import { sweep } from '../../history/analyse.js';
@@ -23,7 +24,11 @@ export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTION
           await settingsFor(trace, args),
         ).map((one) => one.recommendation)
       : [];
-  const marks = advice?.evidence && { advised: advice.window, current: advice.current };
+  const marks = advice?.evidence && {
+    advised: advice.window,
+    current: advice.current,
+    isOfOneModel: advice.share < 1 && profileNamed(advice.profile).hasWindowPerModel,
+  };
   const usual = advice?.evidence && roundWindows(advice.evidence.curve.map(({ window }) => window));
   const windows = args.windows ?? (marks && usual && sort(new Set([...usual, marks.advised, marks.current])));
   const result = sweep(trace, { ...options, windows });

@@ -28,7 +28,7 @@ function meterName({ windowMinutes, family, plan }: MeterRow, clientTitle: strin
 function weightSentence({ readWeight, interval }: SubscriptionRow | MeterRow): string {
   return interval
     ? `A cached token counts as ${weightText(readWeight)} of a new one, and between ${interval.map(weightText).join(' and ')}.`
-    : `Too few readings show what a cached token counts as, so ${weightText(readWeight)} of a new one is assumed.`;
+    : `Too few readings show what a cached token counts as, so ${weightText(readWeight)} of a new one is assumed, the middle of what a plan allows for.`;
 }
 
 function overageSentence({ title, overageUsd }: SubscriptionRow): Line {
@@ -140,7 +140,7 @@ export function limitBlocks({ subscriptions = [], meters = [], byLimit = [], has
       meters.length === 0 &&
         (hasExports
           ? 'An export holds no readings of a meter, since they would show working hours. Run this on the logs.'
-          : "These logs hold no readings of a subscription's meters. Codex logs them with every call, and Claude Code in stream-json and when a limit is hit."),
+          : "These logs hold no readings of a subscription's meters. Codex logs them with every call, and Claude Code in stream-json and when a limit is hit. Those that compactsim track records show once there are calls from the same days."),
     ]),
     ...textBlock(
       [

@@ -4,7 +4,7 @@ import { decidingChange } from '../../core/plan/changes.js';
 import type { Difference } from '../../core/plan/differences.js';
 import { OPTION_LEVERS, WINDOW_LEVER } from '../../core/plan/levers/index.js';
 import type { CurveRow, Evidence, Recommendation } from '../../core/plan/recommendation.js';
-import { formatChange, formatPercent, formatUsd, formatWindow, plural } from '../../support/format.js';
+import { formatChange, formatPercent, formatUsd, formatWindow, modelTitle, plural } from '../../support/format.js';
 import { type Block, type Line, tableBlock, textBlock } from '../model.js';
 import { calibrationLines, describeRediscovery } from '../parts.js';
 import { caveatLine, caveatOf, curveChart } from '../windows.js';
@@ -33,9 +33,14 @@ function choiceLine({ window }: Recommendation, { curve, cheapest, searchedWindo
   return `${formatWindow(cheapest)} saves ${formatPercent(advised - lowest)} more than ${formatWindow(window)} in this period. ${reason}.`;
 }
 
-export function marksOf(row: CurveRow, { window, current, cap, changes, evidence }: Recommendation): string {
+/** Another model's window is one of the other changes. */
+const hasOtherChanges = ({ changes, model: main }: Recommendation): boolean =>
+  changes.some(({ lever, model = main }) => lever !== WINDOW_LEVER || model !== main);
+
+export function marksOf(row: CurveRow, advice: Recommendation): string {
+  const { window, current, cap, evidence } = advice;
   // With other changes made, this row is not what is paid now.
-  const now = changes.some(({ lever }) => lever !== WINDOW_LEVER) ? 'your window' : 'now';
+  const now = hasOtherChanges(advice) ? 'your window' : 'now';
   const marks = [
     row.window === window && window !== current && 'advised',
     row.window === current && !evidence?.people && now,
@@ -47,7 +52,8 @@ export function marksOf(row: CurveRow, { window, current, cap, changes, evidence
 
 export function windowBlocks(advice: Recommendation, evidence: Evidence): Block[] {
   const money = moneyOf(advice);
-  const { window, current, changes } = advice;
+  const { window, current, share, profile } = advice;
+  const isOfOneModel = share < 1 && profileNamed(profile).hasWindowPerModel && !evidence.people;
   const markers = [
     ...(window === current ? [] : [{ x: window, label: `advised: ${formatWindow(window)}` }]),
     { x: current, label: `now: ${formatWindow(current)}` },
@@ -57,9 +63,7 @@ export function windowBlocks(advice: Recommendation, evidence: Evidence): Block[
   return [
     curveChart(evidence.curve, { band: advice.range, markers, caption }),
     ...tableBlock({
-      title: changes.some(({ lever }) => lever !== WINDOW_LEVER)
-        ? "Each window, with the plan's other changes"
-        : 'Each window',
+      title: `Each window${isOfOneModel ? ` on ${modelTitle(advice.model)}` : ''}${hasOtherChanges(advice) ? ", with the plan's other changes" : ''}`,
       isDetail: true,
       bar: 'size',
       columns: [
@@ -116,7 +120,7 @@ function weightLine({ limits }: Recommendation): Line {
   );
   const source = limits.measured
     ? `Your meters show that a cached token counts ${weight} of a new one (${low} to ${high}).`
-    : `These logs have too few readings of a meter to show what a cached token counts, so about ${weight} of a new one is assumed.`;
+    : `These logs have too few readings of a meter to show what a cached token counts, so ${limits.range[0] === limits.range[1] ? 'the plan assumes' : 'the plan allows for a range, with a mean of'} ${weight} of a new one.`;
   return `${source} For a plan in API dollars, add --billing api.`;
 }
 

@@ -122,7 +122,9 @@ function limitLines(
   return [
     weekPercent && `A typical week uses ${before} of your weekly limit.${isSet ? ` With this plan, ${after}.` : ''}`,
     isSet && (weekPercent ? `That is ${saving}.` : `With this plan you use ${saving} of your subscription's limits.`),
-    isSet && isRange && 'It is a range because nobody has published how much a cached token counts.',
+    isSet &&
+      isRange &&
+      `Expect about ${lessOrMore(savingPercent)}. Nobody has published how much a cached token counts.`,
     !isSet &&
       evidence?.searchedWindow &&
       `No change to the settings would safely save ${LEAST_PLAN_PERCENT}% of your subscription's limits.`,
@@ -211,7 +213,7 @@ export function caveatLines(advice: Recommendation): Line[] {
       `These logs name no client, so ${profileNamed(profile).title} is assumed. --profile names another.`,
     currentSource.overrun && 'Recent contexts ran past your window, so it is new or something overrides it.',
     peopleEndedEarly > 0 &&
-      `The logs of ${countPeople(peopleEndedEarly)} end over a week early: they have left, or their export is late.`,
+      `The logs of ${countPeople(peopleEndedEarly)} end over a week early: they have left, or their export is late. Those with no work in these days aren't listed, unless an earlier --since takes them in.`,
     leftOut > 0 && `The logs of ${countPeople(leftOut)} hold only totals, and are left out.`,
     overridingProjects.length > 0 &&
       `These projects set a window for themselves, and keep it: ${listSome(overridingProjects)}.`,

@@ -132,7 +132,7 @@ export function rolledOutBlocks(recommendations: readonly Recommendation[]): Blo
 
 /** Every person, with those marked whom the plan for all costs more. */
 export function peopleBlocks({ people, beforeUsd, afterUsd }: TeamTotal, showsAll: boolean): Block[] {
-  const format = beforeUsd / people.length < 100 ? 'cents' : 'dollars';
+  const format = beforeUsd / people.length < 1000 ? 'cents' : 'dollars';
   const extraUsd = afterUsd - sum(people, ({ ownAfterUsd }) => ownAfterUsd);
   const showsPersonal = (100 * extraUsd) / afterUsd >= LEAST_EXTRA_PERCENT;
   const shown = showsAll ? people : people.slice(0, MOST_PEOPLE_UNASKED);
