@@ -89,7 +89,11 @@ async function outputOf(box, command) {
     if (failure.code === 1 && command.startsWith('compactsim check')) return failure;
     throw new Error(`${command}\n${failure.stdout}`);
   });
-  return stdout.replaceAll(box.path('home'), '~').trimEnd();
+  // A backup's name holds a hash of its path, which differs in each run.
+  return stdout
+    .replaceAll(box.path('home'), '~')
+    .replace(/-[\da-f]{8}-settings/, '-…-settings')
+    .trimEnd();
 }
 
 /** An output in a page may start or end with "…", and then keeps its number of paragraphs. */
