@@ -33,5 +33,9 @@ export function commandBlock(commands: readonly Command[]): Block {
     const line = `${`${purpose}:`.padEnd(width + 2)} ${commandLine(words)}`;
     return line.length <= WIDTH ? line : `${purpose}:\n${foldedCommand(commandLine(words), '  ')}`;
   });
-  return { kind: 'code', text: lines.join('\n') };
+  const pastes = commands.map(([purpose, words]) => ({
+    where: `${purpose}, run in a terminal`,
+    text: commandLine(words),
+  }));
+  return { kind: 'code', text: lines.join('\n'), pastes };
 }

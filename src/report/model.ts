@@ -50,6 +50,8 @@ export interface Table {
   isIndented?: boolean;
   /** A page folds it under its title. */
   isDetail?: boolean;
+  /** The field of a row that a page shows as a badge beside its first cell. */
+  badge?: string;
 }
 
 export interface Series {
@@ -62,26 +64,50 @@ export interface Chart {
   kind: 'chart';
   title: string;
   caption?: string;
-  type: 'lines' | 'stackedBars' | 'stackedAreas' | 'days';
+  type: 'lines' | 'stackedBars' | 'stackedAreas' | 'days' | 'peaks';
   x: { label: string; format: 'tokens' | 'count' | 'day'; log?: boolean };
-  y: { label: string; format: 'tokens' | 'usd' };
+  y: { label: string; format: 'tokens' | 'usd' | 'percent' };
   /** For bars, `x` is a position among `categories`. */
   series: Series[];
   categories?: string[];
   markers?: { x: number; label: string }[];
+  /** Points to mark with a symbol. The legend explains each symbol by its `name`. */
+  pins?: { x: number; y: number; symbol: string; name: string; text: string }[];
   band?: [number, number];
   /** The report has its figures in a table already. */
   isTabled?: boolean;
 }
 
+/** Something to type or paste, and where. */
+export interface Paste {
+  where: string;
+  text: string;
+}
+
+/** Things to do, each with its own lines. Only HTML has them. */
+export interface Steps {
+  kind: 'steps';
+  title: string;
+  items: { figure?: string; text?: string; note?: string; pastes: Paste[] }[];
+}
+
 /** Controls over bills that were worked out beforehand. Only HTML has them. */
 export interface Controls {
   kind: 'controls';
-  windows: { label: string; note: string }[];
+  /** `line` sets the window without a settings file. */
+  windows: { tokens: number; label: string; note: string; thrashes: boolean; line?: Paste }[];
   /** The position among `windows` to start from. */
   window: number;
   switches: { text: string; isOn: boolean }[];
-  options: string[];
+  options: { text: string; pastes: Paste[] }[];
+  /** What to put in a settings file: by the switches that are on, as bits, and then by window. */
+  settings?: { where: string; texts: string[][] };
+  /** The window in force, unless people have different ones. */
+  current?: number;
+  /** The windows that cost about the same as the advised one. */
+  range: [number, number];
+  /** What the amounts are, for the chart's axis. */
+  measure: string;
   levels: (ChoiceBills & { text: string })[];
   /** What follows an amount. Without it, amounts are shares of the baseline, and are not shown. */
   unit?: string;
@@ -99,10 +125,12 @@ export interface Findings {
 export type Block =
   | Controls
   | Findings
+  | Steps
   | { kind: 'lead'; text: string; aside?: string }
   | { kind: 'headline'; text: string; aside?: string; tone?: 'good' | 'bad' }
   | { kind: 'text'; title?: string; lines: string[]; quiet?: boolean; isLead?: boolean }
-  | { kind: 'code'; title?: string; text: string }
+  /** A page shows `pastes`, if there are any, in place of the text. */
+  | { kind: 'code'; title?: string; text: string; pastes?: Paste[] }
   | Table
   | Chart
   /** Detail that would push the answer off a terminal's screen. A page folds it under a `summary`. */

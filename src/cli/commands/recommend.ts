@@ -1,3 +1,4 @@
+import type { Audit } from '../../core/audit/audit.js';
 import { inPeriod } from '../../core/audit/period.js';
 import { hasSeveralPeople, select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
@@ -37,6 +38,14 @@ function projectHistory(trace: Trace, { paths, project }: RecommendArguments): T
   );
 }
 
+/** Where the money went as it was logged, with a subscriber's meters if the logs hold readings. */
+function spendingIn(trace: Trace, options: Parameters<typeof audit>[1]): Audit {
+  const spending = audit(trace, { ...options, model: undefined, by: 'source' });
+  if (!spending.subscriptions?.some(({ hasReadings }) => hasReadings)) return spending;
+  const { meters, byLimit } = audit(trace, { ...options, model: undefined, by: 'limit' });
+  return { ...spending, meters, byLimit };
+}
+
 export async function run(args: RecommendArguments): Promise<void> {
   const { apply, undo, scope = 'user', current, levers, billing } = args;
   if (apply && undo) throw new InputError('--apply and --undo are opposites. Use one.');
@@ -60,11 +69,9 @@ export async function run(args: RecommendArguments): Promise<void> {
   const advice = advise(trace, { ...options, current, levers, billing, detail }, settings);
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);
-  const spending = isPage
-    ? audit(inPeriod(trace, recommendations[0].period), { ...options, model: undefined, by: 'source' })
-    : undefined;
+  const spending = isPage ? spendingIn(inPeriod(trace, recommendations[0].period), { ...options, billing }) : undefined;
   const wantsRollouts = detail !== 'screen' || recommendations.some(({ evidence }) => evidence?.people);
-  const rollouts = wantsRollouts ? await rolloutsFor(advice, args.paths.length === 0 || apply === true) : [];
+  const rollouts = wantsRollouts ? await rolloutsFor(advice, args.paths.length === 0 || apply === true, isPage) : [];
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
   const track = args.paths.length === 0 && !args.demo ? await reasonToTrack(whole, recommendations) : undefined;
   await emit(

@@ -4,7 +4,16 @@ import type { SubscriptionRow } from '../../core/audit/subscribers.js';
 import type { LimitPeriodRow, MeterRow } from '../../core/limits/history.js';
 import { FIVE_HOURS_MINUTES, WEEK_MINUTES } from '../../core/trace/meters.js';
 import { formatMinute, formatPercent, formatSeconds, formatUsd, plural } from '../../support/format.js';
-import { type Block, type Cell, type Column, type Line, type Table, tableBlock, textBlock } from '../model.js';
+import {
+  type Block,
+  type Cell,
+  type Chart,
+  type Column,
+  type Line,
+  type Table,
+  tableBlock,
+  textBlock,
+} from '../model.js';
 import { csvOnly } from '../parts.js';
 import { shortSession, wording } from './breakdowns.js';
 
@@ -71,6 +80,31 @@ export function limitTable({ byLimit = [] }: Audit): Omit<Table, 'kind'> {
   };
 }
 
+function meterChart(title: string, periods: readonly LimitPeriodRow[]): Chart {
+  const pointOf = ({ resetsAt, peakPercent }: LimitPeriodRow): { x: number; y: number } => ({
+    x: resetsAt,
+    y: peakPercent,
+  });
+  return {
+    kind: 'chart',
+    title,
+    caption: 'Each bar is the highest reading of one period, on the date that it reset.',
+    type: 'peaks',
+    x: { label: 'Reset', format: 'day' },
+    y: { label: 'Used', format: 'percent' },
+    series: [{ name: 'Peak', points: periods.map(pointOf) }],
+    pins: periods
+      .filter(({ wasHit }) => wasHit)
+      .map((period) => ({
+        ...pointOf(period),
+        symbol: '×',
+        name: 'The limit was hit',
+        text: `Full for ${formatSeconds(period.fullSeconds)}`,
+      })),
+    isTabled: true,
+  };
+}
+
 function meterBlocks(meter: MeterRow, periods: LimitPeriodRow[], clientTitle: string): Block[] {
   const shown = periods.slice(-MOST_PERIODS);
   const optional: Column[] = [
@@ -89,8 +123,10 @@ function meterBlocks(meter: MeterRow, periods: LimitPeriodRow[], clientTitle: st
     })),
   );
   return [
+    ...(periods.length > 1 ? [meterChart(meterName(meter, clientTitle), periods)] : []),
     ...tableBlock({
       title: meterName(meter, clientTitle),
+      isDetail: periods.length > 1,
       columns: [
         wording('resets', 'Reset'),
         PEAK,

@@ -13,21 +13,37 @@ import {
   text,
 } from '@observablehq/plot';
 import { extent, max, sum } from 'd3-array';
-import { parseHTML } from 'linkedom';
 import { formatNumber, printable } from '../../support/format.js';
 import { DAY_SECONDS } from '../../support/time.js';
-import { type Chart, cellText } from '../model.js';
+import { type Chart, cellText, type Series } from '../model.js';
+import { safe } from './escape.js';
 
+/** Text in a picture doesn't reflow, so each chart is drawn for a desk and for a phone. */
+const CHART_WIDTHS = { wide: 768, narrow: 358 };
 const LOG_TICKS = [40, 60, 100, 150, 200, 300, 400, 600, 1000].map((thousands) => thousands * 1000);
 const BAR_HEIGHT = 34;
 /** In pixels, for ordinary words in a wide font. */
 const WIDEST_CHARACTER = 7.6;
 
-export const seriesColour = (index: number): string => `var(--series-${index % 11})`;
+const seriesColour = (index: number): string => `var(--series-${index % 11})`;
 const tick =
   (format: Chart['x' | 'y']['format']) =>
   (value: number): string =>
     format === 'usd' && Number.isInteger(value) ? `$${formatNumber(value)}` : cellText(value, format);
+
+const dateOf = ({ x }: { x: number }): Date => new Date(x * 1000);
+
+function pinMarks({ pins = [], x }: Chart): Markish {
+  return text(pins, {
+    x: x.format === 'day' ? dateOf : 'x',
+    y: 'y',
+    text: 'symbol',
+    title: (pin) => printable(pin.text),
+    fontSize: 14,
+    fill: 'currentColor',
+    stroke: 'var(--paper)',
+  });
+}
 
 function lineOptions({ series, markers = [], band, x, y }: Chart, width: number): Parameters<typeof plot>[0] {
   const all = series.flatMap(({ points }) => points);
@@ -150,11 +166,65 @@ function stackOptions({ type, series, x, y }: Chart, width: number): Parameters<
   };
 }
 
-const OPTIONS_BY_TYPE = { lines: lineOptions, stackedBars: barOptions, stackedAreas: stackOptions, days: stackOptions };
+/** How full a meter got in each of its periods. */
+function peakOptions({ series: [{ points }], y }: Chart, width: number): Parameters<typeof plot>[0] {
+  const title = (point: Series['points'][number]): string =>
+    `${cellText(point.x, 'day')}: ${cellText(point.y, y.format)}`;
+  return {
+    height: 200,
+    marginLeft: 60,
+    marginBottom: 40,
+    marginTop: 28,
+    x: { label: null, type: 'utc', ticks: width > 500 ? 8 : 4, inset: 8 },
+    y: {
+      label: y.label,
+      domain: [0, Math.max(100, max(points, (point) => point.y) ?? 0)],
+      ticks: 5,
+      tickFormat: tick(y.format),
+    },
+    marks: [
+      gridY({ ticks: 5 }),
+      ruleY([0]),
+      ruleY([100], { stroke: 'var(--bad)', strokeDasharray: '4 3' }),
+      ruleX(points, {
+        x: dateOf,
+        y: 'y',
+        stroke: seriesColour(0),
+        strokeWidth: points.length < width / 16 ? 6 : 2,
+        title,
+      }),
+    ],
+  };
+}
 
-export function drawChart(chart: Chart, width: number): string {
-  const { document } = parseHTML('<!doctype html><html><body></body></html>');
+const OPTIONS_BY_TYPE = {
+  lines: lineOptions,
+  stackedBars: barOptions,
+  stackedAreas: stackOptions,
+  days: stackOptions,
+  peaks: peakOptions,
+};
+
+function drawChart(chart: Chart, width: number, document: Document): string {
   const options = OPTIONS_BY_TYPE[chart.type](chart, width);
-  return plot({ marginRight: 24, ...options, document, width, className: 'plot', style: { fontSize: '12px' } })
+  const marks = [options?.marks, chart.pins && pinMarks(chart)];
+  return plot({ marginRight: 24, ...options, marks, document, width, className: 'plot', style: { fontSize: '12px' } })
     .outerHTML;
+}
+
+/** A chart with its legend and caption. The browser also calls this, to redraw the chart that follows the controls. */
+export function figureHtml(chart: Chart, document: Document): string {
+  const { series, pins = [], title, caption } = chart;
+  const keys = [
+    ...(series.length > 1 ? series : []).map(
+      ({ name }, i) => `<i style="background:${seriesColour(i)}"></i>${safe(name)}`,
+    ),
+    ...new Set(pins.map(({ symbol, name }) => safe(`${symbol} ${name}`))),
+  ];
+  const legend = keys.length > 0 ? `<ul class="legend">${keys.map((key) => `<li>${key}</li>`).join('')}</ul>` : '';
+  const pictures = Object.entries(CHART_WIDTHS).map(
+    ([size, width]) =>
+      `<div class="${size}" role="img" aria-label="${safe(title)}">${drawChart(chart, width, document)}</div>`,
+  );
+  return `<figure>${legend}${pictures.join('')}${caption ? `<figcaption class="quiet">${safe(caption)}</figcaption>` : ''}</figure>`;
 }

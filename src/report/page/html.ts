@@ -1,18 +1,19 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import type { Block, Chart, Report, Table } from '../model.js';
-import { drawChart, seriesColour } from './chart.js';
+import { parseHTML } from 'linkedom';
+import type { Block, Chart, Controls, Report, Steps, Table } from '../model.js';
+import { figureHtml } from './chart.js';
 import { controlsHtml } from './controls.js';
 import { safe } from './escape.js';
+import { pasteHtml } from './paste.js';
+import { chartOf, linesHtml, planned } from './readout.js';
 import { STYLE } from './style.js';
 import { tableHtml } from './table.js';
 
-/** Text in a picture doesn't reflow, so each chart is drawn for a desk and for a phone. */
-const CHART_WIDTHS = { wide: 768, narrow: 358 };
 const MAX_FIGURES_TO_LIST = 500;
 const LONG_HEADLINE_CHARACTERS = 34;
-/** Text to paste that is longer than this is folded away. */
-const MAX_OPEN_CODE_CHARACTERS = 400;
+const ABOUT =
+  "This page was made by compactsim, a command-line tool that works out what a coding agent's work costs, and replays it under other settings. The page fetches and sends nothing.";
 
 /** A date, a flag or a range in brackets is kept on one line. */
 const prose = (text: string): string =>
@@ -47,16 +48,26 @@ function figuresOf({ series, categories, x, y }: Chart): string {
   return folded('Figures', tableHtml(table));
 }
 
+const drawn = (chart: Chart): string =>
+  figureHtml(chart, parseHTML('<!doctype html><html><body></body></html>').document);
+
 function chartHtml(chart: Chart): string {
   if (!chart.series.some(({ points }) => points.length > 0)) return '';
-  const keys = chart.series.map(({ name }, i) => `<li><i style="background:${seriesColour(i)}"></i>${safe(name)}</li>`);
-  const pictures = Object.entries(CHART_WIDTHS).map(
-    ([size, width]) =>
-      `<div class="${size}" role="img" aria-label="${safe(chart.title)}">${drawChart(chart, width)}</div>`,
-  );
-  const legend = keys.length > 1 ? `<ul class="legend">${keys.join('')}</ul>` : '';
-  const caption = chart.caption ? `<figcaption class="quiet">${safe(chart.caption)}</figcaption>` : '';
-  return `${heading(chart.title)}<figure>${legend}${pictures.join('')}${caption}</figure>${chart.isTabled ? '' : figuresOf(chart)}`;
+  return heading(chart.title) + drawn(chart) + (chart.isTabled ? '' : figuresOf(chart));
+}
+
+/** The lines to paste and the chart start at the plan, so they are right with scripts off too. */
+function choicesHtml(controls: Controls): string {
+  const chosen = planned(controls);
+  const chart = chartOf(controls, chosen);
+  return `<h3>Set it by hand</h3><div id="lines">${linesHtml(controls, chosen)}</div>
+${controlsHtml(controls)}
+${heading(chart.title)}<div id="chart">${drawn(chart)}</div>`;
+}
+
+function stepHtml({ figure, text, note, pastes }: Steps['items'][number]): string {
+  const title = text ? `<p class="step"><span>${safe(text)}</span><strong>${safe(figure ?? '')}</strong></p>` : '';
+  return `<li>${title}${aside(note)}${pastes.map(pasteHtml).join('')}</li>`;
 }
 
 function blockHtml(block: Block): string {
@@ -64,11 +75,11 @@ function blockHtml(block: Block): string {
     case 'headline':
       return `<h2 class="${block.tone ?? ''}${block.text.length > LONG_HEADLINE_CHARACTERS ? ' long' : ''}">${safe(block.text)}</h2>${aside(block.aside)}`;
     case 'text':
-      return `${heading(block.title)}<div class="lines${block.quiet ? ' quiet' : ''}">${block.lines.map((line) => `<p>${prose(line)}</p>`).join('')}</div>`;
+      return `${heading(block.title)}<div class="lines${block.quiet ? ' quiet' : ''}${block.isLead ? ' opening' : ''}">${block.lines.map((line) => `<p>${prose(line)}</p>`).join('')}</div>`;
     case 'lead':
       return `<p class="lead">${prose(block.text)}</p>${aside(block.aside)}`;
     case 'controls':
-      return controlsHtml(block);
+      return choicesHtml(block);
     case 'findings': {
       const items = block.items.map(
         ({ figure, text, command }) =>
@@ -76,10 +87,10 @@ function blockHtml(block: Block): string {
       );
       return section(block.title, `<ol class="findings">${items.join('')}</ol>`);
     }
-    case 'code': {
-      const lines = block.text.split('\n').map((line) => safe(line, 50_000));
-      return section(block.title, `<pre>${lines.join('\n')}</pre>`, block.text.length > MAX_OPEN_CODE_CHARACTERS);
-    }
+    case 'steps':
+      return section(block.title, `<ul class="steps">${block.items.map(stepHtml).join('')}</ul>`);
+    case 'code':
+      return (block.pastes ?? [{ where: block.title ?? '', text: block.text }]).map(pasteHtml).join('');
     case 'table':
       return section(block.title, tableHtml(block), block.isDetail);
     case 'chart':
@@ -93,9 +104,8 @@ function blockHtml(block: Block): string {
 
 /** One file, with a policy that forbids it to fetch anything or to run any script but its own. */
 export function writeHtml({ title, blocks }: Report): string {
-  const script = blocks.some(({ kind }) => kind === 'controls')
-    ? readFileSync(new URL('./page.js', import.meta.url), 'utf8')
-    : '';
+  const body = blocks.map(blockHtml).join('\n');
+  const script = /<form|<button/.test(body) ? readFileSync(new URL('./page.js', import.meta.url), 'utf8') : '';
   const allowed = script && `; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'`;
   return `<!doctype html>
 <html lang="en">
@@ -110,7 +120,8 @@ export function writeHtml({ title, blocks }: Report): string {
 <body>
 <main>
 <h1>${safe(title)}</h1>
-${blocks.map(blockHtml).join('\n')}
+<p class="quiet about">${ABOUT}</p>
+${body}
 </main>
 ${script && `<script>${script}</script>`}
 </body>

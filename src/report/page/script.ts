@@ -1,26 +1,61 @@
 import type { Controls } from '../model.js';
-import { readoutOf } from './readout.js';
+import { figureHtml } from './chart.js';
+import { chartOf, linesHtml, readoutOf } from './readout.js';
 
 // Runs in the browser. It only looks up bills that the engine worked out when the page was written.
 
-const form = document.forms[0];
-const controls: Controls = JSON.parse(form.dataset.controls ?? '');
+const COPIED_MILLISECONDS = 2000;
 
-function show(): void {
+function show(form: HTMLFormElement, controls: Controls): void {
   const values = new FormData(form);
   const [window, option, level] = ['window', 'option', 'level'].map((name) => Number(values.get(name)));
   const switches = values.getAll('switch').reduce((bits, bit) => bits + Number(bit), 0);
-  const { usd, beforeUsd, texts } = readoutOf(controls, { window, switches, option, level });
+  const chosen = { window, switches, option, level };
+  const { usd, beforeUsd, texts } = readoutOf(controls, chosen);
   for (const [id, text] of Object.entries(texts)) document.getElementById(id)?.replaceChildren(text);
   document.getElementById('bill')?.setAttribute('data-value', String(usd));
   document.getElementById('window')?.setAttribute('aria-valuetext', texts['window-now']);
   for (const [id, amount] of Object.entries({ before: beforeUsd, after: usd }))
     document.getElementById(id)?.style.setProperty('width', `${(100 * amount) / Math.max(usd, beforeUsd)}%`);
+
+  const { top } = form.getBoundingClientRect();
+  const parts = { lines: linesHtml(controls, chosen), chart: figureHtml(chartOf(controls, chosen), document) };
+  for (const [id, html] of Object.entries(parts)) {
+    const part = document.getElementById(id);
+    if (part) part.innerHTML = html;
+  }
+  // The lines above the form change in height, and the slider has to stay under the reader's thumb.
+  scrollBy(0, form.getBoundingClientRect().top - top);
 }
 
-form.addEventListener('input', show);
-// A form's values go back only after its event.
-form.addEventListener('reset', () => setTimeout(show));
-form.addEventListener('submit', (event) => event.preventDefault());
-form.hidden = false;
-show();
+function startControls(form: HTMLFormElement): void {
+  const controls: Controls = JSON.parse(form.dataset.controls ?? '');
+  const update = (): void => show(form, controls);
+  form.addEventListener('input', update);
+  // A form's values go back only after its event.
+  form.addEventListener('reset', () => setTimeout(update));
+  form.addEventListener('submit', (event) => event.preventDefault());
+  // After Back, a browser may restore the form's values with no input event.
+  addEventListener('pageshow', update);
+  form.hidden = false;
+  update();
+}
+
+/** Where the browser refuses the clipboard, the text is left selected for the reader to copy. */
+async function copy(button: Element, lines: Element): Promise<void> {
+  try {
+    await navigator.clipboard.writeText(lines.textContent ?? '');
+    button.textContent = 'Copied';
+  } catch {
+    getSelection()?.selectAllChildren(lines);
+    button.textContent = 'Selected';
+  }
+  setTimeout(() => button.replaceChildren('Copy'), COPIED_MILLISECONDS);
+}
+
+document.addEventListener('click', ({ target }) => {
+  if (target instanceof Element && target.matches('.copy') && target.nextElementSibling)
+    void copy(target, target.nextElementSibling);
+});
+document.body.classList.add('scripted');
+for (const form of Array.from(document.forms)) startControls(form);

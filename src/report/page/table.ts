@@ -13,6 +13,8 @@ const CHARACTER_WIDTH = { phone: 7.8, desk: 8.4, heading: 6.4 };
 const CELL_PADDING = { phone: 8, desk: 16 };
 /** Text longer than this may wrap. */
 const UNWRAPPED_CHARACTERS = 15;
+/** A word up to this long, such as a setting's key, is never broken. */
+const LONGEST_WHOLE_WORD = 32;
 /** In a card, longer text wraps beside the figures. */
 const MOST_CARD_CHARACTERS = 22;
 
@@ -26,9 +28,14 @@ const longestOf = (texts: readonly string[]): number => max(texts, ({ length }) 
 function layoutOf(columns: readonly { label: string }[], cells: readonly string[][]): string {
   const labels = columns.map(({ label }) => label);
   const lengths = labels.map((_, i) => longestOf(cells.map((row) => row[i])));
+  const words = labels.map((_, i) => longestOf(cells.flatMap((row) => row[i].split(/[ -]/))));
   const needed = (screen: 'phone' | 'desk'): number =>
     sum(labels, (label, i) => {
-      const characters = Math.max(longestOf(label.split(' ')), Math.min(lengths[i], UNWRAPPED_CHARACTERS));
+      const characters = Math.max(
+        longestOf(label.split(' ')),
+        Math.min(lengths[i], UNWRAPPED_CHARACTERS),
+        Math.min(words[i], LONGEST_WHOLE_WORD),
+      );
       return characters * CHARACTER_WIDTH[screen] + CELL_PADDING[screen];
     });
   const room = TABLE_WIDTHS.find((width) => needed(width > 500 ? 'desk' : 'phone') <= width);
@@ -36,7 +43,8 @@ function layoutOf(columns: readonly { label: string }[], cells: readonly string[
     (label, i) =>
       `--width-${i + 1}:${Math.ceil(Math.max(label.length * CHARACTER_WIDTH.heading, Math.min(lengths[i], MOST_CARD_CHARACTERS) * CHARACTER_WIDTH.desk))}px`,
   );
-  return `class="${room ? `needs-${room}` : 'cards'}" style="${widths.join(';')}"`;
+  const wrapping = words.every((length) => length <= LONGEST_WHOLE_WORD) ? ' whole-words' : '';
+  return `class="${room ? `needs-${room}` : 'cards'}${wrapping}" style="${widths.join(';')}"`;
 }
 
 export function tableHtml(table: Table): string {
@@ -46,10 +54,11 @@ export function tableHtml(table: Table): string {
   const shares = table.bar && rows.length > 1 ? barShares(table) : undefined;
   const head = columns.map((column) => `<th scope="col"${classOf(column)}>${safe(column.label)}</th>`);
   const body = rows.map((row, i) => {
+    const badge = table.badge && row[table.badge] ? ` <mark>${safe(String(row[table.badge]))}</mark>` : '';
     const cells = columns.map((column, j) => {
       const { key, label } = column;
       const exact = typeof row[key] === 'number' ? ` data-key="${key}" data-value="${row[key]}"` : '';
-      return `<td${classOf(column)} data-label="${safe(label)}"${exact}>${safe(texts[i][j], MOST_CELL_CHARACTERS)}</td>`;
+      return `<td${classOf(column)} data-label="${safe(label)}"${exact}>${safe(texts[i][j], MOST_CELL_CHARACTERS)}${j === 0 ? badge : ''}</td>`;
     });
     const bar =
       shares && `<td class="bar" aria-hidden="true"><i style="width:${(100 * shares[i]).toFixed(1)}%"></i></td>`;

@@ -125,15 +125,24 @@ function applyBlocks(advice: Recommendation, { applying, words }: ScreenOptions)
   return textBlock([`To make these changes, add ${apply.join(' ')} to the command that gave this.`]);
 }
 
-export function optionTable(advice: Recommendation, most = Infinity): Block[] {
+/** `format` is missing where savings are shown as percentages. */
+export function shownOptions(
+  advice: Recommendation,
+  most = Infinity,
+): { options: Recommendation['options']; format?: Money['format'] } {
   const money = advice.limits ? undefined : moneyOf(advice);
   // An option that rounds to nothing is not worth a look.
   const options = advice.options.filter(({ savingUsd = 0 }) => !money || savingUsd >= 0.01).slice(0, most);
   const format = money && options.some(({ savingUsd = 0 }) => savingUsd < 1) ? 'cents' : money?.format;
+  return { options, format };
+}
+
+export function optionTable(advice: Recommendation, most = Infinity): Block[] {
+  const { options, format } = shownOptions(advice, most);
   return tableBlock({
     isIndented: true,
     columns: [{ key: 'option', label: 'Also worth a look' }, savingColumn(format)],
-    rows: options.map((one) => ({ option: one.text, saves: money ? one.savingUsd : decidingPercent(one) })),
+    rows: options.map((one) => ({ option: one.text, saves: format ? one.savingUsd : decidingPercent(one) })),
   });
 }
 

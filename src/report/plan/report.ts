@@ -4,14 +4,12 @@ import type { Audit } from '../../core/audit/audit.js';
 import type { Recommendation } from '../../core/plan/recommendation.js';
 import { isForTeam } from '../../core/plan/recommendation.js';
 import type { Rollout } from '../../history/rollout.js';
-import { formatUsd } from '../../support/format.js';
-import { spendPictures } from '../audit/pictures.js';
 import { type Block, type Column, type Report, type Table, textBlock } from '../model.js';
 import { assumptionsTable, csvOnly } from '../parts.js';
-import { controlsOf } from './controls.js';
 import { evidenceLines, pasteBlocks, windowBlocks } from './explain.js';
 import type { ScreenOptions } from './first-screen.js';
 import { firstScreen, optionTable, planBlocks, snippetOf, WHOLE } from './first-screen.js';
+import { actionBlocks, spendingBlocks } from './page.js';
 import { actionText } from './sentences.js';
 import { peopleBlocks, rolledOutBlocks, teamCsv, teamTotalOf, totalBlocks } from './team.js';
 
@@ -98,21 +96,28 @@ function explainedBlocks(
   ofClient: Recommendation[],
   options: ReportOptions,
   rollouts: Rollout[],
+  isPage: boolean,
 ): [plan: Block[], details: Block[]] {
   const [main] = ofClient;
   const { evidence, profile } = main;
-  const plan = planBlocks(ofClient, options, WHOLE);
+  // A page gives the snippet with the other lines to paste.
+  const plan = planBlocks(ofClient, options, WHOLE).filter((block) => !isPage || block.kind !== 'code' || block.pastes);
   if (!evidence) return [plan, []];
-  const rollout = options.applying === 'now' ? undefined : rollouts.find((one) => one.profile === profile);
+  const rollout = rollouts.find((one) => one.profile === profile);
   const title = `To ${evidence.people ? 'roll it out' : 'set it by hand'}, put this in ${rollout?.file}:`;
+  const actions: Block[] = isPage
+    ? actionBlocks(main, rollout, options.showsNames)
+    : [
+        ...(rollout && options.applying !== 'now' ? [{ kind: 'code', title, text: rollout.text } as const] : []),
+        ...optionTable(main),
+        ...pasteBlocks(main, options.showsNames),
+      ];
   return [
     plan,
     [
-      ...(rollout ? [{ kind: 'code', title, text: rollout.text } as const] : []),
-      ...(main.choices ? [controlsOf(main, main.choices)] : []),
-      ...optionTable(main),
-      ...pasteBlocks(main, options.showsNames),
-      ...windowBlocks(main, evidence),
+      ...actions,
+      // Controls bring a chart that follows them.
+      ...windowBlocks(main, evidence).filter(({ kind }) => kind !== 'chart' || !main.choices),
       ...textBlock(evidenceLines(main, evidence), { quiet: true }),
       { kind: 'htmlOnly', summary: 'Assumptions', blocks: assumptionsTable(evidence.calibration) },
     ],
@@ -138,7 +143,9 @@ export function recommendReport({ recommendations, rollouts, spending }: PlanRes
   ];
   const team = teamTotalOf(recommendations);
   const explained = (): Block[] => {
-    const [[first, details], ...others] = byClient.map((ofClient) => explainedBlocks(ofClient, options, rollouts));
+    const [[first, details], ...others] = byClient.map((ofClient) =>
+      explainedBlocks(ofClient, options, rollouts, spending !== undefined),
+    );
     if (!team) return [...first, ...details, ...others.flat(2)];
     const people = peopleBlocks(team, true);
     const start = others.length > 0 ? [...totalBlocks(team), ...people, ...first] : [...first, ...people];
@@ -152,16 +159,7 @@ export function recommendReport({ recommendations, rollouts, spending }: PlanRes
       : { columns: SUMMARY_COLUMNS, rows: recommendations.map(summaryRow) },
     blocks: [
       ...(options.isExplained ? explained() : firstScreen(byClient, options, team)),
-      ...(spending && spending.recorded.usd > 0
-        ? [
-            {
-              kind: 'headline',
-              text: 'Where the money went',
-              aside: `${formatUsd(spending.recorded.usd)} as logged`,
-            } as const,
-            ...spendPictures(spending),
-          ]
-        : []),
+      ...(spending ? spendingBlocks(spending) : []),
     ],
   };
 }
