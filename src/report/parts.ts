@@ -78,7 +78,7 @@ export function timelineChart(timelines: readonly Timeline[]): Chart {
   return {
     kind: 'chart',
     title: 'The longest session',
-    caption: 'Every call pays to read its whole context, so the area under a line is most of its cost.',
+    caption: 'Every call pays for its whole context, and pays most when the cache has lost it.',
     type: 'lines',
     x: { label: 'Call', format: 'count' },
     y: { label: 'Context', format: 'tokens' },

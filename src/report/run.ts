@@ -76,13 +76,29 @@ function breakEvenLine({ key, crossings, cheaperBelow }: BreakEven): string {
 }
 
 /** Only variants that did the same work can be compared. */
+function cheapestOf(variants: readonly VariantResult[]): VariantResult | undefined {
+  return variants.length > 1
+    ? least(
+        variants.filter(({ feasible }) => feasible),
+        ({ usd }) => usd,
+      )
+    : undefined;
+}
+
+function changeBlocks(variants: readonly VariantResult[], differingKeys: readonly string[][] = []): Block[] {
+  if (differingKeys.length < 2) return [];
+  const items = variants.slice(0, MAX_BARS).map(({ name }, i) => ({
+    text: name,
+    note: differingKeys[i].join('; ') || 'It has only the keys that all variants share.',
+    pastes: [],
+  }));
+  return [{ kind: 'steps', title: 'What each variant changes', items }];
+}
+
 function cheapestLines(workloads: readonly VariantResult[][]): string[] {
   return workloads.slice(0, MAX_BARS).flatMap((variants) => {
-    const cheapest = least(
-      variants.filter(({ feasible }) => feasible),
-      ({ usd }) => usd,
-    );
-    if (!cheapest || variants.length === 1) return [];
+    const cheapest = cheapestOf(variants);
+    if (!cheapest) return [];
     const saving =
       cheapest.changePercent <= -0.05
         ? `, ${formatPercent(-cheapest.changePercent)} less than "${variants[0].name}"`
@@ -129,13 +145,16 @@ function scenarioBlocks({
   history,
   period,
   ignored,
+  differingKeys,
 }: ScenarioResult): Block[] {
+  const unpriced = [...new Set(variants.flatMap((variant) => variant.unpriced))];
+  const workloads = groups(variants, ({ workload }) => workload).map(([, one]) => one);
+  const cheapest = unpriced.length === 0 ? workloads.map(cheapestOf) : [];
   const rows = variants.map((variant) => ({
     ...rowOf(name, variant),
     name: `${variant.name}${variant.feasible ? '' : ' (infeasible)'}`,
+    badge: cheapest.includes(variant) && 'cheapest',
   }));
-  const unpriced = [...new Set(variants.flatMap((variant) => variant.unpriced))];
-  const workloads = groups(variants, ({ workload }) => workload).map(([, one]) => one);
   const having = (problem: VariantResult['problem'], reason: string): string | false => {
     const names = variants.filter((variant) => variant.problem === problem).map((variant) => `"${variant.name}"`);
     return names.length > 0 && `Infeasible, since ${reason}: ${listSome(names)}.`;
@@ -174,7 +193,8 @@ function scenarioBlocks({
       otherClientsLine(otherClients, 'the profile key'),
       skipped > 0 && `Skipped in the traces: ${plural(skipped, 'broken line or file')}.`,
     ]),
-    ...tableBlock({ columns: shown(COLUMNS), rows }),
+    ...tableBlock({ columns: shown(COLUMNS), rows, badge: 'badge' }),
+    ...changeBlocks(variants, differingKeys),
     ...tableBlock({
       title: 'Spread: eight draws in ten cost',
       columns: shown([

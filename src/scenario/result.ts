@@ -78,4 +78,6 @@ export interface ScenarioResult {
   breakEven?: BreakEven;
   /** The longest session under each of the first few variants. */
   timelines: Timeline[];
+  /** Only with `timelines`: for each variant, the keys that set it apart. */
+  differingKeys?: string[][];
 }

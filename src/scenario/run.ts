@@ -6,6 +6,7 @@ import { DISK, type Files } from '../settings/surroundings.js';
 import { describeCache } from './assumptions.js';
 import { findBreakEven } from './break-even.js';
 import { type ReadVariant, readVariant } from './configure.js';
+import { differingKeys } from './differences.js';
 import type { Layer } from './language/layers.js';
 import { loadScenario, type Scenario } from './language/load.js';
 import type { WorkloadKeys } from './language/schema.js';
@@ -128,6 +129,7 @@ export async function runLoaded(
     ignored: [],
     variants: [],
     timelines: [],
+    ...(options.timelines && { differingKeys: differingKeys(scenario.variants) }),
   };
   const firsts = new Map<string, VariantResult>();
   for (const source of scenario.variants) {

@@ -4,7 +4,8 @@ import { pathToFileURL } from 'node:url';
 import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { Recommendation } from '../../src/index.js';
-import { assistant, history, OPUS, session } from '../support/logs.js';
+import { assistant, codexHistory, history, OPUS, session } from '../support/logs.js';
+import { meteredHistory } from '../support/meters.js';
 import { sandbox } from '../support/sandbox.js';
 import { attachment, oneCall } from '../support/turns.js';
 
@@ -152,6 +153,80 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
         }
       }));
 
+    const linesOn = (page) => page.locator('#lines pre').allTextContents();
+    const moveTo = (page, window) =>
+      page.fill('#window', String(plan.evidence.curve.findIndex((row) => row.window === window)));
+
+    it('tells a stranger what made it, what to type, and what to paste in which file', () =>
+      visit(url, {}, async (page) => {
+        expect(await page.textContent('.about')).toContain('made by compactsim');
+        expect(await page.textContent('#lines')).toMatch(/type this in Claude Code.*settings\.json/s);
+        const [line, settings] = await linesOn(page);
+        expect(line).toBe(`/autocompact ${plan.window / 1000}k`);
+        expect(settings).toContain('CLAUDE_CODE_IDLE_COMPACT_MIN_TOKENS');
+        expect(billWith('', JSON.parse(settings))).toEqual(near(plan.afterUsd));
+        const sizeOf = (selector) => page.$eval(selector, (one) => Number.parseFloat(getComputedStyle(one).fontSize));
+        expect(await sizeOf('.lines')).toBeGreaterThan(1.25 * (await sizeOf('body')));
+      }));
+
+    it('has a chart and lines that follow the controls', () =>
+      visit(url, {}, async (page) => {
+        const curveOn = () => page.getAttribute('#chart .wide [aria-label=line] path', 'd');
+        const before = await curveOn();
+        await moveTo(page, 300_000);
+        await page.getByLabel(/Compact idle/).uncheck();
+        const [dollars] = (await page.textContent('#bill')).split(' from ');
+        expect(await page.textContent('#chart .wide')).toContain(`300k: ${dollars}`);
+        expect(await curveOn()).not.toBe(before);
+        const [line, settings] = await linesOn(page);
+        expect(line).toBe('/autocompact 300k');
+        expect(settings).not.toContain('IDLE');
+        expect(await billOn(page)).toEqual(billWith('', JSON.parse(settings)));
+        expect(await page.textContent('#lines')).toContain('not the plan');
+      }));
+
+    it('has controls and figures that agree after Back', () =>
+      visit(url, {}, async (page) => {
+        await moveTo(page, 300_000);
+        await page.goto('about:blank');
+        await page.goBack();
+        const { window, usd } = plan.evidence.curve[Number(await page.inputValue('#window'))];
+        expect(await page.textContent('#window-now')).toContain(`${window / 1000}k`);
+        expect(await billOn(page)).toEqual(near(usd));
+        expect(await linesOn(page)).toContain(`/autocompact ${window / 1000}k`);
+      }));
+
+    it("copies an option's own lines", () =>
+      visit(url, { permissions: ['clipboard-read', 'clipboard-write'] }, async (page) => {
+        const { text, model } = plan.options.find(({ lever }) => lever === 'subagent-model');
+        const button = page.locator('.steps li', { hasText: text }).getByRole('button');
+        await button.click();
+        await expect.poll(() => button.textContent()).toBe('Copied');
+        const copied = await page.evaluate(() => navigator.clipboard.readText());
+        expect(JSON.parse(copied)).toEqual({ env: { CLAUDE_CODE_SUBAGENT_MODEL: model } });
+      }));
+
+    it("gives the audit's bill, causes of misses and dearest session, with its events marked", () =>
+      visit(url, {}, async (page) => {
+        const { recorded, byMiss, dearestSessions } = box.json('audit');
+        const text = await page.textContent('main');
+        expect(text).toContain(`The calls in the logs cost $${recorded.usd.toFixed(2)}`);
+        expect(text).toContain(`It began on 8 Dec 2026, and cost $${dearestSessions[0].usd.toFixed(2)}`);
+        expect(await page.locator('tr', { hasText: /^A pause/ }).textContent()).toContain(byMiss[0].usd.toFixed(2));
+        const marks = page.locator('.wide[aria-label="The dearest session"] text title');
+        expect(await marks.allTextContents()).toContainEqual(expect.stringMatching(/^Cache expired: 83 min pause, \$/));
+      }));
+
+    it('prints its folded sections, and its legends in colour', () =>
+      visit(url, {}, async (page) => {
+        const shown = () =>
+          page.$$eval('details table', (all) => [...new Set(all.map((one) => one.checkVisibility()))]);
+        expect(await shown()).toEqual([false]);
+        await page.emulateMedia({ media: 'print' });
+        expect(await shown()).toEqual([true]);
+        expect(await page.$eval('.gauge i', (one) => getComputedStyle(one).printColorAdjust)).toBe('exact');
+      }));
+
     it('works from the keyboard alone', () =>
       visit(url, {}, async (page) => {
         const { curve } = plan.evidence;
@@ -160,6 +235,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
           for (const key of keys) await page.keyboard.press(key);
           return billOn(page);
         };
+        await page.locator('#lines .copy').last().focus();
         const moved = await press('Tab', 'ArrowRight');
         expect(moved).toEqual(near(next.usd));
         expect(await page.getAttribute('#window', 'aria-valuetext')).toBe(`${next.window / 1000}k`);
@@ -171,7 +247,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
         expect(await press('ArrowUp', 'Tab', 'ArrowDown')).toBeLessThan(moved);
         await press('Tab', 'Enter');
         await expect.poll(() => billOn(page)).toEqual(near(plan.afterUsd));
-        await press('Tab', 'Enter');
+        await page.locator('summary').first().press('Enter');
         expect(await page.locator('details[open] table').isVisible()).toBe(true);
       }));
 
@@ -182,9 +258,94 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
           /from 1 Dec to 8 Dec 2026 costs \$[\d.]+.*With this plan it costs \$[\d.]+/s,
         );
         expect(await page.locator('figure svg:visible').count()).toBe(4);
-        expect(await page.isVisible('form')).toBe(false);
+        expect(await page.locator('form:visible, button:visible').count()).toBe(0);
+        expect(await linesOn(page)).toContain(`/autocompact ${plan.window / 1000}k`);
         expect(await page.evaluate(() => getComputedStyle(document.body).backgroundColor)).toBe('rgb(17, 21, 27)');
       }));
+  });
+
+  it('gives each client its lines, in whole words and with controls for a thumb', () => {
+    const box = sandbox({ ...history(8), ...codexHistory(8) });
+    const url = write(box, 'home/.claude/projects home/.codex/sessions --billing api');
+    return visit(url, { viewport: { width: 390, height: 700 } }, async (page) => {
+      const pastes = await page.locator('.paste').allTextContents();
+      expect(pastes).toContainEqual(expect.stringMatching(/~\/\.claude\/settings\.json.*autoCompactWindow/s));
+      expect(pastes).toContainEqual(expect.stringMatching(/top of ~\/\.codex\/config\.toml.*token_limit = \d+/s));
+      const linesOfKey = await page.$$eval('h2, td, pre', (all) =>
+        all.flatMap(({ firstChild: text }) => {
+          const key = 'model_auto_compact_token_limit';
+          const start = text?.nodeValue?.indexOf(key) ?? -1;
+          if (start < 0) return [];
+          const range = new Range();
+          range.setStart(text, start);
+          range.setEnd(text, start + key.length);
+          return range.getClientRects().length;
+        }),
+      );
+      expect(linesOfKey).toEqual([1, 1, 1]);
+      const heights = await page.$$eval('#window, .switch, select, button, summary', (all) =>
+        all.map((one) => one.getBoundingClientRect().height),
+      );
+      expect(Math.min(...heights)).toBeGreaterThanOrEqual(44);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+    });
+  });
+
+  it("has a team's people, and a roll-out that follows the controls", () => {
+    const box = sandbox();
+    for (const person of ['p1', 'p2']) {
+      for (const day of [0, 3, 6]) box.write(`${person}/${day}.jsonl`, session(`${person}-${day}`, { day }));
+      box.run(`export ${person} --person ${person} --output pool/${person}.jsonl`);
+    }
+    const { team, recommendations } = box.json('pool --names');
+    const { curve } = recommendations[0].evidence;
+    return visit(write(box, 'pool --names'), {}, async (page) => {
+      for (const { person, afterUsd } of team.people) {
+        const cell = page.locator('tr', { hasText: person }).locator('[data-key=afterUsd]');
+        expect(Number(await cell.getAttribute('data-value'))).toBeCloseTo(afterUsd, 6);
+      }
+      await page.fill('#window', String(curve.findIndex(({ window }) => window === 300_000)));
+      expect(await page.textContent('#lines')).toContain('managed-settings.json');
+      expect(JSON.parse(await page.textContent('#lines pre'))).toMatchObject({ autoCompactWindow: 300_000 });
+    });
+  });
+
+  it("draws a subscriber's meters, and marks the limits that were hit", () => {
+    const fill = (limits) =>
+      limits.primary.used_percent < 10 ? limits : { ...limits, primary: { ...limits.primary, used_percent: 100 } };
+    const { files } = meteredHistory(1, { days: 4, rulesOn: () => ({ readWeight: 0.1 }), spoil: fill });
+    const box = sandbox(files);
+    const periods = box.json('audit . --by limit').byLimit.filter(({ windowMinutes }) => windowMinutes === 300);
+    const hits = periods.filter(({ wasHit }) => wasHit).length;
+    expect(hits).toBeGreaterThan(0);
+    return visit(write(box, '.'), {}, async (page) => {
+      const titles = await page.locator('.wide[aria-label^="The five-hour limit"] title').allTextContents();
+      expect(titles.filter((title) => title.startsWith('Full for'))).toHaveLength(hits);
+      expect(titles).toHaveLength(periods.length + hits);
+    });
+  });
+
+  it('finds the dearest day of two years', () => {
+    const days = Array.from({ length: 146 }, (_, i) => [
+      `logs/${i}.jsonl`,
+      oneCall(`s${i}`, i === 140 ? 90_000 : 1000, { seconds: -5 * i * 86_400 }),
+    ]);
+    return visit(write(sandbox(Object.fromEntries(days)), 'audit logs'), {}, async (page) => {
+      expect(await page.textContent('figcaption')).toMatch(/^The dearest was 2024-12-31, at \$[\d.]+\.$/);
+      expect(await page.locator('.wide[aria-label="Spend by day"] rect').count()).toBe(146);
+    });
+  });
+
+  it('marks the cheapest variant, and says what each one changes', () => {
+    const variants = [{ name: 'as it is' }, { name: 'small', policy: { window: '200k' } }];
+    const scenario = { version: 1, model: OPUS, workload: { calls: 300, growth: 2000 }, variants };
+    return visit(write(sandbox({ 's.yaml': JSON.stringify(scenario) }), 'run s.yaml'), {}, async (page) => {
+      expect(await page.locator('td:has(mark)').allTextContents()).toEqual(['small cheapest']);
+      expect(await page.locator('.steps .quiet').allTextContents()).toEqual([
+        'It has only the keys that all variants share.',
+        'policy.window: 200k',
+      ]);
+    });
   });
 
   it.each([

@@ -97,7 +97,7 @@ function courseChart({ session, points, events }: SessionCourse, title: string):
   return {
     kind: 'chart',
     title,
-    caption: `The main thread of ${shortSession(session)}.${others.length > MOST_PINS ? ` Its compactions are marked, with the dearest ${MOST_PINS} of ${others.length} other events.` : ''}`,
+    caption: `This is the main thread of ${shortSession(session)}.${others.length > MOST_PINS ? ` Its compactions are marked, with the dearest ${MOST_PINS} of ${others.length} other events.` : ''}`,
     pins: marked.map(pinOf),
     type: 'stackedAreas',
     x: { label: 'Call', format: 'count' },
@@ -135,7 +135,7 @@ export function dearestSessionBlocks({ course, dearestSessions: [session] }: Aud
   if (!course) return [];
   const { usd, calls, day } = session;
   const chart = courseChart(course, 'The dearest session');
-  const cost = `It ${day ? `began on ${formatDate(day)}, and ` : ''}cost ${formatUsd(usd)} in ${plural(calls, 'call')}, with any subagents.`;
+  const cost = `It ${day ? `began on ${formatDate(day)}, and ` : ''}cost ${formatUsd(usd)} in ${plural(calls, 'call')}, subagents included.`;
   const blocks = [
     { ...chart, caption: [cost, chart.caption, ...totalLines(course)].filter(Boolean).join(' '), isTabled: true },
     ...tableBlock({ ...courseTable(course), isDetail: true }),

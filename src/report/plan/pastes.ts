@@ -14,9 +14,11 @@ const TOML_KEY = /^\w+ = /;
 export function whereInFile(advice: Recommendation, rollout: Rollout | undefined): string {
   const { title } = profileNamed(advice.profile);
   if (!rollout) return `Add this to the settings of ${title}`;
+  // At the end of a TOML file, a key would fall into the last table.
+  const place = rollout.file.endsWith('.toml') ? 'this at the top of' : 'this in';
   return isForTeam(advice)
-    ? `To roll it out in ${title}, add this to ${rollout.file}`
-    : `Add this to ${rollout.path ?? `the ${rollout.file} of ${title}`}, and keep what is there`;
+    ? `To roll it out in ${title}, put ${place} ${rollout.file}`
+    : `Put ${place} ${rollout.path ?? `the ${rollout.file} of ${title}`}, and keep your other settings`;
 }
 
 /** How one person sets a window with no settings file, if their client has a way. */

@@ -118,7 +118,7 @@ function explainedBlocks(
       ...actions,
       // Controls bring a chart that follows them.
       ...windowBlocks(main, evidence).filter(({ kind }) => kind !== 'chart' || !main.choices),
-      ...textBlock(evidenceLines(main, evidence), { quiet: true }),
+      ...textBlock(evidenceLines(main, evidence), { quiet: true, title: isPage ? 'What this rests on' : undefined }),
       { kind: 'htmlOnly', summary: 'Assumptions', blocks: assumptionsTable(evidence.calibration) },
     ],
   ];
