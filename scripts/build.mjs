@@ -50,6 +50,17 @@ await build([
   {
     input: 'src/report/page/script.ts',
     platform: 'browser',
-    output: { file: 'dist/page.js', format: 'iife', minify: true },
+    output: {
+      file: 'dist/page.js',
+      format: 'iife',
+      minify: true,
+      postBanner:
+        '/* Includes Observable Plot and D3, copyright Observable, Inc. and Mike Bostock, under the ISC licence. */',
+    },
+  },
+  {
+    input: 'src/report/page/copy-script.ts',
+    platform: 'browser',
+    output: { file: 'dist/page-copy.js', format: 'iife', minify: true },
   },
 ]);

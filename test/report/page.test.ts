@@ -401,7 +401,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
 
     it.each([
       ['recommend logs', 1],
-      ['audit logs', 0],
+      ['audit logs', 1],
       ['run s.yaml', 0],
     ])('%s keeps them as text', (args, scripts) =>
       visit(write(box, `${args} --names`), PHONE, async (page) => {

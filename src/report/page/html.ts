@@ -102,10 +102,15 @@ function blockHtml(block: Block): string {
   }
 }
 
+const scriptText = (name: string): string => readFileSync(new URL(name, import.meta.url), 'utf8');
+
 /** One file, with a policy that forbids it to fetch anything or to run any script but its own. */
 export function writeHtml({ title, blocks }: Report): string {
   const body = blocks.map(blockHtml).join('\n');
-  const script = /<form|<button/.test(body) ? readFileSync(new URL('./page.js', import.meta.url), 'utf8') : '';
+  const script = [
+    body.includes('class="copy"') ? scriptText('./page-copy.js') : '',
+    blocks.some(({ kind }) => kind === 'controls') ? scriptText('./page.js') : '',
+  ].join('');
   const allowed = script && `; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'`;
   return `<!doctype html>
 <html lang="en">

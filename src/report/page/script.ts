@@ -4,8 +4,6 @@ import { chartOf, linesHtml, readoutOf } from './readout.js';
 
 // Runs in the browser. It only looks up bills that the engine worked out when the page was written.
 
-const COPIED_MILLISECONDS = 2000;
-
 function show(form: HTMLFormElement, controls: Controls): void {
   const values = new FormData(form);
   const [window, option, level] = ['window', 'option', 'level'].map((name) => Number(values.get(name)));
@@ -41,21 +39,4 @@ function startControls(form: HTMLFormElement): void {
   update();
 }
 
-/** Where the browser refuses the clipboard, the text is left selected for the reader to copy. */
-async function copy(button: Element, lines: Element): Promise<void> {
-  try {
-    await navigator.clipboard.writeText(lines.textContent ?? '');
-    button.textContent = 'Copied';
-  } catch {
-    getSelection()?.selectAllChildren(lines);
-    button.textContent = 'Selected';
-  }
-  setTimeout(() => button.replaceChildren('Copy'), COPIED_MILLISECONDS);
-}
-
-document.addEventListener('click', ({ target }) => {
-  if (target instanceof Element && target.matches('.copy') && target.nextElementSibling)
-    void copy(target, target.nextElementSibling);
-});
-document.body.classList.add('scripted');
 for (const form of Array.from(document.forms)) startControls(form);
