@@ -1,3 +1,4 @@
+import { entryOf } from '../support/collections.js';
 import { hasOnlyModelWords, hasOnlyPublicFolders } from './public-names.js';
 
 /** The same text is this many times as many tokens from Opus 4.7 on. */
@@ -125,8 +126,11 @@ export function hostedModel(provider: string | undefined, model: string): string
   return hostNamed(provider) ? `${provider}/${model}` : model;
 }
 
+/** A plan asks about the same few names thousands of times. */
+const canonicalNames = new Map<string, string>();
+
 export function canonicalModel(model: string): string {
-  return identify(model).model;
+  return entryOf(canonicalNames, model, () => identify(model).model);
 }
 
 export function isClaude(model: string): boolean {

@@ -1,4 +1,4 @@
-import { greatest, mean, sum } from 'd3-array';
+import { greatest, sum } from 'd3-array';
 import { recordOf } from '../../support/collections.js';
 import type { Rediscovery } from '../replay/profile.js';
 import { STRETCH_CALLS } from '../workload/remove-rediscovery.js';
@@ -60,15 +60,21 @@ function excessOf(
   unit: number,
   usualSpread: number,
 ): Estimate {
-  const rate = sum(placebo, (one) => one[sign]) / sum(placebo, (one) => one.calls) || 0;
+  let [events, calls, squares] = [0, 0, 0];
+  for (const one of placebo) {
+    events += one[sign];
+    calls += one.calls;
+  }
+  const rate = events / calls || 0;
+  for (const one of placebo) squares += ((one[sign] - rate * one.calls) / unit) ** 2;
   const excesses = after.map((one) => (one[sign] - rate * one.calls) / unit);
   const count = sum(after, (one) => one.weight);
   const average = sum(excesses) / count;
   const variance =
     (sum(after, ({ weight }, i) => (excesses[i] - average * weight) ** 2) + usualSpread ** 2) / (count + 1);
-  const placeboVariance = mean(placebo, (one) => ((one[sign] - rate * one.calls) / unit) ** 2) ?? 0;
+  const placeboVariance = squares / placebo.length || 0;
   // A few stretches can agree by chance, but are no steadier than any others. The placebo's rate is an estimate too.
-  const placebos = sum(placebo, (one) => one.calls) / STRETCH_CALLS || 1;
+  const placebos = calls / STRETCH_CALLS || 1;
   return {
     mean: average,
     error: Math.sqrt(Math.max(variance, placeboVariance) / count + placeboVariance / placebos),

@@ -86,9 +86,9 @@ export function stretchesOf(workload: Workload, calls: CallColumns): Stretches {
       for (let step = first; wantsPlacebo && step < cycleEnd - 1; step += STRETCH_CALLS) {
         const isFar = step - from >= 2 * STRETCH_CALLS && step + STRETCH_CALLS < cycleEnd;
         if (!isBilledAt(step)) continue;
-        const stretch = { ...stretchAt(step, cycleEnd), weight: 1 };
+        const stretch = stretchAt(step, cycleEnd);
         found[isFar ? 'far' : 'clear'].push(stretch);
-        if (isMeasured && step === first) found.next.push(stretch);
+        if (isMeasured && step === first) found.next.push(Object.assign(stretch, { weight: 1 }));
       }
     }
   }

@@ -14,7 +14,7 @@ import type { ReplayChoices, Work } from '../calibrate/work.js';
 import { busiestModel, calibrateWork, mainLimit, movedWorkload, roomiestLimit } from '../calibrate/work.js';
 import type { Config } from '../config/config.js';
 import { profileUnder } from '../config/config.js';
-import type { WindowSetting } from '../replay/profile.js';
+import type { Rediscovery, WindowSetting } from '../replay/profile.js';
 import { MAX_WINDOW } from '../replay/profile.js';
 import { byPerson } from '../trace/select.js';
 import type { Trace } from '../trace/trace.js';
@@ -67,12 +67,14 @@ export interface Logs {
 
 /** One person's work on one client, and the config that they run it under. */
 export interface Person {
-  /** All of their logs, which a plan is chosen on. */
+  /** All of their logs. A plan is chosen on them, or on the recent part of a long history. */
   whole: Logs;
   /** The period's, which it is priced on. */
   billed: Logs;
   /** The period's work, with compactions as the whole history shows them. */
   work: Work;
+  /** The same work, with some amount of re-discovery in place of the measured range. */
+  workWith(amount: Rediscovery): Work;
   /** All that is in force. A TTL is left out where these logs can't judge it. */
   config: Config & { window: number };
   /** The one with the most spend is first. */
@@ -163,15 +165,18 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
     billed === whole
       ? undefined
       : calibrate(movedWorkload(trace, choices, whole.recorded), choices.profile, trace.calls, choices.control);
-  const calibrated = calibrateWork(part, choices, billed.recorded, measured);
   const limits = new Map(
     names.map((name) => [canonicalModel(name), /\[1m\]$/i.test(name) ? MAX_WINDOW : configFor(name).limitTokens]),
   );
-  const limited = calibrated.workload.models.map((one) => ({
-    ...one,
-    limitTokens: limits.get(one.model) ?? one.limitTokens,
-  }));
-  const work = { ...calibrated, mainModel: names[0], workload: { ...calibrated.workload, models: limited } };
+  const workWith = (amount: Rediscovery | undefined): Work => {
+    const calibrated = calibrateWork(part, { ...choices, rediscovery: amount }, billed.recorded, measured);
+    const limited = calibrated.workload.models.map((one) => ({
+      ...one,
+      limitTokens: limits.get(one.model) ?? one.limitTokens,
+    }));
+    return { ...calibrated, mainModel: names[0], workload: { ...calibrated.workload, models: limited } };
+  };
+  const work = workWith(rediscovery);
   const profile = profileUnder(work.profile, set);
   // What the client did before an undo no longer shows what is in force.
   const undone = settings?.applied?.undoneSeconds;
@@ -207,6 +212,7 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
     whole,
     billed,
     work,
+    workWith,
     config,
     models,
     leftModels,

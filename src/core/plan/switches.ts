@@ -9,7 +9,6 @@ import type { Plan } from './choice/costs.js';
 import type { Search } from './choice/search.js';
 import type { Proposal } from './levers/lever.js';
 import { optionSaving } from './options.js';
-import { personOf } from './person.js';
 
 /** A lever as a switch between the value in force and another: the advised one, or else the first that differs. */
 interface LeverSwitch {
@@ -81,7 +80,7 @@ export function choicesOf(
     };
   };
   const others = OTHER_LEVELS.map((rediscovery) => {
-    const people = bills.people.map(({ whole, inputs }) => personOf(whole.trace, { ...inputs, rediscovery }));
+    const people = bills.people.map((person) => ({ ...person, work: person.workWith(rediscovery) }));
     return { rediscovery, ...billsOf(new PeriodBills(people, bills.unit)) };
   });
   return { windows, switches, levels: [billsOf(bills), ...others] };
