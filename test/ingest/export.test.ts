@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import {
   asOtelEvents,
@@ -11,7 +13,7 @@ import {
   rollout,
   session,
 } from '../support/logs.js';
-import { sandbox } from '../support/sandbox.js';
+import { PROJECT, sandbox } from '../support/sandbox.js';
 
 describe('export', () => {
   it('gives the same answers as the logs, with every session moved to midnight', () => {
@@ -131,6 +133,7 @@ it('lets no text, path or id from the logs into any export or report', () => {
     'logs/table.csv': `session,time,model,input,output,user,id\n${M}4,2026-12-01T09:00Z,${OPUS},5,5,${M},msg_${M}${M}`,
     's.yaml': 'version: 1\nprofile: claude-code\nworkload: { traces: [t.jsonl] }\nbudget: { usd: 1e6 }',
   });
+  const pageScript = readFileSync(join(PROJECT, 'dist', 'page.js'), 'utf8');
   const commands = ['recommend logs', 'sweep logs', 'audit logs', 'run s.yaml', 'check s.yaml --update'];
   const outputs = [
     'export logs --output t.jsonl',
@@ -141,7 +144,8 @@ it('lets no text, path or id from the logs into any export or report', () => {
   ].map((args) => {
     const { status, stdout, stderr } = box.run(args);
     expect(status, stderr).toBe(0);
-    return stdout;
+    // A page's script is the same for all logs, and its chart code has "markers".
+    return stdout.replace(pageScript, '');
   });
   const files = ['t.jsonl', 'compactsim.yaml', 'compactsim-trace.jsonl', 'compactsim-baseline.json'].map(box.read);
   expect([...outputs, ...files].filter((text) => /marker/i.test(text))).toEqual([]);
