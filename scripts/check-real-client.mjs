@@ -10,11 +10,11 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { claudeCode } from './check-real-client/claude-code.mjs';
 import { codex } from './check-real-client/codex.mjs';
-import { opencode } from './check-real-client/opencode.mjs';
+import { opencode, opencode2 } from './check-real-client/opencode.mjs';
 import { pi } from './check-real-client/pi.mjs';
 import { npm, SCRATCH_ENV, scratch } from './scratch.mjs';
 
-const CLIENTS = { 'claude-code': claudeCode, codex, pi, opencode };
+const CLIENTS = { 'claude-code': claudeCode, codex, pi, opencode, opencode2 };
 const { values, positionals } = parseArgs({
   options: { from: { type: 'string' }, isolated: { type: 'boolean' } },
   allowPositionals: true,
@@ -29,9 +29,9 @@ const folder = resolve(values.from ?? scratch);
 if (values.isolated) {
   if (Object.keys(networkInterfaces()).length > 0) throw new Error('This is not an empty network namespace.');
   execFileSync('ip', ['link', 'set', 'lo', 'up']);
-  for (const { name, command, check } of chosen) {
+  for (const { name, command, path = join('.bin', command), check } of chosen) {
     console.log(name);
-    await check(join(folder, 'node_modules', '.bin', command));
+    await check(join(folder, 'node_modules', path));
   }
 } else {
   if (values.from === undefined) {

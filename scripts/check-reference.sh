@@ -8,7 +8,7 @@ data=${1:-../shared}
 [ -x "$data/tools/score.mjs" ] || { echo "The reference data is not in $data. Name its folder." >&2; exit 2; }
 
 # The scoring tool gives each run a scratch home of its own.
-printf '%s\n' advice verdict limits headline replay cases reported totals bills rediscovery codex pi opencode settings levers own-window sources misses |
+printf '%s\n' advice verdict limits headline replay cases reported totals bills rediscovery codex pi opencode opencode2 settings levers own-window sources misses |
   data=$data xargs -P 2 -I {} bash -o pipefail -c '"$data/tools/score.mjs" {} -- node dist/cli.js | tail -n 6 | sed "s/^/{}: /"'
 node scripts/check-histories.mjs "$data"
 node scripts/check-meters.mjs "$data"

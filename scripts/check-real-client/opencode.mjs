@@ -18,15 +18,29 @@ const CONFIG = `{
 }
 `;
 
-async function check(command) {
+const VERSION_1 = {
+  flags: [],
+  shell: (line) => ({ name: 'bash', input: { command: line, description: 'Prints a number' } }),
+  isSummary: ({ tools }) => !tools?.length,
+};
+const VERSION_2 = {
+  // Otherwise it leaves a server running, which would keep the first run's settings.
+  flags: ['--standalone'],
+  shell: (line) => ({ name: 'shell', input: { command: line } }),
+  summary: '## Objective\n- Print some numbers.',
+  // The request continues the conversation, tools and all.
+  isSummary: ({ messages }) => /summar/i.test(JSON.stringify(messages.at(-1))),
+};
+
+async function check(command, { flags, ...version }) {
   const user = newUser();
   user.write('.config/opencode/opencode.jsonc', CONFIG);
   const driver = {
+    ...version,
+    // compactsim has to find the version for itself.
     profile: 'opencode',
-    shell: (line) => ({ name: 'bash', input: { command: line, description: 'Prints a number' } }),
-    isSummary: ({ tools }) => !tools?.length,
     start: (url) =>
-      user.run(command, ['run', '--title', 'Numbers', 'Print some numbers.'], {
+      user.run(command, ['run', ...flags, '--title', 'Numbers', 'Print some numbers.'], {
         ...VARIABLES,
         OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: { anthropic: { options: { baseURL: `${url}/v1` } } } }),
       }),
@@ -35,4 +49,16 @@ async function check(command) {
   await confirmWindow(user, driver, ['user', 'project']);
 }
 
-export const opencode = { package: 'opencode-ai', version: '1.19.5', command: 'opencode', check };
+// Both packages have a command called opencode, so each is run from its own folder.
+export const opencode = {
+  package: 'opencode-ai',
+  version: '1.19.5',
+  path: 'opencode-ai/bin/opencode.exe',
+  check: (command) => check(command, VERSION_1),
+};
+export const opencode2 = {
+  package: '@opencode/cli',
+  version: '2.2.5',
+  path: '@opencode/cli/bin/opencode.exe',
+  check: (command) => check(command, VERSION_2),
+};

@@ -11,7 +11,8 @@ export const growing = (calls) =>
 
 /**
  * Runs one turn of a real client, whose calls each reach a given context, and gives the contexts that it compacted.
- * A driver has `start(url, progress)`, `shell(command)` for a tool call, and `isSummary(body)`.
+ * A driver has `start(url, progress)`, `shell(command)` for a tool call, and `isSummary(body)`. It has a `summary`
+ * if the client refuses the usual one.
  */
 export async function compactedAt(driver, steps) {
   const compacted = [];
@@ -20,7 +21,7 @@ export async function compactedAt(driver, steps) {
     const previous = steps[taken - 1]?.context;
     if (driver.isSummary(body)) {
       compacted.push(previous);
-      return { text: '<summary>Some numbers were printed.</summary>' };
+      return { text: driver.summary ?? '<summary>Some numbers were printed.</summary>' };
     }
     if (!body.tools?.length || taken === steps.length) return undefined;
     const { context, prints = 1, endsTurn } = steps[taken++];

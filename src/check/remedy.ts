@@ -27,14 +27,19 @@ const kilobytes = (bytes: number): string => `${formatNumber(Math.floor(bytes / 
 async function placeOfWindow({ scenario }: VariantBuilder, variant: Variant, window: number): Promise<string> {
   const { inForce } = variant.fromFiles;
   const { repository, settings: named } = variant.keys;
-  const settings = await clientWith(variant.rules.profile.name).settings?.();
+  const settings = await clientWith(variant.rules.profile.name).settings?.(variant.rules.profile.name);
   const root = pathFrom(scenario.folder, repository ?? '.');
   if (!inForce || !settings) return 'policy.window in the scenario';
   if (inForce.origins.window) return withoutFolder(inForce.origins.window, root);
   const where = repositoryAt(root, DISK);
   const file = named ?? withoutFolder(settings.file('project', where).path, root);
   try {
-    const keys = settings.keysFor({ window }, inForce.settingName ?? variant.work.mainModel, where);
+    const keys = settings.keysFor(
+      { window },
+      inForce.settingName ?? variant.work.mainModel,
+      where,
+      settings.file('project', where).path,
+    );
     return `${keys.map(({ key, value }) => `${key.join('.')} = ${JSON.stringify(value)}`).join(', ')} in ${file}`;
   } catch (error) {
     if (error instanceof InputError) return `in ${file}`;

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { CLIENTS } from '../clients/index.js';
+import { CLIENTS, clientWith } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import { PLAN_LEVERS } from '../core/plan/levers/index.js';
 import { isForTeam, planOf } from '../core/plan/recommendation.js';
@@ -22,6 +22,10 @@ const FEATURE = 'window';
 const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
 const here = (): Surroundings => thisMachine(process.cwd());
 const strictlyHere = (): Surroundings => ({ ...here(), files: STRICT_DISK });
+
+function noteLines(texts: readonly string[]): void {
+  for (const line of texts.flatMap((text) => text.split('\n'))) note(line);
+}
 
 /** Changes some files, and gives the lines that tell the user so. */
 type Step = (transaction: Transaction) => string[];
@@ -74,9 +78,15 @@ interface Target {
   file: SettingsFile | InputError;
 }
 
-async function clientsWithSettings(): Promise<Pick<Target, 'profile' | 'settings'>[]> {
+/** One for each version of a client, unless the version in use will do. */
+async function clientsWithSettings(everyVersion = false): Promise<Pick<Target, 'profile' | 'settings'>[]> {
   const all = CLIENTS.flatMap(({ profiles, settings }) =>
-    settings ? settings().then((loaded) => ({ profile: profiles[0], settings: loaded })) : [],
+    settings
+      ? (everyVersion ? profiles : [profiles[0]]).map(async (profile) => ({
+          profile,
+          settings: await settings(profile.name),
+        }))
+      : [],
   );
   return Promise.all(all);
 }
@@ -106,7 +116,7 @@ function requireEffect(
   }
 }
 
-function keysFor({ profile, settings, file }: Target, { recommendation, settingName }: Advice): KeyValue[] {
+function keysFor({ profile, settings, file, scope }: Target, { recommendation, settingName }: Advice): KeyValue[] {
   if (recommendation.obstacle === 'all overridden') {
     const [cwd] = recommendation.overridingProjects;
     const winner = settings.resolve(thisMachine(cwd), settingName).origins.window;
@@ -114,8 +124,21 @@ function keysFor({ profile, settings, file }: Target, { recommendation, settingN
       `Every project of ${profile.title}'s sets its own window: ${winner} wins. Remove that, or run this in the project with --scope.`,
     );
   }
-  const keys = settings.keysFor(planOf(recommendation), settingName, strictlyHere());
+  const keys = settings.keysFor(
+    planOf(recommendation),
+    settingName,
+    strictlyHere(),
+    file instanceof InputError ? undefined : file.path,
+  );
   if (keys.length > 0 && file instanceof InputError) throw file;
+  const client = clientWith(profile.name);
+  if (keys.length > 0 && recommendation.history.newerFormats?.includes(client.name)) {
+    const { path, editor } = settings.file(scope, here());
+    const lines = keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim();
+    throw new CannotSet(
+      `${client.profiles[0].title} is newer than compactsim knows, so this advice may not hold. Upgrade compactsim, or add this to ${path} yourself:\n${lines}`,
+    );
+  }
   return keys;
 }
 
@@ -163,7 +186,7 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
 
 /** Opens the settings before the history is read, so that an edit made meanwhile is not overwritten. Every file is checked before any is written. */
 export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) => () => void> {
-  const targets = (await clientsWithSettings()).map((client) => ({
+  const targets = (await clientsWithSettings(true)).map((client) => ({
     ...client,
     scope,
     file: orFault(() => openSettings(client.settings, scope, FEATURE)),
@@ -175,12 +198,16 @@ export async function prepareToApply(scope: Scope): Promise<(advice: Advice[]) =
       );
     const passedOver = new Set<string>();
     const steps = targets.flatMap((target) => planFor(target, advice, passedOver));
-    if (steps.length === 0 && passedOver.size > 0)
-      throw new InputError(`Nothing was written. ${[...passedOver].join(' ')}`);
+    if (steps.length === 0 && passedOver.size > 0) {
+      // An error is one line, so lines to paste go before it.
+      const reasons = [...passedOver];
+      noteLines(reasons.filter((reason) => reason.includes('\n')));
+      throw new InputError(['Nothing was written.', ...reasons.filter((reason) => !reason.includes('\n'))].join(' '));
+    }
     return () => {
       if (steps.length === 0) note('Nothing was applied: there is no advice here for a client with a settings file.');
       runSteps(steps);
-      for (const reason of passedOver) note(`Some advice was not applied. ${reason}`);
+      noteLines(Array.from(passedOver, (reason) => `Some advice was not applied. ${reason}`));
     };
   };
 }

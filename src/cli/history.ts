@@ -49,6 +49,9 @@ async function read(
   for (const line of notes) note(line);
   if (skippedFiles.length > 0)
     note(skippedLine(skippedFiles, { showsNames: names || process.stderr.isTTY, isAll: trace.threads.length === 0 }));
+  // Every other command has a report to say this in.
+  if (trace.newerFormats && (forExport || trace.threads.length === 0))
+    for (const line of (await import('../report/parts.js')).newerFormatLines(trace)) note(line);
   if (trace.threads.length > 0) return { trace };
   if (trace.skipped.brokenLines > 0)
     note(`Skipped ${plural(trace.skipped.brokenLines, 'line')} with broken JSON or token counts.`);

@@ -35,6 +35,12 @@ export interface Client {
   modelAliases: Readonly<Record<string, string>>;
   logs: readonly LogKind[];
   sources: readonly Source[];
+  /** The newest major version that is followed. */
+  newestMajor?: number;
+  /** How it names its log files. */
+  logName?: RegExp;
+  /** Whether the start of a log states a newer format than the reader knows. */
+  isNewerHeader?(start: string): boolean;
   /** Reads its events in OpenTelemetry logs, which one file can hold for several clients. */
   telemetry?: OpenTelemetryReader;
   /** Once every file is read, takes out usage that two files record under no shared id. */
@@ -43,6 +49,6 @@ export interface Client {
   builtInTools?: ReadonlySet<string>;
   /** Where it keeps its logs on this machine. */
   logPaths(): string[];
-  /** Loaded on demand. Null for a client with no settings files. */
-  settings: (() => Promise<ClientSettings>) | null;
+  /** Loaded on demand. Null for a client with no settings files. A profile can name the version whose rules apply. */
+  settings: ((profile?: string) => Promise<ClientSettings>) | null;
 }

@@ -5,16 +5,25 @@ import { API_PROFILES } from './api/profiles.js';
 import { CLAUDE_CODE } from './claude-code/profile.js';
 import { CODEX } from './codex/profile.js';
 import { OPENCODE } from './opencode/profile.js';
+import { OPENCODE_2 } from './opencode/profile-v2.js';
 import { PI } from './pi/profile.js';
 
 /** Every client's profiles without its readers, which need Node. A test holds this equal to the clients' own lists. */
-export const PROFILES: readonly Profile[] = [CLAUDE_CODE, CODEX, PI, OPENCODE, ...API_PROFILES];
+export const PROFILES: readonly Profile[] = [CLAUDE_CODE, CODEX, PI, OPENCODE, OPENCODE_2, ...API_PROFILES];
 const byName: Record<string, Profile> = Object.fromEntries(PROFILES.map((profile) => [profile.name, profile]));
 export const PROFILES_BY_NAME = byName as Readonly<Record<ProfileName, Profile> & Record<string, Profile>>;
 
 /** Spelt out so that `profiles.codex` is known to exist under `noUncheckedIndexedAccess`. */
 type ProfileName =
-  'claude-code' | 'codex' | 'pi' | 'opencode' | 'anthropic-api' | 'openai-responses' | 'gemini-cli' | 'deep-agents';
+  | 'claude-code'
+  | 'codex'
+  | 'pi'
+  | 'opencode'
+  | 'opencode2'
+  | 'anthropic-api'
+  | 'openai-responses'
+  | 'gemini-cli'
+  | 'deep-agents';
 
 const shipped = sharedByEntries('profiles', new WeakSet<Profile>());
 for (const profile of PROFILES) shipped.add(profile);

@@ -69,7 +69,7 @@ export function sweep(whole: Trace, { ttl, ...options }: SweepOptions = {}): Swe
 /** A setting belongs to one person on one client, so each gets the verdict that their plan would open with. */
 function verdictsIn(whole: Trace, options: AuditOptions & { prices: Prices }): Audit['beforeAndAfter'] {
   return byClient(whole).flatMap((ofClient) => {
-    const profile = profileOf(ofClient, options.profile);
+    const profile = profileOf(ofClient, options.profile, options.settings?.of(clientOf(ofClient).name)?.profile);
     const traces = byPerson(ofClient).filter((trace) => !hasOnlyTotals(trace));
     const isTeam = hasSeveralPeople(ofClient);
     const settings = isTeam || clientOf(ofClient).assumedProfile ? undefined : options.settings?.of(profile.name);

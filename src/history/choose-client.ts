@@ -49,8 +49,13 @@ export function oneClient(whole: Trace, profile?: string, prices?: Prices): { tr
   };
 }
 
-export function profileOf(trace: Trace, name?: string): ClientProfile {
-  return name ? profileNamed(name) : profileFor(clientOf(trace), busiestModel(trace));
+/** A client's name leaves its version open. That is the `installed` one if known, and otherwise the one that ran last. */
+export function profileOf(trace: Trace, name?: string, installed?: string): ClientProfile {
+  const client = clientOf(trace);
+  if (name && name !== client.name) return profileNamed(name);
+  const versioned = trace.threads.filter(({ log, start, end }) => log.profile && end > start);
+  const version = installed ?? greatest(versioned, ({ end }) => trace.calls.time[end - 1])?.log.profile;
+  return version ? profileNamed(version) : profileFor(client, busiestModel(trace));
 }
 
 /** How the latest thread on a model had it named. */

@@ -13,10 +13,12 @@ import { JOURNAL_FOLDER } from '../settings/journal.js';
 import { type Surroundings, thisMachine } from '../settings/surroundings.js';
 import { entryOf } from '../support/collections.js';
 import { lastApplied } from './applied-record.js';
-import { settingNameIn } from './choose-client.js';
+import { profileOf, settingNameIn } from './choose-client.js';
 
 /** One client's settings on this machine, as they bear on the person's history. */
 interface SettingsInUse extends Settings {
+  /** The profile of the version in use, where the client has several. */
+  profile?: string;
   /** How the settings name a model. */
   settingName(model: string): string;
 }
@@ -39,7 +41,7 @@ function settingsInUse(
     return inForce;
   };
   ignoreExistingFolder(join(settings.folder(where), JOURNAL_FOLDER));
-  const { config, settingName } = resolved();
+  const { config, settingName, profile } = resolved();
   const isNamed = (model: string): boolean => canonicalModel(config.model ?? '') === canonicalModel(model);
   const nameOf = (model: string): string =>
     (isNamed(model) && (settingName ?? config.model)) || settingNameIn(trace, model);
@@ -48,6 +50,7 @@ function settingsInUse(
   const inForceFor = (model: string): InForce =>
     entryOf(known, model, () => resolved(isNamed(model) ? undefined : nameOf(model)));
   return {
+    profile,
     namedModel: config.model,
     settingName: nameOf,
     applied: lastApplied(settings.folder(where)),
@@ -86,11 +89,15 @@ export async function machineSettings(
     const client = clientOf(ofClient);
     const calls = ({ threads }: Trace): number => sum(threads, ({ start, end }) => end - start);
     const isHere = calls(select(ofClient, { folder: inMainCheckout(cwd) })) > calls(ofClient) / 2;
-    if (client.settings)
-      byProfile.set(
-        client.profiles[0].name,
-        settingsInUse(ofClient, await client.settings(), thisMachine(isHere ? cwd : undefined), warnOnce),
-      );
+    if (!client.settings) continue;
+    const where = thisMachine(isHere ? cwd : undefined);
+    // Where the disk doesn't show the client's version, the history does.
+    const installed = client.profiles.length > 1 ? (await client.settings()).resolve(where).profile : undefined;
+    const settings = await client.settings(
+      client.profiles.length > 1 ? profileOf(ofClient, undefined, installed).name : undefined,
+    );
+    const inUse = settingsInUse(ofClient, settings, where, warnOnce);
+    for (const { name } of client.profiles) byProfile.set(name, inUse);
   }
   return { of: (profile) => byProfile.get(profile) };
 }

@@ -67,7 +67,7 @@ export function advise(
     const client = clientOf(trace);
     const isAlone = traces.length === 1;
     const named = isAlone || client.assumedProfile ? options.profile : undefined;
-    const profile = profileOf(trace, named);
+    const profile = profileOf(trace, named, machine?.of(client.name)?.profile);
     const current = i === 0 ? options.current : undefined;
     if (current !== undefined) checkWindow(current, profile);
     const period = periodFor(trace, shared);

@@ -55,7 +55,7 @@ export async function rolloutsFor(
   for (const [profile, rows] of group(known, ({ recommendation }) => recommendation.profile)) {
     const { evidence, action } = rows[0].recommendation;
     if (action !== 'set' && !isForPage) continue;
-    const settings = await clientWith(profile).settings?.();
+    const settings = await clientWith(profile).settings?.(profile);
     if (!settings) continue;
     const { path, editor } = settings.file('user', where);
     const { file, keysFor = settings.keysFor } = evidence?.people ? settings.forTeam : { file: basename(path) };

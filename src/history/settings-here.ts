@@ -13,7 +13,15 @@ import { InputError } from '../support/errors.js';
 export interface ClientInForce
   extends Pick<
     InForce,
-    'model' | 'window' | 'trigger' | 'limitTokens' | 'isLimitAssumed' | 'origins' | 'ignored' | 'overridden'
+    | 'model'
+    | 'assumedVersion'
+    | 'window'
+    | 'trigger'
+    | 'limitTokens'
+    | 'isLimitAssumed'
+    | 'origins'
+    | 'ignored'
+    | 'overridden'
   > {
   client: string;
   title: string;
@@ -54,7 +62,7 @@ export async function settingsHere(profileName?: string, inUse?: string): Promis
     );
   const found: (ClientInForce & { isInUse: boolean })[] = [];
   for (const client of profileName === undefined ? CLIENTS : [clientWith(profileName)]) {
-    const settings = await client.settings?.();
+    const settings = await client.settings?.(profileName);
     if (!settings) continue;
     const [profile] = client.profiles;
     const isAsked = inUse && (profileName !== undefined || client.runs(canonicalModel(modelNamed(inUse))));

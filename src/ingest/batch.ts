@@ -70,6 +70,7 @@ function between(trace: Trace, from: Counts, to: Counts): Trace {
     meterLogs: trace.meterLogs.slice(from.meterLogs, to.meterLogs),
     limitFits: trace.limitFits.slice(from.limitFits, to.limitFits),
     skipped: { brokenLines: to.brokenLines - from.brokenLines, unreadableFiles: [], unknownFiles: [] },
+    newerFormats: undefined,
     synthetic: false,
   };
 }

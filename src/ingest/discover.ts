@@ -6,6 +6,8 @@ import { fileError, InputError } from '../support/errors.js';
 export interface LogFile {
   path: string;
   bytes: number;
+  /** Known for a file that was found in a folder. */
+  modifiedMilliseconds?: number;
   /** The user named it, so it is an error for it to be unreadable or unknown. */
   named: boolean;
   /** Standard input or a pipe, which can be read only once. */
@@ -45,7 +47,7 @@ function stampOf({ dev, ino, size, mtimeMs, ctimeMs }: Stats, named: boolean): s
 function foundFile(path: string): LogFile {
   try {
     const stats = statSync(path);
-    return { path, bytes: stats.size, named: false, stamp: stampOf(stats, false) };
+    return { path, bytes: stats.size, named: false, stamp: stampOf(stats, false), modifiedMilliseconds: stats.mtimeMs };
   } catch {
     // Reading it will fail too, and count it.
     return { path, bytes: 0, named: false };

@@ -1,3 +1,4 @@
+import { PROFILES_BY_NAME } from '../clients/profiles.js';
 import type { HistoryFacts } from '../core/audit/history.js';
 import type { Timeline } from '../core/audit/timeline.js';
 import type { Calibration } from '../core/calibrate/calibrate.js';
@@ -157,8 +158,22 @@ function inferredTtlLine({ calls, hourCalls }: NonNullable<HistoryFacts['inferre
   return `${start}. From the pauses, 1h was inferred${hourCalls < calls ? ` for ${formatNumber(hourCalls)} and 5m for the rest` : ''}.`;
 }
 
+export function newerFormatLines({ newerFormats = [] }: Pick<HistoryFacts, 'newerFormats'>): string[] {
+  return newerFormats.map(
+    (client) =>
+      `${PROFILES_BY_NAME[client].title}'s latest logs are in a newer format or version than compactsim knows, so recent work may be missing or misread. Upgrade compactsim.`,
+  );
+}
+
 /** What was left out of a report, or inferred for it. */
-export function omissions({ unpriced, skipped, callsWithoutUsage, hasFlatRate, inferredTtl }: HistoryFacts): string[] {
+export function omissions({
+  unpriced,
+  skipped,
+  callsWithoutUsage,
+  hasFlatRate,
+  inferredTtl,
+  newerFormats,
+}: HistoryFacts): string[] {
   const counts = [
     [skipped.brokenLines, 'broken line'],
     [skipped.unreadableFiles, 'unreadable file'],
@@ -167,6 +182,7 @@ export function omissions({ unpriced, skipped, callsWithoutUsage, hasFlatRate, i
   const parts = counts.flatMap(([count, noun]) => (count > 0 ? [plural(count, noun)] : []));
   const models = unpriced.map(({ model, tokenPercent }) => `${model} (${formatPercent(tokenPercent)} of tokens)`);
   return [
+    ...newerFormatLines({ newerFormats }),
     ...(hasFlatRate
       ? ["Some calls were on a flat-rate plan. Their dollars are the makers' API prices, and not what you paid."]
       : []),

@@ -62,6 +62,7 @@ function clientBlocks(inForce: ClientInForce): Block[] {
       rows: instructionFiles,
     }),
     ...textBlock([
+      inForce.assumedVersion !== undefined && `${inForce.assumedVersion}.`,
       inForce.isLimitAssumed === true &&
         `The limit that ${inForce.title} gives this model is not known, so the window rests on an assumed one.`,
       instructionFiles.length === 0 && 'No instruction files load here.',

@@ -127,7 +127,7 @@ export async function readFiles(
   if (repository === undefined && file === undefined) return () => ({ instructions: listed, unpriced: {} });
   const owner = clientWith(profile);
   // A custom agent has no settings format, so its `settings` file is read as the first client's.
-  const settings = await (owner.settings ?? (file === undefined ? undefined : CLIENTS[0].settings))?.();
+  const settings = await (owner.settings ?? (file === undefined ? undefined : CLIENTS[0].settings))?.(profile);
   if (!settings)
     throw new InputError(
       `The profile ${profile} has no settings files, so it can't take a repository. Choose a client's profile.`,

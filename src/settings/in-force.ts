@@ -26,6 +26,9 @@ export interface InForce {
   /** The setting, if it names a mix of models that depends on the work, such as `opusplan`. */
   switchingModel?: string;
   limitTokens: number;
+  /** Where the rules depend on the client's version: its profile if the disk shows it, and a sentence on what was assumed. */
+  profile?: string;
+  assumedVersion?: string;
   /** Only what is set, or follows from what is set. */
   config: Config;
   /** Where each part of the config was set. */
@@ -87,9 +90,9 @@ export interface ClientSettings {
   file(scope: Scope, where: Surroundings): { path: string; editor: Editor; otherPaths?: string[] };
   /**
    * The keys to write, for the parts of a config that a plan changes. Throws `CannotSet` if they can't be known,
-   * and another `InputError` if they depend on a file that can't be read.
+   * and another `InputError` if they depend on a file that can't be read. `path` is the file that will take them.
    */
-  keysFor(changes: Config, model: string, where: Surroundings): KeyValue[];
+  keysFor(changes: Config, model: string, where: Surroundings, path?: string): KeyValue[];
   /** The file that holds a whole team's settings, and the keys to write there, if they differ from a person's. */
   forTeam: { file: string; keysFor?(changes: Config): KeyValue[] };
 }

@@ -16,6 +16,8 @@ export const claudeCode: Client = {
   modelAliases: { ...ALIASES, best: ALIASES.opus, opusplan: ALIASES.sonnet },
   logs: [TRANSCRIPT, TELEMETRY, STREAM],
   sources: [streamJson, claudeTranscript],
+  newestMajor: 2,
+  logName: /^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|agent-[\w-]+)\.jsonl/,
   telemetry: claudeTelemetry,
   builtInTools: BUILT_IN_TOOLS,
   logPaths: () => transcriptFolders(thisMachine()),

@@ -16,6 +16,8 @@ export const codex: Client = {
   modelAliases: {},
   logs: [ROLLOUT, CODEX_TELEMETRY],
   sources: [codexRollout],
+  newestMajor: 0,
+  logName: /^rollout-.*\.jsonl/,
   telemetry: codexTelemetry,
   dropCopies: dropEventsInRollouts,
   builtInTools: BUILT_IN_TOOLS,

@@ -5,6 +5,8 @@ import { foldersDownTo, gitRoot, projectFolders, type Surroundings } from '../..
 import { isObject, type JsonObject, objectOf } from '../../support/json.js';
 import { configFolder } from './folders.js';
 
+export type Major = 1 | 2;
+
 /** Strongest first. */
 const PROJECT_NAMES = ['opencode.jsonc', 'opencode.json'];
 const USER_NAMES = [...PROJECT_NAMES, 'config.json'];
@@ -20,26 +22,38 @@ export function isOn({ env }: Surroundings, variable: string): boolean {
   return /^(1|true)$/i.test(env[variable] ?? '');
 }
 
-/** Outermost first. Outside a repository, the client looks all the way up. */
-export function searchedFolders(where: Surroundings): string[] {
+/** Outermost first. Version 2 always looks all the way up, and outside a repository version 1 looks all the way up. */
+export function searchedFolders(where: Surroundings, major: Major = 1): string[] {
   if (isOn(where, 'OPENCODE_DISABLE_PROJECT_CONFIG')) return [];
-  return gitRoot(where) ? projectFolders(where) : foldersDownTo(where);
+  return major === 1 && gitRoot(where) ? projectFolders(where) : foldersDownTo(where);
+}
+
+/** Strongest first. In version 2, `OPENCODE_CONFIG_DIR` takes the place of the usual folder. */
+function userPaths(where: Surroundings, major: Major): string[] {
+  return major === 1
+    ? pathsIn(configFolder(where), USER_NAMES)
+    : pathsIn(where.env.OPENCODE_CONFIG_DIR || configFolder(where));
 }
 
 /** The file that the client would edit: the strongest that exists. */
-export function opencodeConfigFile(where: Surroundings, folder?: string): { path: string; otherPaths: string[] } {
-  const paths = folder === undefined ? pathsIn(configFolder(where), USER_NAMES) : pathsIn(folder);
+export function opencodeConfigFile(
+  where: Surroundings,
+  folder?: string,
+  major: Major = 1,
+): { path: string; otherPaths: string[] } {
+  const paths = folder === undefined ? userPaths(where, major) : pathsIn(folder);
   const path = paths.find(where.files.exists) ?? paths[1];
-  return { path, otherPaths: paths.filter((other) => other !== path) };
+  const ofAnyVersion = folder === undefined ? new Set([...userPaths(where, 1), ...userPaths(where, 2)]) : paths;
+  return { path, otherPaths: [...ofAnyVersion].filter((other) => other !== path) };
 }
 
 /** The key that would stop the client from starting. It checks more than these. */
-function faultIn({ model, provider = {}, compaction = {} }: JsonObject): string | undefined {
-  if (model !== undefined && typeof model !== 'string') return 'model';
+function faultIn({ model, provider = {}, compaction = {} }: JsonObject, major: Major): string | undefined {
+  if (major === 1 && model !== undefined && typeof model !== 'string') return 'model';
   if (!isObject(provider)) return 'provider';
   if (
     !isObject(compaction) ||
-    typeof (compaction.reserved ?? 0) !== 'number' ||
+    (major === 1 && typeof (compaction.reserved ?? 0) !== 'number') ||
     typeof (compaction.auto ?? true) !== 'boolean'
   )
     return 'compaction';
@@ -51,9 +65,8 @@ function faultIn({ model, provider = {}, compaction = {} }: JsonObject): string 
   return limits.map(objectOf).every(isWhole) ? undefined : 'a limit, which needs numbers for both context and output';
 }
 
-/** Strongest first, and a sentence for each file that the client would refuse. */
-export function opencodeLayers(where: Surroundings, paths?: string[]): { layers: SettingsLayer[]; skipped: string[] } {
-  const { env, home, files } = where;
+function version1Origins(where: Surroundings): string[] {
+  const { env, home } = where;
   const folders = searchedFolders(where);
   const managed =
     home === undefined
@@ -65,17 +78,40 @@ export function opencodeLayers(where: Surroundings, paths?: string[]): { layers:
     ...[...(home === undefined ? [] : [home]), ...folders].flatMap((folder) => pathsIn(join(folder, '.opencode'))),
     ...folders.toReversed().flatMap((folder) => pathsIn(folder)),
     ...(env.OPENCODE_CONFIG ? [resolve(env.OPENCODE_CONFIG)] : []),
-    ...(home === undefined ? [] : pathsIn(configFolder(where), USER_NAMES)),
+    ...(home === undefined ? [] : userPaths(where, 1)),
   ];
+  return [...managed, 'OPENCODE_CONFIG_CONTENT', ...weaker];
+}
+
+function version2Origins(where: Surroundings): string[] {
+  const { env, home } = where;
+  const folders = searchedFolders(where, 2).toReversed();
+  return [
+    'OPENCODE_CONFIG_CONTENT',
+    ...folders.flatMap((folder) => pathsIn(join(folder, '.opencode'))),
+    ...folders.flatMap((folder) => pathsIn(folder)),
+    ...(env.OPENCODE_CONFIG ? [resolve(env.OPENCODE_CONFIG)] : []),
+    ...(home === undefined ? [] : userPaths(where, 2)),
+  ];
+}
+
+/** Strongest first, and a sentence for each file that the client would refuse. */
+export function opencodeLayers(
+  where: Surroundings,
+  paths?: string[],
+  major: Major = 1,
+): { layers: SettingsLayer[]; skipped: string[] } {
+  const { env, home, files } = where;
+  const outcome = major === 1 ? "OpenCode won't start" : "OpenCode can't use it as written";
   const skipped: string[] = [];
-  const layers = (paths ?? [...managed, 'OPENCODE_CONFIG_CONTENT', ...new Set(weaker)]).flatMap((origin) => {
+  const layers = (paths ?? [...new Set((major === 1 ? version1Origins : version2Origins)(where))]).flatMap((origin) => {
     const written = origin === 'OPENCODE_CONFIG_CONTENT' ? env[origin] : files.read(origin);
     const text = home === undefined ? written : written?.replace(/\{env:([^}]+)\}/g, (_, name) => env[name] ?? '');
     const parsed = layerOf(origin, text, jsoncEditor, (place) =>
-      skipped.push(`${place}: this is not valid JSONC, so OpenCode won't start`),
+      skipped.push(`${place}: this is not valid JSONC, so ${outcome}`),
     );
-    const fault = parsed[0] && faultIn(parsed[0].values);
-    if (fault) skipped.push(`${origin} has a wrong value for ${fault}, so OpenCode won't start`);
+    const fault = parsed[0] && faultIn(parsed[0].values, major);
+    if (fault) skipped.push(`${origin} has a wrong value for ${fault}, so ${outcome}`);
     return fault ? [] : parsed;
   });
   return { layers, skipped };

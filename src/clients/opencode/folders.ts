@@ -7,12 +7,13 @@ function folderUnder({ env, home = '' }: Surroundings, variable: string, ...usua
 
 export const configFolder = (where: Surroundings): string => folderUnder(where, 'XDG_CONFIG_HOME', '.config');
 export const cacheFolder = (where: Surroundings): string => folderUnder(where, 'XDG_CACHE_HOME', '.cache');
+export const dataFolder = (where: Surroundings): string => folderUnder(where, 'XDG_DATA_HOME', '.local', 'share');
 
 /** Each release channel has a database of its own. */
 export const DATABASE_NAME = /^opencode(-[\w.-]+)?\.db$/;
 
 export function databasePaths(where: Surroundings): string[] {
-  const folder = folderUnder(where, 'XDG_DATA_HOME', '.local', 'share');
+  const folder = dataFolder(where);
   const names = where.env.OPENCODE_DB
     ? [where.env.OPENCODE_DB]
     : ['opencode.db', ...where.files.list(folder).filter((name) => DATABASE_NAME.test(name))];

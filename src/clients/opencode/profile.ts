@@ -4,6 +4,7 @@ import { formatWindow } from '../../support/format.js';
 import type { ClientProfile } from '../client.js';
 
 export const DEFAULT_MODEL = 'anthropic/claude-opus-5-5';
+export const NEWEST_MAJOR = 2;
 export const MOST_OUTPUT_TOKENS = 32_000;
 const MOST_RESERVE_TOKENS = 20_000;
 
@@ -45,6 +46,7 @@ export const OPENCODE: ClientProfile = {
   ...PLAIN_PROFILE,
   name: 'opencode',
   title: 'OpenCode',
+  versionOf: 'opencode',
   headroomTokens: MOST_OUTPUT_TOKENS,
   minWindow: 60_000,
   defaultWindow: (limit) => limit - MOST_OUTPUT_TOKENS,

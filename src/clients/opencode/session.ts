@@ -14,6 +14,7 @@ export const OPENCODE_SESSION: LogKind = {
   client: 'opencode',
   name: 'opencode session',
   rank: 5,
+  profile: 'opencode',
   firesAfterCall: true,
 };
 /** Parts are most of a database, so by default only those this near a compaction are read. */
@@ -35,7 +36,7 @@ export interface Message {
   parts(): JsonObject[];
 }
 
-function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
+export function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObject): Call | undefined {
   const { cache, total, ...counts } = objectOf(logged);
   const { read, write } = objectOf(cache);
   const [output, reasoning] = [tokenCount(counts.output), tokenCount(counts.reasoning)];
@@ -65,7 +66,7 @@ function callOf({ tokens: logged, time, providerID, modelID, finish }: JsonObjec
 }
 
 /** An MCP server's tool is named `server_tool`. */
-function sourceOf(tool: string): string {
+export function sourceOf(tool: string): string {
   if (tool === 'skill') return 'skills';
   const server = BUILT_IN_TOOLS.has(tool) ? undefined : /^(.+?)_/.exec(tool)?.[1];
   return sourceOfTool(server ? `mcp__${server}` : tool);
@@ -92,22 +93,29 @@ function addCompaction(conversation: Conversation, summary: Message, asked: Mess
   conversation.addCompaction({ id: request.id, time, manual, durationSeconds, summaryCharacters, version }, request);
 }
 
-/** Adds one session's messages, which are in order, from a database or an export. */
-export function addSession(
+export function newConversation(
   { rootId, isSubagent, directory, version }: SessionFacts,
-  messages: readonly Message[],
-  { builder, options }: FileContext,
-): void {
+  log: LogKind,
+  agent: unknown,
+  { options }: FileContext,
+): Conversation {
   const info = {
-    ...newThread(isSubagent ? 'subagent' : 'main', OPENCODE_SESSION, hashId(rootId)),
+    ...newThread(isSubagent ? 'subagent' : 'main', log, hashId(rootId)),
     sessionName: rootId,
     project: stringOf(directory),
     version: versionOf(version),
   };
   const conversation = new Conversation(info, options.sources);
-  if (isSubagent) conversation.info.agentType = BUILT_IN_AGENTS.find((name) => name === messages[0]?.data.agent);
+  if (isSubagent) conversation.info.agentType = BUILT_IN_AGENTS.find((name) => name === agent);
+  return conversation;
+}
+
+/** Adds one session of version 1, whose messages are in order, from a database or an export. */
+export function addSession(facts: SessionFacts, messages: readonly Message[], context: FileContext): void {
+  const { builder, options } = context;
+  const conversation = newConversation(facts, OPENCODE_SESSION, messages[0]?.data.agent, context);
   const failed: Call[] = [];
-  const { calls } = conversation;
+  const { calls, info } = conversation;
   // A model's variants are its levels of effort.
   let lastVariant: unknown;
   for (const [i, message] of messages.entries()) {

@@ -1,273 +1,58 @@
-import { join } from 'node:path';
-import { maxWindow } from '../../core/replay/profile.js';
-import { limitOf } from '../../core/replay/tally.js';
-import { canonicalModel } from '../../pricing/model-id.js';
-import { PriceList } from '../../pricing/price-list.js';
-import { matching } from '../../settings/globs.js';
-import {
-  CannotSet,
-  type ClientSettings,
-  folderOfScope,
-  type InForce,
-  type LoadedFile,
-  loadedFile,
-  requireAllRead,
-  splitFound,
-} from '../../settings/in-force.js';
-import { jsoncEditor } from '../../settings/json-editor.js';
-import { type Finder, finderOver, namesAt, otherKeys, splitModelName } from '../../settings/layers.js';
-import { skillsIn } from '../../settings/skill-files.js';
-import { type Files, firstFileOf, projectFolders, type Surroundings } from '../../settings/surroundings.js';
-import { digests, fileDigests, otherFiles, withoutDisabledServers } from '../../settings/unpriced.js';
-import {
-  arrayOf,
-  booleanOf,
-  isObject,
-  type JsonObject,
-  numberOf,
-  objectOf,
-  parseObject,
-  positiveOf,
-  stringOf,
-  valueAt,
-} from '../../support/json.js';
-import { isOn, opencodeConfigFile, opencodeLayers, searchedFolders } from './config-layers.js';
-import { cacheFolder, configFolder } from './folders.js';
-import {
-  DEFAULT_MODEL,
-  type Limit,
-  MOST_OUTPUT_TOKENS,
-  OPENCODE,
-  reserveOf,
-  triggerUnder,
-  usualLimit,
-} from './profile.js';
+import type { ClientSettings, InForce } from '../../settings/in-force.js';
+import type { Files, Surroundings } from '../../settings/surroundings.js';
+import { NEWEST_MAJOR, OPENCODE } from './profile.js';
+import { OPENCODE_2 } from './profile-v2.js';
+import { version1Settings } from './settings-v1.js';
+import { version2Settings } from './settings-v2.js';
+import { versionInUse } from './version.js';
 
-const KNOWN_KEYS = [
-  '$schema',
-  'model',
-  'provider',
-  'compaction',
-  'theme',
-  'keybinds',
-  'tui',
-  'share',
-  'autoupdate',
-  'username',
-  'formatter',
-  'watcher',
-];
-const MAX_OPTION_DEPTH = 10;
-const MAX_CATALOGUE_MEGABYTES = 100;
-const OUTPUT_VARIABLE = 'OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX';
+type Version = ReturnType<typeof versionInUse>;
+const versions = new WeakMap<Files, Map<string | undefined, Version>>();
 
-function limitKey(name: string): string[] {
-  const { provider, id } = splitModelName(name);
-  return ['provider', provider, 'models', id, 'limit'];
+/** Settings are resolved for each model and project, and the log is read only once. */
+function versionFor(where: Surroundings): Version {
+  const byHome = versions.get(where.files) ?? new Map<string | undefined, Version>();
+  if (!byHome.has(where.home)) versions.set(where.files, byHome.set(where.home, versionInUse(where)));
+  return byHome.get(where.home);
 }
 
-interface Catalogue {
-  providers?: JsonObject;
-  faults: string[];
-}
+const rulesFor = (where: Surroundings): ClientSettings =>
+  (versionFor(where)?.major ?? 1) >= 2 ? version2Settings : version1Settings;
 
-const catalogues = new WeakMap<Files, Catalogue>();
-
-/** The list of models that the client fetched. It is large, so it is parsed once. */
-function catalogueOf(where: Surroundings): Catalogue {
-  const { files, env, home } = where;
-  if (home === undefined) return { faults: [] };
-  const known = catalogues.get(files);
-  if (known) return known;
-  const path = env.OPENCODE_MODELS_PATH || join(cacheFolder(where), 'models.json');
-  const text = files.read(path, MAX_CATALOGUE_MEGABYTES) ?? '';
-  const providers = parseObject(text);
-  const faults =
-    text.trim() && !providers ? [`${path} is not valid JSON, so the limits of OpenCode's models are not known`] : [];
-  catalogues.set(files, { providers, faults });
-  return { providers, faults };
-}
-
-/** The room that the client leaves for one answer. */
-function outputOf({ output }: Limit, { env }: Surroundings): number {
-  const most = Number(env[OUTPUT_VARIABLE]);
-  return Math.min(output, Number.isInteger(most) && most > 0 ? most : MOST_OUTPUT_TOKENS);
-}
-
-function reserveHere(limit: Limit, where: Surroundings, reserved?: number): number {
-  return reserveOf({ ...limit, output: outputOf(limit, where) }, reserved);
-}
-
-function triggerHere(limit: Limit, where: Surroundings, reserved?: number): number {
-  return limit.input
-    ? triggerUnder(limit, reserveHere(limit, where, reserved))
-    : Math.max(1, limit.context - outputOf(limit, where));
-}
-
-/** A model's limits before any config: from the list that the client fetched, or else those that it ships. */
-function listedLimit(where: Surroundings, name: string): Limit | undefined {
-  const { provider, id } = splitModelName(name);
-  const listed = objectOf(valueAt(catalogueOf(where).providers, [provider, 'models', id, 'limit']));
-  const [context, input, output] = [listed.context, listed.input, listed.output].map(positiveOf);
-  return context && output ? { context, input, output } : usualLimit(provider, canonicalModel(id));
-}
-
-function limitsOf(
-  where: Surroundings,
-  name: string,
-  find: Finder,
-): { listed?: Limit; effective?: Limit; origin?: string; reserved?: number } {
-  const listed = listedLimit(where, name);
-  const [context, input, output] = ['context', 'input', 'output'].map((key) =>
-    find([...limitKey(name), key], positiveOf),
-  );
-  const reserved = find(['compaction', 'reserved'], numberOf);
-  const effective =
-    context && output ? { context: context.value, input: input?.value ?? listed?.input, output: output.value } : listed;
-  return {
-    listed,
-    effective,
-    origin:
-      (input ?? context ?? (effective?.input ? reserved : undefined))?.origin ??
-      (effective && triggerHere(effective, where) !== triggerUnder(effective) ? OUTPUT_VARIABLE : undefined),
-    reserved: reserved?.value,
-  };
-}
-
-function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]): InForce {
-  const { layers, skipped } = opencodeLayers(where, paths);
-  const overridden: string[] = [];
-  const find = finderOver(layers, overridden);
-  const named = find(['model'], stringOf);
-  const name = inUse ?? named?.value ?? DEFAULT_MODEL;
-  const { model, id } = splitModelName(name);
-  const { listed, effective, origin, reserved } = limitsOf(where, name, find);
-  const usual = maxWindow(OPENCODE, limitOf({ model: canonicalModel(model) }, new PriceList(), OPENCODE));
-  const window = effective ? triggerHere(effective, where, reserved) : usual;
-  // With no list to say how far the model really goes, the limit in the config is never raised.
-  const limitTokens = Math.max(window, listed ? triggerHere(listed, where) : 0) + MOST_OUTPUT_TOKENS;
-  const auto = find(['compaction', 'auto'], booleanOf);
-  const off = isOn(where, 'OPENCODE_DISABLE_AUTOCOMPACT')
-    ? 'OPENCODE_DISABLE_AUTOCOMPACT'
-    : auto?.value === false
-      ? auto.origin
-      : undefined;
-  return {
-    model: id,
-    settingName: named?.value,
-    limitTokens,
-    isLimitAssumed: !effective,
-    ...splitFound({
-      model: named && { ...named, value: splitModelName(named.value).model },
-      tailTokens: find(['compaction', 'preserve_recent_tokens'], numberOf),
-      limitTokens: effective && { value: limitTokens, origin: '' },
-      window: off ? { value: 'none', origin: off } : origin ? { value: window, origin } : undefined,
-    }),
-    window,
-    trigger: off ? null : window,
-    ignored: [
-      ...skipped,
-      ...catalogueOf(where).faults,
-      ...(reserved !== undefined && !effective?.input
-        ? ['OpenCode ignores compaction.reserved for a model with no limit.input']
-        : []),
-    ],
-    overridden,
-  };
-}
-
-function instructionFiles(where: Surroundings): LoadedFile[] {
-  const { home, files } = where;
-  const folders = searchedFolders(where);
-  const skipsClaudes =
-    isOn(where, 'OPENCODE_DISABLE_CLAUDE_CODE') || isOn(where, 'OPENCODE_DISABLE_CLAUDE_CODE_PROMPT');
-  const isRead = (path: string): boolean => !(skipsClaudes && path.endsWith('CLAUDE.md'));
-  const userFiles =
-    home === undefined
-      ? []
-      : firstFileOf([join(configFolder(where), 'AGENTS.md'), join(home, '.claude', 'CLAUDE.md')].filter(isRead), where);
-  // The first of these names that is anywhere in the project is the only one read.
-  const project =
-    ['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md']
-      .filter(isRead)
-      .map((name) => folders.flatMap((folder) => firstFileOf([join(folder, name)], where)))
-      .find((found) => found.length > 0) ?? [];
-  const patterns = opencodeLayers(where)
-    .layers.flatMap(({ values }) => arrayOf(values.instructions).map(String))
-    .filter((pattern) => !/^https?:/.test(pattern) && (home !== undefined || !/^[~/]/.test(pattern)));
-  const named = patterns
-    .flatMap((pattern) => folders.flatMap((folder) => matching(pattern, { folder, files })))
-    .flatMap((path) => firstFileOf([path], where));
-  return [...new Map([...userFiles, ...project, ...named].map((file) => [file.path, loadedFile(file)])).values()];
-}
-
-/** Every value under `provider`, such as a model's effort, apart from the limits, which are priced, and the titles. */
-function providerOptions(value: unknown, key: string): [string, unknown][] {
-  if (/\.(limit|name)$/.test(key)) return [];
-  return isObject(value) && key.split('.').length < MAX_OPTION_DEPTH
-    ? Object.entries(value).flatMap(([name, inner]) => providerOptions(inner, `${key}.${name}`))
-    : [[key, value]];
-}
-
-export const opencodeSettings: ClientSettings = {
-  resolve: resolveOpencode,
-  namedModels(where) {
-    const { layers } = opencodeLayers(where);
-    return namesAt(layers, ['provider']).flatMap((provider) =>
-      namesAt(layers, ['provider', provider, 'models']).map((id) => `${provider}/${id}`),
-    );
-  },
-  instructionFiles,
-  skills(where) {
-    const { home } = where;
-    const within = (folder: string): string[] => ['.opencode', '.claude', '.agents'].map((name) => join(folder, name));
-    const folders = [
-      ...(home === undefined ? [] : [configFolder(where), ...within(home)]),
-      ...projectFolders(where).flatMap(within),
-    ];
-    return skillsIn(folders, where);
-  },
-  unpriced(where, paths) {
-    const { layers } = opencodeLayers(where, paths);
-    const compaction = Object.assign({}, ...layers.toReversed().map(({ values }) => values.compaction));
-    const { auto: _, reserved: __, ...rest } = compaction;
-    const keys = otherKeys([...layers, { origin: '', values: rest }], [...KNOWN_KEYS, 'instructions'], 'mcp');
-    const priced = instructionFiles(where).map(({ path }) => path);
-    const others = otherFiles(where, '.opencode', ['opencode.json', 'opencode.jsonc', 'skills', 'themes', 'plans']);
+function assumedVersion(where: Surroundings): Pick<InForce, 'profile' | 'assumedVersion'> {
+  const version = versionFor(where);
+  if (!version)
     return {
-      ...withoutDisabledServers(keys, layers, 'mcp'),
-      ...digests(layers.toReversed().flatMap(({ values }) => providerOptions(values.provider, 'provider'))),
-      ...fileDigests(
-        others.filter((path) => !priced.includes(path)),
-        where,
-      ),
+      assumedVersion:
+        'OpenCode 1 is assumed, since no log or database here shows a version. For version 2, add --profile opencode2',
     };
-  },
-  folder: configFolder,
-  file: (scope, where) => ({
-    ...opencodeConfigFile(where, folderOfScope('OpenCode', scope, where)),
-    editor: jsoncEditor,
-  }),
-  keysFor({ window }, name, where) {
-    if (typeof window !== 'number') return [];
-    const { layers, skipped } = opencodeLayers(where);
-    requireAllRead([...skipped, ...catalogueOf(where).faults]);
-    const { effective, reserved } = limitsOf(where, name, finderOver(layers));
-    if (!effective)
-      throw new CannotSet(
-        `The limits that OpenCode gives this model are not known. Set ${limitKey(name).join('.')} to its context and output, and run again.`,
-      );
-    // The client won't start with a limit that lacks either of the other two.
-    const limit = {
-      context: effective.context,
-      input: window + reserveHere(effective, where, reserved),
-      output: effective.output,
-    };
-    return Object.entries(limit).map(([key, value]) => ({
-      key: [...limitKey(name), key],
-      value,
-      isCompanion: key !== 'input',
-    }));
-  },
-  forTeam: { file: 'opencode.json' },
+  const { major, reason } = version;
+  const warning = major > NEWEST_MAJOR ? '. That is newer than compactsim knows, so these settings may be wrong' : '';
+  return {
+    profile: (major >= 2 ? OPENCODE_2 : OPENCODE).name,
+    assumedVersion: `OpenCode ${major >= 2 ? 2 : 1} is assumed, since ${reason}${warning}`,
+  };
+}
+
+/** The rules of the version that is in use. */
+export const opencodeSettings: ClientSettings = {
+  ...version1Settings,
+  resolve: (where, ...rest) => ({ ...rulesFor(where).resolve(where, ...rest), ...assumedVersion(where) }),
+  namedModels: (where) => rulesFor(where).namedModels?.(where) ?? [],
+  instructionFiles: (where) => rulesFor(where).instructionFiles(where),
+  unpriced: (where, paths) => rulesFor(where).unpriced(where, paths),
+  file: (scope, where) => rulesFor(where).file(scope, where),
+  keysFor: (changes, model, where, path) => rulesFor(where).keysFor(changes, model, where, path),
 };
+
+const namedVersion2: ClientSettings = {
+  ...version2Settings,
+  resolve: (...given) => ({
+    ...version2Settings.resolve(...given),
+    profile: OPENCODE_2.name,
+    assumedVersion: 'OpenCode 2 is assumed, since the profile names it',
+  }),
+};
+
+export const settingsOfProfile = (profile?: string): ClientSettings =>
+  profile === OPENCODE_2.name ? namedVersion2 : opencodeSettings;

@@ -7,7 +7,10 @@ import { isAtLeast } from '../../support/version.js';
 
 /** The part of `node:sqlite` that is used. Node 20's types lack it. */
 export interface Database {
-  prepare(sql: string): { all(...values: unknown[]): JsonObject[] };
+  prepare(sql: string): {
+    all(...values: unknown[]): JsonObject[];
+    iterate(...values: unknown[]): Iterable<JsonObject>;
+  };
   exec(sql: string): void;
   close(): void;
 }
@@ -26,7 +29,7 @@ function loadSqlite(): Sqlite {
     const sqlite = isAtLeast(process.versions.node, '22.15') ? process.getBuiltinModule('node:sqlite') : undefined;
     if (sqlite) return sqlite as Sqlite;
     throw new Unreadable(
-      `it needs Node 22.15 or later, and this is ${process.versions.node}. Upgrade Node, or name the files that opencode export writes`,
+      `it needs Node 22.15 or later, and this is ${process.versions.node}. Upgrade Node, or name the files that opencode export writes (in version 2, opencode session export)`,
     );
   } finally {
     process.emitWarning = emitWarning;

@@ -3,7 +3,7 @@ import type { Client } from '../client.js';
 import { sessionFolder } from './folders.js';
 import { PI } from './profile.js';
 import { PI_SESSION } from './session.js';
-import { piSessions } from './source.js';
+import { isNewerHeader, piSessions } from './source.js';
 import { dropChildTotals } from './subagents.js';
 import { BUILT_IN_TOOLS } from './tools.js';
 
@@ -14,6 +14,8 @@ export const pi: Client = {
   modelAliases: {},
   logs: [PI_SESSION],
   sources: [piSessions],
+  logName: /^\d{4}-\d\d-\d\dT[\w-]+_[\w-]+\.jsonl/,
+  isNewerHeader,
   dropCopies: dropChildTotals,
   builtInTools: BUILT_IN_TOOLS,
   logPaths: () => [sessionFolder(thisMachine())],

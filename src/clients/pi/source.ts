@@ -10,6 +10,11 @@ const isEntry = (record: JsonObject): boolean =>
   typeof record.id === 'string' &&
   typeof record.timestamp === 'string';
 const ROLES = ['user', 'assistant', 'toolResult', 'system'];
+const NEWEST_FORMAT = 3;
+
+/** pi logs the version of its format, and not that of the program. */
+export const isNewerHeader = (start: string): boolean =>
+  Number(/^[^\n]*?"version":\s*(\d+)/.exec(start)?.[1]) > NEWEST_FORMAT;
 
 export const piSessions: RecordSource = {
   title: 'pi sessions',

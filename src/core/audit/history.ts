@@ -16,6 +16,8 @@ export interface HistoryFacts
   callsWithoutUsage: number;
   /** Calls whose cache writes had no stated TTL, and how many of them were inferred to be 1h. */
   inferredTtl?: { calls: number; hourCalls: number };
+  /** The clients whose latest work is in a format that is not known, so that it may be missing. */
+  newerFormats?: string[];
   /** Counts only, since reports carry no paths. */
   skipped: Record<keyof Skipped, number>;
 }
@@ -37,6 +39,7 @@ export function historyFacts(trace: Trace, prices: Prices, activity = activityOf
     unpriced: unpricedModels(trace, prices),
     callsWithoutUsage: callsWithoutUsage(trace),
     inferredTtl: inferredTtl(trace),
+    ...(trace.newerFormats && { newerFormats: trace.newerFormats }),
     skipped: { brokenLines, unreadableFiles: unreadableFiles.length, unknownFiles: unknownFiles.length },
   };
 }

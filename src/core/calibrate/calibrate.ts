@@ -1,4 +1,4 @@
-import { mean, median, sum } from 'd3-array';
+import { mean, median, pairs, sum } from 'd3-array';
 import { TEXT_DENSITY } from '../../pricing/text-size.js';
 import { promptTokens } from '../../pricing/tokens.js';
 import { MOST_ESTIMATE_MULTIPLE } from '../replay/engine/coast.js';
@@ -60,21 +60,32 @@ function estimateMultiple(density: number | undefined, { charactersPerToken }: P
 export function calibrate(workload: Workload, profile: Profile, calls?: CallColumns, control?: Estimate): Calibration {
   const { typical } = profile;
   const { growth, flags } = workload.steps;
-  const { samples, expiredReads } = samplesOf(workload);
+  const { samples: everySample, expiredReads } = samplesOf(workload);
+  // Another version of the same client compacts in another way.
+  const samples = everySample.filter(({ thread }) => {
+    const log = thread.recorded?.log;
+    return !log || log.client !== profile.versionOf || log.profile === profile.name;
+  });
   const automatic = samples.some(({ manual }) => !manual) ? samples.filter(({ manual }) => !manual) : samples;
   const outputs = samples.flatMap(({ summaryOutput }) => summaryOutput ?? []);
   const durations = samples.flatMap(({ durationSeconds }) => durationSeconds ?? []);
-  const measuredDensity = median(samples, ({ charactersPerToken }) => charactersPerToken);
+  const measuredDensity = median(everySample, ({ charactersPerToken }) => charactersPerToken);
   const density = measuredDensity && Math.min(Math.max(measuredDensity, TEXT_DENSITY.least), TEXT_DENSITY.most);
-  const { tokens: budget = 0, charactersPerToken: assumed } = profile.tail ?? {};
+  const { tokens: budget = 0, charactersPerToken: assumed, resultTokens } = profile.tail ?? {};
+  const real = (estimated: number): number =>
+    Math.round((estimated * (assumed ?? 0)) / (density ?? TEXT_DENSITY.usual));
   const tail = assumed
-    ? { ...profile.tail, tokens: Math.round((budget * assumed) / (density ?? TEXT_DENSITY.usual)) }
+    ? { ...profile.tail, tokens: real(budget), ...(resultTokens && { resultTokens: real(resultTokens) }) }
     : profile.tail;
-  const keptTokens = ({ step, thread }: Sample): number =>
-    Math.max(
-      tailAt({ workload, thread, step, firstStep: thread.start + 1 }, tail),
+  const previous = new Map(resultTokens ? pairs(everySample, (before, one) => [one, before] as const) : []);
+  const keptTokens = (sample: Sample): number => {
+    const { step, thread } = sample;
+    const before = previous.get(sample);
+    return Math.max(
+      tailAt({ workload, thread, step, firstStep: (before?.thread === thread ? before.step : thread.start) + 1 }, tail),
       profile.keepsLastRound ? Math.min(growth[step], MAX_ROUND_TOKENS) : 0,
     );
+  };
   const summaryTokens = mean(automatic, (one) => one.landingTokens - one.thread.prefixTokens - keptTokens(one));
   // Older clients sent the whole conversation, and say nothing about today's.
   const cut = samples

@@ -75,6 +75,8 @@ export interface SummaryRequest {
   promptTokens: number;
   /** The most that it can read from a live cache. */
   cacheableTokens: number;
+  /** What it doesn't read from a live cache, it writes there. */
+  writesRest?: boolean;
 
   outputTokens: number;
   model?: string;

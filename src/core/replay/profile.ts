@@ -16,6 +16,8 @@ export interface Tail {
   tokens?: number;
   /** `tokens` is a budget for whole rounds, which the client measures at this many characters a token. */
   charactersPerToken?: number;
+  /** Each tool result is cut to this size, measured as `tokens` is, and the tail reaches back to the start of a turn. */
+  resultTokens?: number;
   ofContext?: number;
   ofLimit?: number;
 }
@@ -33,6 +35,8 @@ export interface Warming {
 export interface Profile {
   name: string;
   title: string;
+  /** The client's name, where it has a profile for each of its versions. */
+  versionOf?: string;
   /** The trigger is this far below the window. */
   reserveTokens: number;
   /** The trigger is at most this share of what the window leaves after `outputTokens`. */
@@ -65,6 +69,8 @@ export interface Profile {
   /** What the client puts around a summary. */
   summaryWrapperTokens: number;
   tail?: Tail;
+  /** The summary request is one more call in the conversation: it holds the tail too, and writes to the cache. */
+  summaryContinuesConversation?: boolean;
   /** Requests per summary, each under a prompt that can't use the cache. */
   uncachedSummaryRequests?: number;
   /** The request holds only about this share of the conversation, since results are cut short. It may be written to the cache. */

@@ -1,4 +1,4 @@
-import { MAX_ROUND_TOKENS, REMOVED, type RecordedCompaction } from '../workload/workload.js';
+import { MAX_ROUND_TOKENS, REMOVED, type RecordedCompaction, STARTS_TURN } from '../workload/workload.js';
 import type { Context, Edit, SummaryRequest } from './policy.js';
 import type { Tail } from './profile.js';
 
@@ -31,8 +31,30 @@ export function firstStepWithin(position: Position, tokens: number): number {
   return stepsWithin(position, tokens).first;
 }
 
+/**
+ * What whole turns hold, with their tool results cut, from the first that the budget reaches into. If that began before
+ * `firstStep`, it is the latest turn alone, or nothing if that did too.
+ */
+function turnsWithin({ workload, thread, step, firstStep }: Position, budget: number, resultTokens: number): number {
+  const { growth, output, tools, flags } = workload.steps;
+  let tokens = 0;
+  let latestTurn: number | undefined;
+  for (let at = Math.min(step, thread.end - 1); at >= Math.max(firstStep, thread.start + 1); at--) {
+    if (flags[at] & REMOVED) continue;
+    const startsTurn = (flags[at] & STARTS_TURN) !== 0;
+    tokens += Math.max(
+      0,
+      startsTurn ? growth[at] : Math.min(growth[at], output[at - 1] + (tools[at - 1] || 1) * resultTokens),
+    );
+    if (startsTurn && tokens >= budget) return tokens;
+    if (startsTurn) latestTurn ??= tokens;
+  }
+  return latestTurn ?? 0;
+}
+
 /** What a tail of a fixed size holds at a step. */
-export function tailAt(position: Position, { tokens = 0, charactersPerToken }: Tail = {}): number {
+export function tailAt(position: Position, { tokens = 0, charactersPerToken, resultTokens }: Tail = {}): number {
+  if (resultTokens !== undefined) return turnsWithin(position, tokens, resultTokens);
   return charactersPerToken ? stepsWithin(position, tokens).tokens : tokens;
 }
 
@@ -50,7 +72,7 @@ function requestFor(context: Context, summarisedTokens: number, outputTokens: nu
     count: profile.uncachedSummaryRequests,
     promptTokens: sent + assumptions.instructionTokens,
     cacheableTokens: Math.max(0, summarisedTokens - uncachedRound),
-
+    writesRest: profile.summaryContinuesConversation,
     outputTokens,
     model: assumptions.summaryModel,
   };
@@ -73,8 +95,13 @@ export function summaryEdit(context: Context, betweenTurns = false): Edit {
     tokens: assumptions.landingTokens ?? thread.prefixTokens + assumptions.summaryTokens + tail,
     unchangedTokens: cachedPrefix(context),
     sharedPrefix: true,
-    summary: requestFor(context, tokens - tail, assumptions.summaryOutput),
-    firstStep: firstStepWithin(context, tail),
+    summary: requestFor(
+      context,
+      profile.summaryContinuesConversation ? tokens : tokens - tail,
+      assumptions.summaryOutput,
+    ),
+    // A tail of cut results becomes part of the summary, and is not kept again.
+    firstStep: assumptions.tail?.resultTokens === undefined ? firstStepWithin(context, tail) : context.step + 1,
     rediscoveryShare: 1,
     waitSeconds: assumptions.seconds,
   };

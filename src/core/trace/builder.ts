@@ -85,6 +85,7 @@ export class TraceBuilder {
   meterLogs: MeterLog[] = [];
   limitFits: LimitFit[] = [];
   skipped: Skipped = { brokenLines: 0, unreadableFiles: [], unknownFiles: [] };
+  readonly newerFormats = new Set<string>();
   calls: CallColumns = columnsFor(0);
   models: string[] = [];
   terms: Terms[] = [STANDARD_TERMS];
@@ -145,6 +146,7 @@ export class TraceBuilder {
       this.threads.push(threadAt(thread, thread.start + start, thread.end + start));
     }
     this.synthetic ||= part.synthetic;
+    for (const client of part.newerFormats ?? []) this.newerFormats.add(client);
     for (const total of part.totals) this.totals.push(total);
     for (const log of part.meterLogs) this.meterLogs.push(log);
     for (const fit of part.limitFits) this.limitFits.push(fit);
@@ -165,6 +167,7 @@ export class TraceBuilder {
       meterLogs,
       limitFits,
       skipped,
+      ...(this.newerFormats.size > 0 && { newerFormats: [...this.newerFormats] }),
       synthetic,
     };
   }

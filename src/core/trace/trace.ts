@@ -11,6 +11,8 @@ export interface LogKind {
   client: string;
   /** A call seen in two kinds of log is kept from the one with the lower rank, which records more. */
   rank: number;
+  /** Where a client has a profile for each of its versions, the one that wrote this kind. */
+  profile?: string;
   /** One conversation can go on from one file to the next. */
   isCut?: boolean;
   /** Forks repeat their parent's calls under no shared id. */
@@ -236,6 +238,8 @@ export interface Trace {
   /** Where there are readings: the end of the dates that were asked for. */
   untilSeconds?: number;
   skipped: Skipped;
+  /** The clients whose latest work is in a format, or from a major version, that is not known. */
+  newerFormats?: string[];
   /** Dates were asked for, and the calls outside them are unbilled. */
   isDated?: boolean;
   /** True for the demo. */

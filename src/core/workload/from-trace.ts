@@ -124,6 +124,7 @@ class WorkloadBuilder {
       const usesCache = calls.input[row] < contextAt(calls, row);
       steps.flags[row] = (usesCache ? writes : 0) | (isBilled(calls, row) ? 0 : CONTEXT_ONLY);
       steps.model[row] = this.modelIndex(thread, row);
+      steps.tools[row] = calls.tools[row];
       const compaction = compactions.size > 0 ? compactions.get(row) : undefined;
       if (previous < 0) {
         steps.flags[row] |= STARTS_TURN;

@@ -51,6 +51,7 @@ export class StepWriter {
     );
     this.target.steps.uncached[this.length - 1] = steps.uncached[step];
     this.target.steps.cacheMark[this.length - 1] = steps.cacheMark[step];
+    this.target.steps.tools[this.length - 1] = steps.tools[step];
   }
 
   /** A new, plain step that is billed as a step of the source is. */

@@ -34,6 +34,8 @@ export interface Steps {
    * warm. On a hit: how far the read fell short of the cached prefix.
    */
   cacheMark: Int32Array;
+  /** How many tools the call used, or 0 where that is not known. */
+  tools: Uint8Array;
   /** Indexes `Workload.models`. */
   model: Uint16Array;
   flags: Uint8Array;
@@ -128,6 +130,7 @@ export function emptySteps(count: number): Steps {
     uncached: new Uint32Array(count),
     gapSeconds: new Float32Array(count),
     cacheMark: new Int32Array(count),
+    tools: new Uint8Array(count),
     model: new Uint16Array(count),
     flags: new Uint8Array(count),
   };

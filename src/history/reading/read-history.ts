@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { CLIENTS, SOURCES } from '../../clients/index.js';
+import { clientsWithNewerFormat } from '../../clients/newer-format.js';
 import { assemble } from '../../core/trace/merge/assemble.js';
 import type { Trace } from '../../core/trace/trace.js';
 import { BatchBuilder } from '../../ingest/batch.js';
@@ -53,6 +54,7 @@ export async function readHistory(
     : undefined;
   await readOnThreads((await cache?.loadInto(builder)) ?? files, builder, fileOptions, options.onProgress);
   await cache?.save(builder.batch());
+  const newerFormats = await clientsWithNewerFormat(CLIENTS, builder.batch(), files);
   const kept = paths.length === 0 ? keptFolder() : undefined;
   const notes =
     kept && existsSync(kept)
@@ -62,6 +64,9 @@ export async function readHistory(
   markExtensionTools(builder.threads, forExport);
   markPricePeriods(builder);
   foldWorktrees(builder.threads);
+  // A kept history may hold an earlier finding, which says nothing of the logs as they are now.
+  builder.newerFormats.clear();
+  for (const client of newerFormats) builder.newerFormats.add(client);
   const trace = assemble(builder);
   return { trace: forExport ? trace : withoutIds(trace), skippedFiles: builder.skippedFiles(), notes };
 }

@@ -10,7 +10,7 @@ import { formatWindow, modelTitle } from '../../support/format.js';
 import { commandBlock } from '../commands.js';
 import type { Block, Column, Line } from '../model.js';
 import { tableBlock, textBlock } from '../model.js';
-import { omissions, sizeOf } from '../parts.js';
+import { newerFormatLines, omissions, sizeOf } from '../parts.js';
 import { verdictLines } from '../verdict.js';
 import { writeTerminal } from '../writers/terminal.js';
 import { QUALITY_NOTE } from './explain.js';
@@ -169,7 +169,9 @@ export function planBlocks(
 ): Block[] {
   const [advice] = ofClient;
   const { evidence, history, profile } = advice;
-  const caveats = [...caveatLines(advice), ...(room.extras ? omissions(history) : [])]
+  const caveats = [
+    ...new Set([...newerFormatLines(history), ...caveatLines(advice), ...(room.extras ? omissions(history) : [])]),
+  ]
     .filter(Boolean)
     .slice(0, room.caveats);
   if (!evidence) return [headline(advice), ...textBlock([obstacleLine(advice), ...caveats, `${sizeOf(history)}.`])];

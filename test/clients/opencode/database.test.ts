@@ -147,15 +147,11 @@ describe.skipIf(!HAS_SQLITE)("OpenCode's database", () => {
     expect(stderr).toMatch(reason);
   });
 
-  it("is not taken for the whole history once it has version 2's tables, and no settings come from it", async () => {
+  it('is not taken for the whole history once it has tables that are not known, and no settings come from it', async () => {
     const box = await boxWith(`${SCHEMA + rowsOf([longSession()])} CREATE TABLE session_v2 (id TEXT);`);
-    expect(box.refusal('--apply')).toContain('OpenCode 2');
-    expect(box.refusal(['audit', DATABASE])).toContain('OpenCode 2');
+    expect(box.refusal('--apply')).toMatch(/newer than compactsim knows[\s\S]*\n +"input": \d+/);
     expect(existsSync(box.path('home/.config/opencode'))).toBe(false);
-    for (const [name, lines] of Object.entries(OTHER)) box.write(name, lines);
-    const { stdout, stderr } = box.run('audit');
-    expect(stdout).toContain('Skipped 1 unreadable file');
-    expect(stderr).toContain('OpenCode 2');
+    expect(box.run('audit').stdout).toContain("OpenCode's latest logs are in a newer format");
   });
 
   it("is not mistaken for another program's, among other logs", async () => {

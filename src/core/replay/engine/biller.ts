@@ -55,7 +55,7 @@ export class Biller {
     const warm = isOther ? 0 : count * aliveShare * this.assumptions.summaryHitShare;
     const read = Math.min(cachedTokens, request.cacheableTokens, request.promptTokens);
     tally[index + CACHE_READ] += warm * read;
-    tally[index + INPUT] += warm * (request.promptTokens - read);
+    tally[index + (request.writesRest ? coldClass : INPUT)] += warm * (request.promptTokens - read);
     tally[index + (isOther ? INPUT : coldClass)] += (count - warm) * request.promptTokens;
     tally[index + OUTPUT] += count * request.outputTokens;
   }
