@@ -29,7 +29,7 @@ const VERSION_2 = {
   shell: (line) => ({ name: 'shell', input: { command: line } }),
   summary: '## Objective\n- Print some numbers.',
   // The request continues the conversation, tools and all.
-  isSummary: ({ messages }) => /summar/i.test(JSON.stringify(messages.at(-1))),
+  isSummary: ({ messages }) => JSON.stringify(messages.at(-1)).includes('<template>'),
 };
 
 async function check(command, { flags, ...version }) {

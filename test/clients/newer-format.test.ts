@@ -26,7 +26,7 @@ const rollout = (version) => [
 const transcript = (version) => [{ ...assistant('a', { write5m: 10_000 }), version }];
 const CLIENTS = [
   ['Claude Code', (n) => `home/.claude/projects/app/${UUID}${n}.jsonl`, transcript('2.1.0'), transcript('3.0.0')],
-  ['Codex CLI', (n) => `home/.codex/sessions/rollout-${n}.jsonl`, rollout('0.177.4'), rollout('1.0.0')],
+  ['Codex', (n) => `home/.codex/sessions/rollout-${n}.jsonl`, rollout('0.177.4'), rollout('1.0.0')],
   [
     'pi',
     (n) => `home/.pi/agent/sessions/app/2027-01-02T09-00-00-000Z_${n}.jsonl`,
