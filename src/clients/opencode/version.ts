@@ -30,7 +30,7 @@ function tailOf(path: string): string {
 }
 
 /** The version that last started, from the log in a data folder. A build from source calls itself 0.0.0. */
-export function loggedVersion(folder: string): string | undefined {
+function loggedVersion(folder: string): string | undefined {
   const lines = tailOf(join(folder, 'log', 'opencode.log')).matchAll(VERSION_LINE);
   return Array.from(lines, ([, version]) => version).findLast((version) => version !== '0.0.0');
 }
