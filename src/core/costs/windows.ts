@@ -61,7 +61,7 @@ export function windowGrid(profile: Profile, limitTokens: number): number[] {
 }
 
 /** From this many calls on, timing luck has averaged out, and a window needs no neighbours to stand for it. */
-const LARGE_CALLS = 40_000;
+const LARGE_CALLS = 10_000;
 const COARSE_WINDOWS = [
   30, 40, 50, 60, 70, 80, 90, 100, 120, 140, 160, 180, 200, 220, 250, 300, 360, 400, 500, 700,
 ].map((thousands) => thousands * 1000);

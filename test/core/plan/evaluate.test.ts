@@ -199,7 +199,7 @@ describe('the windows on offer', () => {
     ]);
     expect(inThousands(roundWindows(windowGrid(CLAUDE_CODE, 190_000)))).toEqual([100, 120, 150, 180, 190]);
     const withCalls = (calls) => ({ workload: { threads: [{ start: 5000, end: 5000 + calls }] } });
-    expect([isLarge(withCalls(39_999)), isLarge(withCalls(40_000))]).toEqual([false, true]);
+    expect([isLarge(withCalls(9999)), isLarge(withCalls(10_000))]).toEqual([false, true]);
   });
 
   const leastFor = (threads, choices) => workableAmong(WINDOWS, [{ work: workFrom(threads, choices), config: {} }])[0];
