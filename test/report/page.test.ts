@@ -271,7 +271,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
       const pastes = await page.locator('.paste').allTextContents();
       expect(pastes).toContainEqual(expect.stringMatching(/~\/\.claude\/settings\.json.*autoCompactWindow/s));
       expect(pastes).toContainEqual(expect.stringMatching(/top of ~\/\.codex\/config\.toml.*token_limit = \d+/s));
-      const linesOfKey = await page.$$eval('h2, td, pre', (all) =>
+      const linesOfKey = await page.$$eval('h2, td, pre span', (all) =>
         all.flatMap(({ firstChild: text }) => {
           const key = 'model_auto_compact_token_limit';
           const start = text?.nodeValue?.indexOf(key) ?? -1;
@@ -322,6 +322,19 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
       const titles = await page.locator('.wide[aria-label^="The five-hour limit"] title').allTextContents();
       expect(titles.filter((title) => title.startsWith('Full for'))).toHaveLength(hits);
       expect(titles).toHaveLength(periods.length + hits);
+    });
+  });
+
+  it('opens with what the latest change of settings did', () => {
+    const days = Array.from({ length: 20 }, (_, day) => [
+      `logs/${day}.jsonl`,
+      session(`s${day}`, { day, window: day < 10 ? 400_000 : 200_000 }),
+    ]);
+    const box = sandbox(Object.fromEntries(days));
+    const [{ verdict }] = box.json('logs --billing api').recommendations;
+    return visit(write(box, 'logs --billing api'), {}, async (page) => {
+      const [, paid] = /^Since 11 Dec you have paid \$([\d.]+)\. .* you saved/.exec(await page.textContent('.opening'));
+      expect(Number(paid)).toBeCloseTo(verdict.actualUsd, 0);
     });
   });
 

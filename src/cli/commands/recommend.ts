@@ -1,5 +1,5 @@
 import type { Audit } from '../../core/audit/audit.js';
-import { inPeriod } from '../../core/audit/period.js';
+import { inPeriod, type Period } from '../../core/audit/period.js';
 import { hasSeveralPeople, select } from '../../core/trace/select.js';
 import type { Trace } from '../../core/trace/trace.js';
 import { audit } from '../../history/analyse.js';
@@ -38,12 +38,12 @@ function projectHistory(trace: Trace, { paths, project }: RecommendArguments): T
   );
 }
 
-/** Where the money went as it was logged, with a subscriber's meters if the logs hold readings. */
-function spendingIn(trace: Trace, options: Parameters<typeof audit>[1]): Audit {
-  const spending = audit(trace, { ...options, model: undefined, by: 'source' });
+/** Where the period's money went. A subscriber's meters are of the whole history, as in `audit --by limit`. */
+function spendingIn(trace: Trace, period: Period | undefined, options: Parameters<typeof audit>[1]): Audit {
+  const spending = audit(inPeriod(trace, period), { ...options, model: undefined, by: 'source' });
   if (!spending.subscriptions?.some(({ hasReadings }) => hasReadings)) return spending;
-  const { meters, byLimit } = audit(trace, { ...options, model: undefined, by: 'limit' });
-  return { ...spending, meters, byLimit };
+  const { meters, byLimit, subscriptions } = audit(trace, { ...options, model: undefined, by: 'limit' });
+  return { ...spending, meters, byLimit, subscriptions };
 }
 
 export async function run(args: RecommendArguments): Promise<void> {
@@ -69,7 +69,7 @@ export async function run(args: RecommendArguments): Promise<void> {
   const advice = advise(trace, { ...options, current, levers, billing, detail }, settings);
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);
-  const spending = isPage ? spendingIn(inPeriod(trace, recommendations[0].period), { ...options, billing }) : undefined;
+  const spending = isPage ? spendingIn(trace, recommendations[0].period, { ...options, billing }) : undefined;
   const wantsRollouts = detail !== 'screen' || recommendations.some(({ evidence }) => evidence?.people);
   const rollouts = wantsRollouts ? await rolloutsFor(advice, args.paths.length === 0 || apply === true, isPage) : [];
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';

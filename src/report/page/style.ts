@@ -59,7 +59,7 @@ figure svg { width: 100%; height: auto; }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 14px; margin: 6px 0; padding: 0; list-style: none; font-size: 14px; }
 .legend i { display: inline-block; width: 11px; height: 11px; margin-right: 5px; border-radius: 2px; }
 .lead { margin-top: 18px; font-size: clamp(19px, 4.6vw, 23px); font-weight: 600; line-height: 1.25; }
-p span, .day { white-space: nowrap; }
+p span, pre span, .day { white-space: nowrap; }
 .findings { display: grid; gap: 8px; margin: 0; padding: 0; list-style: none; }
 .findings li { display: grid; grid-template-columns: 7.5em 1fr; align-items: baseline; gap: 0 12px; padding: 10px 14px;
   border: 1px solid var(--line); border-radius: 10px; background: var(--card); }

@@ -34,6 +34,9 @@ export function spendingBlocks(spending: Audit): Block[] {
     ...tableBlock({ ...breakdownTable(spending, 'miss'), title: undefined }),
     ...missNotes(spending),
   ];
-  const limits: Block[] = [{ kind: 'headline', text: 'Your limits over time' }, ...limitBlocks(spending)];
+  const limits: Block[] = [
+    { kind: 'headline', text: 'Your limits over time', aside: 'From all of the logs' },
+    ...limitBlocks(spending),
+  ];
   return [...(meters.length > 0 ? limits : []), ...(recorded.usd > 0 ? money : [])];
 }

@@ -3,7 +3,7 @@ import type { Period } from '../../core/audit/period.js';
 import { percentSaved } from '../../core/costs/curve.js';
 import type { PersonRow, Recommendation } from '../../core/plan/recommendation.js';
 import { planOf } from '../../core/plan/recommendation.js';
-import { formatDate, formatDates, formatPercent, formatUsd, listSome } from '../../support/format.js';
+import { formatDate, formatDates, formatPercent, formatUsd, formatWindow, listSome } from '../../support/format.js';
 import type { Block, Column, Report } from '../model.js';
 import { cellText, tableBlock, textBlock } from '../model.js';
 import { csvOnly } from '../parts.js';
@@ -152,7 +152,12 @@ export function peopleBlocks({ people, beforeUsd, afterUsd }: TeamTotal, showsAl
         { key: 'note', label: '' },
         ...(showsPersonal ? personal : []),
       ],
-      rows: shown.map((row) => ({ ...row, note: row.loses ? 'loses' : undefined })),
+      rows: shown.map((row) => ({
+        ...row,
+        current: formatWindow(row.current),
+        window: formatWindow(row.window),
+        note: row.loses ? 'loses' : undefined,
+      })),
     }),
     ...textBlock([
       shown.length < people.length &&
