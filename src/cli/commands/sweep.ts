@@ -2,6 +2,7 @@ import { sort } from 'd3-array';
 import { profileNamed } from '../../clients/index.js';
 import { hasOnlyTotals } from '../../core/audit/history.js';
 import { roundWindows } from '../../core/costs/sweep.js';
+import { windowGrid } from '../../core/costs/windows.js';
 import { sweep } from '../../history/analyse.js';
 import { oneClient, profileOf } from '../../history/choose-client.js';
 import { advise } from '../../history/recommend.js';
@@ -29,7 +30,15 @@ export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTION
     current: advice.current,
     isOfOneModel: advice.share < 1 && profileNamed(advice.profile).hasWindowPerModel,
   };
-  const usual = advice?.evidence && roundWindows(advice.evidence.curve.map(({ window }) => window));
+  // The plan for a long history skips some round windows, so they come from the client's whole grid.
+  const largest = advice?.evidence?.curve.at(-1)?.window;
+  const usual =
+    largest === undefined
+      ? undefined
+      : roundWindows([
+          ...windowGrid(profileNamed(advice.profile), Infinity).filter((window) => window < largest),
+          largest,
+        ]);
   const windows = args.windows ?? (marks && usual && sort(new Set([...usual, marks.advised, marks.current])));
   const result = sweep(trace, { ...options, windows });
   await emit(result, (shown) => sweepReport(shown, marks), args);
