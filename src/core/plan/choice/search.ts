@@ -53,7 +53,9 @@ export function searchFor(
 
 /** The best window under a plan's other changes, even where it is not worth changing to. */
 export function bestWindow({ costsByPerson, candidates }: Search, plan: Plan): number {
-  return lowest(sumOfCurves(costsByPerson.map((costs) => costs.score(plan))), candidates);
+  // The search left other models' windows as they are, and its tables serve again.
+  const { windowModel: _, otherWindows: __, ...changes } = plan;
+  return lowest(sumOfCurves(costsByPerson.map((costs) => costs.score(changes))), candidates);
 }
 
 /** Adds the best window to some changes, by each person's scores. */
