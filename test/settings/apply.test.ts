@@ -161,10 +161,12 @@ describe('--apply and --undo', () => {
 });
 
 describe('every lever', () => {
-  // Breaks that outlast any cache, pauses that outlast the 5m one, and a subagent that waits as long.
+  // Breaks that outlast any cache, pauses that outlast the 5m one, a subagent that waits as long, and a
+  // session with no break, which only a window can help.
   const gap = (step) => (step % 12 === 11 ? 7200 : step % 3 === 0 ? 900 : 10);
   const slow = {
     ...history(2, { gap, ttl: 300, growth: () => 1000 }),
+    'home/.claude/projects/app/long.jsonl': session('long', { calls: 400, ttl: 300 }),
     'home/.claude/projects/app/s0/subagents/agent-a.jsonl': session('a', {
       calls: 60,
       gap: () => 600,
@@ -234,6 +236,12 @@ describe('the evidence for --apply', () => {
     expect(box.run(`--apply --scope ${scope}`).stderr).toContain('Nothing to change');
     box.run(`--undo --scope ${scope}`);
     expect(existsSync(box.path(name))).toBe(false);
+  });
+
+  it('stays in limits for a subscriber once it has set their TTL', () => {
+    const box = sandbox(history(3));
+    expect(box.run('--apply').stderr).toContain('promptCacheTtl');
+    expect(box.json('').recommendations[0]).toMatchObject({ billing: 'plan', action: 'keep' });
   });
 
   it('is missing in a folder where no session ran', () => {

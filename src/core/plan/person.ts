@@ -83,7 +83,7 @@ export interface Person {
   leftModels: string[];
   /** The main model has no price, and has been given the ratios and limit of this one. */
   pricedLike?: string;
-  /** They get the one-hour cache without asking for it, as only a subscriber does. */
+  /** They get the one-hour cache without asking for it, as only a subscriber does, or did until a plan set a TTL. */
   seemsSubscribed: boolean;
   /** The latest change of their settings. */
   change?: SettingsChange;
@@ -206,8 +206,9 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
     idle: profile.idle && (set.window === 'none' ? 'off' : (set.idle ?? profile.idle.aboveTokens)),
     leavesHalfOpen: profile.idle !== undefined,
   };
-  const seemsSubscribed =
-    profile.hasSubscriptions === true && !set.ttl && recent.ttl === '1h' && !trace.threads[0].log.isFreeForm;
+  // A TTL that a plan wrote hides the sign of a subscription, so that plan's record speaks for it.
+  const showsSubscription = set.ttl ? settings?.applied?.isInLimits === true : recent.ttl === '1h';
+  const seemsSubscribed = profile.hasSubscriptions === true && showsSubscription && !trace.threads[0].log.isFreeForm;
   return {
     whole,
     billed,

@@ -168,8 +168,8 @@ describe('statusline', () => {
 
   it("uninstalls without touching the advice or someone's later line", () => {
     const box = sandbox(history(9));
-    for (const args of ['statusline --install', '--apply --billing api', 'statusline --uninstall']) box.run(args);
-    expect(Object.keys(JSON.parse(box.read(USER)))).toEqual(['modelSettings']);
+    for (const args of ['statusline --install', '--apply', 'statusline --uninstall']) box.run(args);
+    expect(Object.keys(JSON.parse(box.read(USER)))).toEqual(['modelSettings', 'promptCacheTtl']);
     box.run('statusline --install');
     box.write(USER, '{"statusLine":{"type":"command","command":"mine"}}');
     box.run('statusline --uninstall');

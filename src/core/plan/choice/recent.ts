@@ -5,7 +5,7 @@ import type { CallColumns } from '../../trace/trace.js';
 import type { WorkThread } from '../../workload/workload.js';
 
 /** This much work shows how someone works now. More would make the search grow with the history. */
-export const ENOUGH = { calls: 40_000, sessions: 50 };
+const ENOUGH = { calls: 40_000, sessions: 50 };
 
 export const callsIn = (threads: readonly WorkThread[]): number => sum(threads, ({ start, end }) => end - start);
 
