@@ -11,7 +11,8 @@ const PEOPLE = {
 const NAMES = Object.keys(PEOPLE);
 
 const box = sandbox();
-const adviceFor = (args) => box.json(`${args} --names`).recommendations[0];
+// A team's plan is in dollars, even where its people are subscribers.
+const adviceFor = (args) => box.json(`${args} --names --billing api`).recommendations[0];
 const found = {};
 
 beforeAll(() => {
@@ -68,7 +69,7 @@ describe('a pool', () => {
   it('audits by person, and finds drift and a change of window in each alone', () => {
     const pool = box.json('audit pool --by person --names');
     for (const person of NAMES) {
-      const own = box.json(`audit pool/${person}.jsonl --names`);
+      const own = box.json(`audit pool/${person}.jsonl --names --billing api`);
       const theirs = (rows) => rows.filter((row) => row.person === person);
       expect(theirs(pool.byPerson)).toMatchObject([{ usd: expect.closeTo(own.recorded.usd, 9), sessions: 4 }]);
       expect(theirs(pool.drift)).toEqual(own.drift);

@@ -63,6 +63,6 @@ describe('a printed command', () => {
     const box = sandbox(logsIn('logs'));
     const [update, check] = commandsIn(box.run('init logs').stderr);
     expect(paste(box, update)).toContain('baseline updated');
-    expect(paste(box, check)).toContain('as configured');
+    expect(paste(box, check)).toContain('Within budget');
   });
 });
