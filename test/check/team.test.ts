@@ -75,7 +75,9 @@ describe('a pool', () => {
       expect(theirs(pool.drift)).toEqual(own.drift);
       expect(theirs(pool.beforeAndAfter)).toEqual(own.beforeAndAfter);
     }
-    expect(pool.beforeAndAfter).toMatchObject([{ person: 'p3', oldWindow: 300_000, newWindow: 150_000 }]);
+    expect(pool.beforeAndAfter).toMatchObject([
+      { person: 'p3', settings: [{ lever: 'window', from: 300_000, to: 150_000 }] },
+    ]);
   });
 
   it('prints managed settings that put the advice in force, and numbers its people', () => {
