@@ -10,7 +10,4 @@ data=${1:-../shared}
 # The scoring tool gives each run a scratch home of its own.
 printf '%s\n' advice verdict limits headline replay cases reported totals bills rediscovery codex pi opencode opencode2 settings levers own-window sources misses |
   data=$data xargs -P 2 -I {} bash -o pipefail -c '"$data/tools/score.mjs" {} -- node dist/cli.js | tail -n 6 | sed "s/^/{}: /"'
-node scripts/check-histories.mjs "$data"
-node scripts/check-meters.mjs "$data"
-node scripts/check-ttl.mjs "$data"
-node scripts/check-pool.mjs "$data"
+printf '%s\n' histories pool meters ttl | xargs -P 2 -I {} node scripts/check-{}.mjs "$data"
