@@ -5,6 +5,10 @@ import type { LogKind } from '../core/trace/trace.js';
 import type { Source } from '../ingest/source.js';
 import type { OpenTelemetryReader } from '../ingest/usage/otlp.js';
 import type { ClientSettings } from '../settings/in-force.js';
+import type { JsonObject } from '../support/json.js';
+
+/** A call that is read, or counts that stand in a record of another kind, such as a tool's result. */
+export type KnownUsage = 'call' | 'aside';
 
 /** How to tell a person to make a change, in a client's own terms. */
 export interface Wording {
@@ -41,6 +45,8 @@ export interface Client {
   logName?: RegExp;
   /** Whether the start of a log states a newer format than the reader knows. */
   isNewerHeader?(start: string): boolean;
+  /** What the token counts in a record of its logs are. Undefined where the reader doesn't know the record. */
+  usageIn?(record: JsonObject): KnownUsage | undefined;
   /** Reads its events in OpenTelemetry logs, which one file can hold for several clients. */
   telemetry?: OpenTelemetryReader;
   /** Once every file is read, takes out usage that two files record under no shared id. */

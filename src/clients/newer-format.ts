@@ -5,6 +5,8 @@ import type { Batch } from '../ingest/batch.js';
 import { chunksOf } from '../ingest/chunks.js';
 import type { LogFile } from '../ingest/discover.js';
 import { isWithin } from '../settings/surroundings.js';
+import { parseObject } from '../support/json.js';
+import { tailOf } from '../support/read-text.js';
 import type { Client } from './client.js';
 
 /** A count of tokens above zero, under any of the usual names. One that is quoted in a message doesn't match. */
@@ -13,6 +15,9 @@ export const USAGE_IN_JSON =
 const MOST_FILES_SEARCHED = 20;
 const MOST_BYTES_SEARCHED = 4_000_000;
 const HEADER_BYTES = 1000;
+const TAIL_BYTES = 1_000_000;
+/** A client may add a new kind of total when it exits, so one unknown record proves nothing. */
+const LEAST_UNKNOWN_CALLS = 3;
 
 async function startOf(file: LogFile, bytes: number): Promise<string> {
   let text = '';
@@ -27,13 +32,25 @@ async function startOf(file: LogFile, bytes: number): Promise<string> {
   return text;
 }
 
+/** Whether a session was resumed after an upgrade, and went on in records that give no calls. */
+function goesOnUnread({ usageIn }: Client, { path }: LogFile): boolean {
+  let unknown = 0;
+  for (const line of tailOf(path, TAIL_BYTES).split('\n').reverse()) {
+    const record = USAGE_IN_JSON.test(line) && parseObject(line);
+    const usage = record ? usageIn?.(record) : 'aside';
+    if (usage === 'call') break;
+    if (usage === undefined) unknown++;
+  }
+  return unknown >= LEAST_UNKNOWN_CALLS;
+}
+
 function endsInNewerVersion({ name, newestMajor = Infinity }: Client, { threads, calls }: Trace): boolean {
   const known = threads.filter(({ log, version, start, end }) => log.client === name && version && end > start);
   const latest = greatest(known, ({ end }) => calls.time[end - 1]);
   return Number.parseInt(latest?.version ?? '', 10) > newestMajor;
 }
 
-/** Whether a log that is newer than any that gave a call holds usage all the same. */
+/** Whether usage was logged after the last call that could be read. */
 async function endsInUnknownLogs(
   client: Client,
   { trace, files: shares }: Batch,
@@ -54,7 +71,7 @@ async function endsInUnknownLogs(
   for (const { file, share, threads } of sort(logs, ({ file }) => -(file.modifiedMilliseconds ?? 0))) {
     if (!folders.some((folder) => file.path.startsWith(folder) && isWithin(folder, file.path))) continue;
     if (threads.some(({ log, start, end }) => log.client === name && end > start))
-      return isNewerHeader?.(await startOf(file, HEADER_BYTES)) ?? false;
+      return isNewerHeader?.(await startOf(file, HEADER_BYTES)) || goesOnUnread(client, file);
     // A file counts if it has the name of a log, or was read as one. Any other is a stray.
     const wasRead = !share.skipped && threads.length === 0 && file.path.endsWith('.jsonl');
     if (share.totals > 0 || !(wasRead || logName.test(basename(file.path)))) continue;

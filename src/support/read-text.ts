@@ -1,6 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { fileError, InputError } from './errors.js';
+import { errorCode, fileError, InputError } from './errors.js';
 import { guard } from './output-guard.js';
 
 /** UTF-8, or the encoding that a byte order mark names. */
@@ -17,5 +17,22 @@ export function readText(path: string, maxMegabytes: number): string {
     return decodeText(readFileSync(path));
   } catch (error) {
     throw fileError('read', path, error);
+  }
+}
+
+/** The end of a file, one character per byte. It is empty if the file can't be read. */
+export function tailOf(path: string, mostBytes: number): string {
+  guard(path);
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    const { size } = fstatSync(file);
+    const bytes = Buffer.alloc(Math.min(size, mostBytes));
+    return bytes.toString('latin1', 0, readSync(file, bytes, 0, bytes.length, size - bytes.length));
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+    return '';
+  } finally {
+    if (file !== undefined) closeSync(file);
   }
 }

@@ -50,6 +50,13 @@ describe.each(CLIENTS)("%s's newer format", (title, pathOf, known, newer) => {
     for (const command of ['audit', '']) expect(reportOf(box, command)).toContain(`${title}'s ${NOTICE}`);
   });
 
+  it('is reported where a session goes on in records that are not understood, and not for one of them', () => {
+    const [unknown] = UNKNOWN;
+    expect(reportOf(boxWith([pathOf(1), [...known, unknown, unknown, unknown]]))).toContain(NOTICE);
+    expect(reportOf(boxWith([pathOf(1), [...known, unknown]]))).not.toContain(NOTICE);
+    expect(reportOf(boxWith([pathOf(1), [...known, unknown, unknown, unknown, ...known]]))).not.toContain(NOTICE);
+  });
+
   it('is reported for an unknown major version', () => {
     expect(reportOf(boxWith([pathOf(1), newer]))).toContain(NOTICE);
   });
@@ -71,4 +78,10 @@ it('makes --apply pass over the client, and print the lines to paste', () => {
   const box = boxWith([pathOf(1), calls], [pathOf(2), UNKNOWN]);
   expect(box.refusal('--apply')).toMatch(/Claude Code is newer than compactsim knows.*\n\{\n/);
   expect(existsSync(box.path('home/.claude/settings.json'))).toBe(false);
+});
+
+it("does not take subagents' totals after the last call for a newer format", () => {
+  const [[, pathOf, known]] = CLIENTS;
+  const result = { type: 'user', parentUuid: 'a', toolUseResult: { usage } };
+  expect(reportOf(boxWith([pathOf(1), [...known, result, result, result]]))).not.toContain(NOTICE);
 });

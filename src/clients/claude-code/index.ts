@@ -5,7 +5,7 @@ import { transcriptFolders } from './folders.js';
 import { STREAM, TELEMETRY, TRANSCRIPT } from './logs/kinds.js';
 import { claudeTelemetry } from './logs/open-telemetry.js';
 import { streamJson } from './logs/stream-json.js';
-import { claudeTranscript } from './logs/transcript.js';
+import { claudeTranscript, usageIn } from './logs/transcript.js';
 import { ALIASES, CLAUDE_CODE } from './profile.js';
 import { BUILT_IN_TOOLS } from './tools.js';
 
@@ -18,6 +18,7 @@ export const claudeCode: Client = {
   sources: [streamJson, claudeTranscript],
   newestMajor: 2,
   logName: /^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|agent-[\w-]+)\.jsonl/,
+  usageIn,
   telemetry: claudeTelemetry,
   builtInTools: BUILT_IN_TOOLS,
   logPaths: () => transcriptFolders(thisMachine()),

@@ -4,7 +4,7 @@ import { thisMachine } from '../../settings/surroundings.js';
 import type { Client } from '../client.js';
 import { codexFolder } from './folders.js';
 import { CODEX } from './profile.js';
-import { codexRollout } from './rollout.js';
+import { codexRollout, usageIn } from './rollout.js';
 import { ROLLOUT } from './rollout-thread.js';
 import { CODEX_TELEMETRY, codexTelemetry, dropEventsInRollouts } from './telemetry.js';
 import { BUILT_IN_TOOLS } from './tools.js';
@@ -18,6 +18,7 @@ export const codex: Client = {
   sources: [codexRollout],
   newestMajor: 0,
   logName: /^rollout-.*\.jsonl/,
+  usageIn,
   telemetry: codexTelemetry,
   dropCopies: dropEventsInRollouts,
   builtInTools: BUILT_IN_TOOLS,

@@ -1,5 +1,6 @@
 import type { FileContext, RecordReader, RecordSource } from '../../ingest/source.js';
 import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../support/json.js';
+import type { KnownUsage } from '../client.js';
 import { RolloutThread } from './rollout-thread.js';
 
 const RECORD_TYPES = ['session_meta', 'turn_context', 'token_usage_record', 'event_msg', 'compacted'];
@@ -88,3 +89,9 @@ export const codexRollout: RecordSource = {
   recognises: (record) => isObject(record.payload) && RECORD_TYPES.includes(stringOf(record.type) ?? ''),
   open: (context) => new RolloutReader(context),
 };
+
+export function usageIn({ type, payload }: JsonObject): KnownUsage | undefined {
+  const usage = type === 'token_usage_record' ? ['usage'] : ['info', 'last_token_usage'];
+  if (typeof valueAt(payload, [...usage, 'input_tokens']) === 'number') return 'call';
+  return type === 'response_item' || type === 'compacted' ? 'aside' : undefined;
+}

@@ -1,9 +1,9 @@
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Unreadable } from '../../ingest/source.js';
 import type { Surroundings } from '../../settings/surroundings.js';
 import { errorCode } from '../../support/errors.js';
-import { guard } from '../../support/output-guard.js';
+import { tailOf } from '../../support/read-text.js';
 import { databasePaths, dataFolder } from './folders.js';
 import { readDatabase } from './sqlite.js';
 import { lastWriterOf } from './tables.js';
@@ -13,25 +13,9 @@ const TAIL_BYTES = 8_000_000;
 const VERSION_LINE =
   /^timestamp=\S+ level=\w+ (?:\w+=[^\s"]+ )*?message=(?:"cli starting"|created) (?:\w+=[^\s"]+ )*?version=(\d{1,4}\.\d{1,4}\.\d{1,5})/gm;
 
-function tailOf(path: string): string {
-  guard(path);
-  let file: number | undefined;
-  try {
-    file = openSync(path, 'r');
-    const { size } = fstatSync(file);
-    const bytes = Buffer.alloc(Math.min(size, TAIL_BYTES));
-    return bytes.toString('latin1', 0, readSync(file, bytes, 0, bytes.length, size - bytes.length));
-  } catch (error) {
-    if (errorCode(error) === undefined) throw error;
-    return '';
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
-}
-
 /** The version that last started, from the log in a data folder. A build from source calls itself 0.0.0. */
 function loggedVersion(folder: string): string | undefined {
-  const lines = tailOf(join(folder, 'log', 'opencode.log')).matchAll(VERSION_LINE);
+  const lines = tailOf(join(folder, 'log', 'opencode.log'), TAIL_BYTES).matchAll(VERSION_LINE);
   return Array.from(lines, ([, version]) => version).findLast((version) => version !== '0.0.0');
 }
 

@@ -3,7 +3,7 @@ import type { Client } from '../client.js';
 import { sessionFolder } from './folders.js';
 import { PI } from './profile.js';
 import { PI_SESSION } from './session.js';
-import { isNewerHeader, piSessions } from './source.js';
+import { isNewerHeader, piSessions, usageIn } from './source.js';
 import { dropChildTotals } from './subagents.js';
 import { BUILT_IN_TOOLS } from './tools.js';
 
@@ -16,6 +16,7 @@ export const pi: Client = {
   sources: [piSessions],
   logName: /^\d{4}-\d\d-\d\dT[\w-]+_[\w-]+\.jsonl/,
   isNewerHeader,
+  usageIn,
   dropCopies: dropChildTotals,
   builtInTools: BUILT_IN_TOOLS,
   logPaths: () => [sessionFolder(thisMachine())],

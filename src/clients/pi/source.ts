@@ -1,5 +1,6 @@
 import type { RecordSource } from '../../ingest/source.js';
 import { isObject, type JsonObject, objectOf } from '../../support/json.js';
+import type { KnownUsage } from '../client.js';
 import { PiSession } from './session.js';
 
 const isHeader = ({ type, id, cwd, timestamp }: JsonObject): boolean =>
@@ -15,6 +16,13 @@ const NEWEST_FORMAT = 3;
 /** pi logs the version of its format, and not that of the program. */
 export const isNewerHeader = (start: string): boolean =>
   Number(/^[^\n]*?"version":\s*(\d+)/.exec(start)?.[1]) > NEWEST_FORMAT;
+
+export function usageIn(record: JsonObject): KnownUsage | undefined {
+  const { role, usage } = objectOf(record.message);
+  if (typeof objectOf(record.usage ?? usage).input === 'number') return 'call';
+  // Extensions keep whatever they like in a tool's result, and in entries of their own.
+  return role === 'toolResult' || String(record.type).startsWith('custom') ? 'aside' : undefined;
+}
 
 export const piSessions: RecordSource = {
   title: 'pi sessions',

@@ -15,7 +15,8 @@ import {
   versionOf,
 } from '../../../ingest/source.js';
 import { entryOf } from '../../../support/collections.js';
-import { isObject, type JsonObject, objectOf, stringOf } from '../../../support/json.js';
+import { isObject, type JsonObject, objectOf, stringOf, valueAt } from '../../../support/json.js';
+import type { KnownUsage } from '../../client.js';
 import { matchAssistant } from './assistant-line.js';
 import type { CallRecord } from './cache-marks.js';
 import { mayHoldMark } from './cache-marks.js';
@@ -281,3 +282,9 @@ export const claudeTranscript: RecordSource = {
       (record.type === 'assistant' && 'message' in record)),
   open: (context) => new TranscriptReader(context),
 };
+
+export function usageIn(record: JsonObject): KnownUsage | undefined {
+  if (record.type === 'assistant')
+    return typeof valueAt(record, ['message', 'usage', 'input_tokens']) === 'number' ? 'call' : undefined;
+  return [...USED_TYPES, ...UNUSED_TYPES].includes(String(record.type)) ? 'aside' : undefined;
+}
