@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { build } from 'rolldown';
 import license from 'rollup-plugin-license';
 import { globSync } from 'tinyglobby';
+import { claudePrices, priceData } from './build-prices.mjs';
 
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 const code = globSync(['src/**', 'package.json'])
@@ -19,6 +20,8 @@ const SHARED_FILES = {
 };
 const groups = Object.entries(SHARED_FILES).map(([name, test]) => ({ name, test }));
 const STATUS_LINE = './commands/statusline.js';
+// One character beyond ASCII would make Node hold a whole file at two bytes a character.
+const COMPACT = { minify: true, charset: 'ascii' };
 
 // Dependencies are bundled because loading them file by file takes longer than a small job does.
 await build({
@@ -32,8 +35,8 @@ await build({
     define: { COMPACTSIM_VERSION: JSON.stringify(version), COMPACTSIM_BUILD: JSON.stringify(`${version} ${code}`) },
   },
   // The bundles for the browser hold no package that these don't.
-  plugins: [license({ thirdParty: { multipleVersions: true, output: 'dist/THIRD-PARTY-NOTICES.txt' } })],
-  output: { dir: 'dist', cleanDir: true, minify: true, codeSplitting: { groups } },
+  plugins: [priceData, license({ thirdParty: { multipleVersions: true, output: 'dist/THIRD-PARTY-NOTICES.txt' } })],
+  output: { dir: 'dist', cleanDir: true, ...COMPACT, codeSplitting: { groups } },
 });
 
 await build([
@@ -42,7 +45,8 @@ await build([
     input: 'src/cli/commands/statusline.ts',
     platform: 'node',
     resolve: { mainFields: ['module', 'main'] },
-    output: { file: `dist/${STATUS_LINE}`, minify: true, codeSplitting: false },
+    plugins: [priceData, claudePrices],
+    output: { dir: 'dist/commands', ...COMPACT, codeSplitting: { groups: [{ name: 'status', tags: ['$initial'] }] } },
   },
   // The GitHub action is bundled apart, since it alone uses the network. The package leaves it out.
   { input: 'src/action/main.ts', platform: 'node', output: { file: 'dist/action.js', codeSplitting: false } },

@@ -101,12 +101,16 @@ export function dailyPriceChanges(billing: Billing): number[] {
   return clocks.map((clock) => Date.parse(`1970-01-01T${clock}`) / 1000).sort((a, b) => a - b);
 }
 
+/** The models that a provider lists, and those that the library lacks. */
+export function modelsOf(providerId: string): string[] {
+  const extra = Object.keys(EXTRA_MODELS).filter((model) => makerOf(model)?.provider === providerId);
+  return [...extra, ...(findProvider({ providerId })?.models ?? []).map(({ id }) => canonicalModel(id))];
+}
+
 /** The newest priced model of a family, if the given one is newer still. */
 export function predecessorOf(model: string): string | undefined {
-  const listed = findProvider({ providerId: makerOf(model)?.provider ?? '' })?.models ?? [];
-  const ids = [...Object.keys(EXTRA_MODELS), ...listed.map(({ id }) => canonicalModel(id))];
   const newest = greatest(
-    ids.filter((id) => familyOf(id) === familyOf(model)),
+    modelsOf(makerOf(model)?.provider ?? '').filter((id) => familyOf(id) === familyOf(model)),
     (id) => modelVersion(id) ?? 0,
   );
   return newest && (modelVersion(model) ?? 0) > (modelVersion(newest) ?? Infinity) ? newest : undefined;

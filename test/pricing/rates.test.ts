@@ -1,9 +1,10 @@
+import { waitForUpdate } from '@pydantic/genai-prices';
 import { describe, expect, it } from 'vitest';
 import { canonicalModel, tokenMultiple } from '../../src/pricing/model-id.js';
 import { ratesAt } from '../../src/pricing/model-price.js';
 import { PriceList } from '../../src/pricing/price-list.js';
 import { assistant } from '../support/logs.js';
-import { sandbox } from '../support/sandbox.js';
+import { PROJECT, sandbox } from '../support/sandbox.js';
 
 const rates = (billing, { size = 1000, date, overrides } = {}) => {
   const price = new PriceList(overrides).priceOf(billing, date && Date.parse(date) / 1000);
@@ -73,4 +74,14 @@ it('names an unknown model with its share of tokens, until --prices gives it rat
   expect(box.json('audit log.jsonl')).toMatchObject({ recorded: { usd: 12 }, unpriced: ['acme-1'] });
   expect(box.run('audit log.jsonl').stdout).toContain('acme-1 (25% of tokens)');
   expect(box.json('audit log.jsonl --prices prices.yaml')).toMatchObject({ recorded: { usd: 7 }, unpriced: [] });
+});
+
+it('gives every listed model the same price once the build has rewritten the data', async () => {
+  const built = new (await import(`${PROJECT}/dist/index.js`)).PriceList();
+  const billings = (await waitForUpdate()).flatMap(({ id: provider, models }) =>
+    models.flatMap(({ id: model }) => [undefined, 'batch'].map((service) => ({ model, provider, service }))),
+  );
+  const pricesIn = (list) => billings.map((billing) => list.priceOf(billing));
+  expect(pricesIn(built).filter(Boolean).length).toBeGreaterThan(500);
+  expect(pricesIn(built)).toEqual(pricesIn(new PriceList()));
 });

@@ -45,7 +45,9 @@ export async function printStatusLine(other: { beside?: string; inherits?: boole
   const lines = [
     theirs && (await orNothing(() => otherLine(theirs, input))),
     // The client reads this through a pipe and shows it in a terminal, so it has colour by default.
-    await orNothing(() => statusLine({ ...statusOf(input, nowSeconds), meters }, nowSeconds, !process.env.NO_COLOR)),
+    await orNothing(async () =>
+      statusLine({ ...(await statusOf(input, nowSeconds)), meters }, nowSeconds, !process.env.NO_COLOR),
+    ),
   ];
   await orNothing(() => String(writeSync(1, `${lines.filter(Boolean).join('\n')}\n`)));
 }

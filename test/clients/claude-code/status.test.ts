@@ -24,44 +24,58 @@ describe('statusline', () => {
     sandbox(files).run('statusline', { input: text, env }).stdout.trim();
 
   const NOON = new Date(2027, 0, 4, 12).getTime() / 1000;
-  const atNoon = (text, colour = false) => statusLine(statusOf(text, NOON), NOON, colour);
+  const atNoon = async (text, colour = false) => statusLine(await statusOf(text, NOON), NOON, colour);
 
-  it('says when the cache expires, and what coming back cold would cost', () => {
+  it('says when the cache expires, and what coming back cold would cost', async () => {
     // Next: 300k × $0.20 + 1k × $8. Cold: 301k × $8.
     // Compacting first: a warm summary for $0.286, a 39.5k landing × $8, and $0.179 of re-discovery.
     // Staying warm, that is $0.58 more than the next call, and saves 247.5k × $0.20 on each later one.
-    expect(atNoon(input(300_000, { expires: NOON + 3000 }))).toBe(
+    expect(await atNoon(input(300_000, { expires: NOON + 3000 }))).toBe(
       '300k/367k 81% · warm until 12:50 · back cold $2.41, $0.78 if you compact first',
     );
-    expect(statusOf(input(300_000), NOON)).toMatchObject({ nextCallUsd: expect.closeTo(0.068), paybackCalls: 12 });
+    expect(await statusOf(input(300_000), NOON)).toMatchObject({
+      nextCallUsd: expect.closeTo(0.068),
+      paybackCalls: 12,
+    });
   });
 
-  it('fits in 80 columns, with or without colour', () => {
+  it('fits in 80 columns, with or without colour', async () => {
     for (let tokens = 10_000; tokens < 1e6; tokens += 70_000)
       for (const cache of [{}, { warm: false }, { expires: NOON + 45 }, { expires: NOON + 3000 }]) {
-        const plain = atNoon(input(tokens, cache));
+        const plain = await atNoon(input(tokens, cache));
         expect(plain.length).toBeLessThanOrEqual(80);
-        expect(stripVTControlCharacters(atNoon(input(tokens, cache), true))).toBe(plain);
+        expect(stripVTControlCharacters(await atNoon(input(tokens, cache), true))).toBe(plain);
       }
-    expect(atNoon(input(40_000, { expires: NOON + 3000 }))).toBe(
+    expect(await atNoon(input(40_000, { expires: NOON + 3000 }))).toBe(
       '40k/367k 10% · next $0.016 · warm until 12:50 (50 min) · back cold $0.33',
     );
   });
 
-  it('turns red in the last two minutes', () => {
-    expect(atNoon(input(300_000, { expires: NOON + 45 }), true)).toContain('\u001b[31mwarm until 12:00');
-    expect(atNoon(input(300_000, { expires: NOON + 130 }), true)).toContain('· warm until 12:02');
+  it('turns red in the last two minutes', async () => {
+    expect(await atNoon(input(300_000, { expires: NOON + 45 }), true)).toContain('\u001b[31mwarm until 12:00');
+    expect(await atNoon(input(300_000, { expires: NOON + 130 }), true)).toContain('· warm until 12:02');
   });
 
-  it.each([{ warm: false }, { warm: true, expires: NOON - 1 }])('is cold for %j', (cache) => {
-    expect(atNoon(input(300_000, cache))).toBe(
+  it.each([{ warm: false }, { warm: true, expires: NOON - 1 }])('is cold for %j', async (cache) => {
+    expect(await atNoon(input(300_000, cache))).toBe(
       '300k/367k 81% · >200k · next $2.41 · cold · compacting pays back at once',
     );
   });
 
-  it('does not suggest compacting a context that is too small to gain', () => {
+  it('does not suggest compacting a context that is too small to gain', async () => {
     // Cold: 41k × $8.
-    expect(atNoon(input(40_000))).toBe('40k/367k 10% · next $0.016 · warm · back cold $0.33');
+    expect(await atNoon(input(40_000))).toBe('40k/367k 10% · next $0.016 · warm · back cold $0.33');
+  });
+
+  it.each([
+    [OPUS, false],
+    [OPUS, true],
+    ['claude-haiku-4-5-20251001', false],
+    ['glm-5.1', false],
+  ])('prices %s as the price list does once it is built, with fast mode %s', async (model, fast) => {
+    const text = JSON.stringify({ ...JSON.parse(input(40_000, { model })), fast_mode: fast });
+    expect(line(text)).toContain('$');
+    expect(line(text)).toBe(await atNoon(text));
   });
 
   it('counts down from the clock', () => {

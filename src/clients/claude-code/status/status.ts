@@ -1,7 +1,8 @@
 import { profileUnder } from '../../../core/config/config.js';
 import { outlookOf, type Status } from '../../../core/outlook/outlook.js';
 import { triggerOf } from '../../../core/replay/profile.js';
-import { PriceList } from '../../../pricing/price-list.js';
+import { CLAUDE_PRICES } from '../../../pricing/claude-prices.js';
+import type { ModelPrice } from '../../../pricing/model-price.js';
 import { finderOver, type SettingsLayer } from '../../../settings/layers.js';
 import { thisMachine } from '../../../settings/surroundings.js';
 import { parseObject, positiveOf } from '../../../support/json.js';
@@ -35,16 +36,22 @@ function freezes(layers: readonly SettingsLayer[]): boolean {
   return layers.some(commandIn) && (finderOver(layers)(REFRESH_KEY, positiveOf)?.value ?? Infinity) > 60;
 }
 
+async function priceOf(model: string, fast: boolean): Promise<ModelPrice | undefined> {
+  const known = fast ? undefined : new Map(CLAUDE_PRICES).get(model);
+  if (known) return known;
+  const { PriceList } = await import('../../../pricing/price-list.js');
+  return new PriceList().priceOf({ model, service: fast ? 'fast' : undefined });
+}
+
 /** What can be said of a live session, from the client's input to its status line. */
-export function statusOf(text: string, nowSeconds: number): Status & { freezes: boolean } {
+export async function statusOf(text: string, nowSeconds: number): Promise<Status & { freezes: boolean }> {
   const input = readStatusInput(parseObject(text.trim()) ?? {});
   // The client's own state is large and seldom matters, and this runs after every message.
   const { layers } = layersOf(thisMachine(input.project));
   const { model, fast, promptTokens, ttl, outputTokens, expiresSeconds } = input;
   const secondsLeft = input.warm && expiresSeconds !== undefined ? expiresSeconds - nowSeconds : undefined;
   const warm = input.warm && (secondsLeft ?? 1) > 0;
-  const price =
-    model && promptTokens ? new PriceList().priceOf({ model, service: fast ? 'fast' : undefined }) : undefined;
+  const price = model && promptTokens ? await priceOf(model, fast) : undefined;
   const outlook = promptTokens ? outlookOf({ promptTokens, outputTokens, warm, ttl, price }, CLAUDE_CODE) : {};
   return {
     ...outlook,
