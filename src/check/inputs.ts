@@ -31,6 +31,7 @@ const SHOWN_ELSEWHERE = [
   'settings.context',
   'settings.modelsByAgentType',
   'settings.windowModel',
+  'settings.otherWindows',
 ];
 
 function flattened(key: string, value: unknown): [string, string][] {
@@ -55,6 +56,10 @@ export function inputsOf(variant: Variant, result: VariantResult): Record<string
     ['model', result.model],
     ['profile', result.profile],
     ['window', result.trigger === null ? 'none' : formatTokens(result.window)],
+    ...Object.entries(agent.config.otherWindows ?? {}).map(([model, window]) => [
+      `window on ${model}`,
+      formatTokens(window),
+    ]),
     ['ttl', result.ttl],
     ...sized('context files', agent.instructionBytes),
     ...sized('skill listing', agent.skillBytes),

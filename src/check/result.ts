@@ -18,7 +18,7 @@ export interface Comparison {
   /** Those of them that `unpriced: fail` passes, since they can only save or are a subagent's prose. */
   allowedUnpriced: string[];
   /** What each changed file adds, on top of the files before it. */
-  byFile: { path: string; usd: number }[];
+  byFile: { path: string; usd: number; usdPerMonth?: number }[];
   /** The smallest change that brings the variant back within its budget. */
   remedy?: string;
 }

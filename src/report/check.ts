@@ -33,22 +33,28 @@ function rowOf(
 }
 
 function amountLine({ usd, increasePercent, increaseUsdPerMonth }: Comparison): string | false {
-  const amount = formatUsd(Math.abs(increaseUsdPerMonth ?? (usd * increasePercent) / 100));
+  const increaseUsd = increaseUsdPerMonth ?? (usd * increasePercent) / 100;
+  const amount = `${formatUsd(Math.abs(increaseUsd))} ${increaseUsd > 0 ? 'more' : 'less'}`;
   return (
     Math.abs(increasePercent) >= 0.05 &&
-    `That is ${amount} ${increasePercent > 0 ? 'more' : 'less'} ${increaseUsdPerMonth === undefined ? 'on this work' : 'a month'}, at API prices.`
+    (increaseUsdPerMonth === undefined
+      ? `That is ${amount} on this work, at API prices.`
+      : `On the latest work, that is ${amount} a month, at API prices.`)
   );
 }
 
-function fileTable({ usd, increasePercent, increaseUsdPerMonth, byFile }: Comparison): Block[] {
-  const scale = increaseUsdPerMonth === undefined ? 1 : increaseUsdPerMonth / ((usd * increasePercent) / 100);
+function fileTable({ usd, increaseUsdPerMonth, byFile }: Comparison): Block[] {
   return tableBlock({
     columns: [
       { key: 'path', label: 'File' },
       { key: 'usd', label: increaseUsdPerMonth === undefined ? 'Adds' : 'Adds a month', format: 'usdChange' },
       { key: 'percent', label: 'Change', format: 'change' },
     ],
-    rows: byFile.map((file) => ({ path: file.path, usd: file.usd * scale, percent: (100 * file.usd) / usd })),
+    rows: byFile.map((file) => ({
+      path: file.path,
+      usd: file.usdPerMonth ?? file.usd,
+      percent: (100 * file.usd) / usd,
+    })),
   });
 }
 

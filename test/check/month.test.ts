@@ -21,4 +21,13 @@ it("takes a gate's increase a month from the period, and its total from all of t
   const increaseUsd = usd - baseline.usd;
   expect(increaseUsd).toBeGreaterThan(0.1);
   expect(baseline.increaseUsdPerMonth).toBeCloseTo((increaseUsd / 2) * (30 / 10), 9);
+
+  // A smaller window saves only on the long session, which is before the period.
+  const mixed = repo.edit({ 'logs/0.jsonl': session('s0', { calls: 180 }) }).commit();
+  const files = { 'CLAUDE.md': 'Be brief. '.repeat(1800), '.claude/settings.json': '{"autoCompactWindow":280000}' };
+  const { byFile } = (await variantOf(mixed.edit(files).againstBase())).baseline;
+  expect(byFile).toMatchObject([
+    { path: 'CLAUDE.md', usdPerMonth: expect.closeTo(baseline.increaseUsdPerMonth, 2) },
+    { path: '.claude/settings.json', usdPerMonth: expect.closeTo(0, 9) },
+  ]);
 });

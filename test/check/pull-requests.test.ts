@@ -166,7 +166,7 @@ describe('the command line', () => {
       '## Over budget: 2 of 4 variants',
       'compactsim.yaml was changed.',
       /more than the base, and 5% is allowed/,
-      /That is \$[\d.]+ more a month/,
+      /that is \$[\d.]+ more a month/,
       /\| docs\/style\.md \| \+\$[\d.]+ \| \+\d+% \|/,
       /Cut the instructions that always load from 61.0 kB to [\d.]+ kB/,
     ])

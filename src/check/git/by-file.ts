@@ -1,6 +1,7 @@
 import { relative, sep } from 'node:path';
 import { measure } from '../../scenario/measure.js';
 import type { Checkout } from '../../scenario/repository.js';
+import type { Measurement } from '../../scenario/result.js';
 import type { Variant } from '../../scenario/variant.js';
 import { isWithin } from '../../settings/surroundings.js';
 import type { Before, GateWork } from '../compare.js';
@@ -30,28 +31,33 @@ export async function splitByFile(
   { builder, layers }: GateWork,
   change: Change,
   pathsRead: string[],
-  [beforeUsd, afterUsd]: number[],
+  [before, after]: [Measurement, Measurement],
 ): Promise<Pick<Before, 'byFile' | 'toTakeBack'>> {
   const { base, merged } = change;
   const changed = pathsRead.filter(
     (path) => !sameText(base.read(path), merged.isPrivate?.(path) ? undefined : merged.read(path)),
   );
   const variantWith = (paths: string[]): Promise<Variant> => builder.variant(layers, partlyMerged(change, paths));
-  const priced = afterUsd === beforeUsd ? [] : changed.slice(0, MAX_FILES_PRICED);
-  const costs: { paths: string[]; name: string; usd: number }[] = [];
-  let lastUsd = beforeUsd;
+  const priced = after.usd === before.usd ? [] : changed.slice(0, MAX_FILES_PRICED);
+  const costs: { paths: string[]; name: string; usd: number; usdPerMonth?: number }[] = [];
+  let last = before;
   for (const [i, path] of priced.entries()) {
     const isLast = i === priced.length - 1;
-    const usd = isLast ? afterUsd : measure(await variantWith(changed.slice(0, i + 1))).measurement.usd;
+    const cost = isLast ? after : measure(await variantWith(changed.slice(0, i + 1))).measurement;
     const paths = isLast ? changed.slice(i) : [path];
     // If a link still points where it did, name the file that it points to.
     const name = base.name(merged.real(path) === base.real(path) ? merged.real(path) : path);
-    costs.push({ paths, name: paths.length > 1 ? `${name} and ${paths.length - 1} more` : name, usd: usd - lastUsd });
-    lastUsd = usd;
+    costs.push({
+      paths,
+      name: paths.length > 1 ? `${name} and ${paths.length - 1} more` : name,
+      usd: cost.usd - last.usd,
+      usdPerMonth: cost.usdPerMonth && cost.usdPerMonth - (last.usdPerMonth ?? 0),
+    });
+    last = cost;
   }
   const dearestFirst = costs.filter(({ usd }) => Math.abs(usd) > ROUNDING_USD).sort((a, b) => b.usd - a.usd);
   return {
-    byFile: dearestFirst.map(({ name, usd }) => ({ path: name, usd })),
+    byFile: dearestFirst.map(({ name, usd, usdPerMonth }) => ({ path: name, usd, usdPerMonth })),
     async toTakeBack(passes) {
       let [kept, count] = [changed, 0];
       for (const { paths } of dearestFirst) {

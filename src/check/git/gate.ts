@@ -66,7 +66,7 @@ async function sidesOf(
     gatedProfiles: profilesGatedIn(work.builder.scenario.folder, base),
     costs: [result, after.result],
     replays: [result, after.result],
-    ...(await splitByFile(work, { ...change, merged }, [...pathsParsed], [result.usd, after.result.usd])),
+    ...(await splitByFile(work, { ...change, merged }, [...pathsParsed], [result, after.result])),
   };
   return [before, after];
 }
