@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { CLIENTS, clientWith } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import { PLAN_LEVERS } from '../core/plan/levers/index.js';
@@ -8,6 +9,7 @@ import { recordApplied, recordUndone } from '../history/applied-record.js';
 import type { Advice } from '../history/recommend.js';
 import { inMainCheckout } from '../ingest/worktrees.js';
 import { canonicalModel } from '../pricing/model-id.js';
+import { placeIn } from '../settings/editor.js';
 import { ignoreInRepository } from '../settings/git-ignore.js';
 import { CannotSet, type ClientSettings, type KeyValue, type Scope } from '../settings/in-force.js';
 import { Journal, type KeyChange } from '../settings/journal.js';
@@ -109,11 +111,27 @@ function requireEffect(
     if (after.config[key] === value) continue;
     const winner = after.origins[key];
     const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
+    if (after.config.window === 'none')
+      throw refusal(
+        'the new window',
+        `${after.origins.window} turns automatic compaction off`,
+        'Turn it on, and run again',
+      );
     const remedy = winner
       ? 'Remove that and run again. If it is in a settings file, --scope can choose that file'
       : 'Choose another --scope';
     throw refusal(`the new ${PLAN_LEVERS.find((lever) => lever.key === key)?.name ?? key}`, cause, remedy);
   }
+}
+
+/** A value can depend on other settings, as a limit does on a buffer. The user's file must not take in one project's. */
+function requireSameElsewhere({ profile, settings }: Target, path: string, keys: KeyValue[], advice: Advice): void {
+  const outside = { ...strictlyHere(), cwd: undefined };
+  if (isDeepStrictEqual(keys, settings.keysFor(planOf(advice.recommendation), advice.settingName, outside, path)))
+    return;
+  throw new InputError(
+    `Nothing was written, since this project's settings change the value that ${profile.title} needs, which would then be wrong in your other projects. Run this outside the project, or add --scope project.`,
+  );
 }
 
 function keysFor({ profile, settings, file, scope }: Target, { recommendation, settingName }: Advice): KeyValue[] {
@@ -136,7 +154,7 @@ function keysFor({ profile, settings, file, scope }: Target, { recommendation, s
     const { path, editor } = settings.file(scope, here());
     const lines = keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim();
     throw new CannotSet(
-      `${client.profiles[0].title} is newer than compactsim knows, so this advice may not hold. Upgrade compactsim, or add this to ${path} yourself:\n${lines}`,
+      `${client.profiles[0].title} is newer than compactsim knows, so this advice may not hold. Upgrade compactsim, or put this ${placeIn(path)} ${path} yourself:\n${lines}`,
     );
   }
   return keys;
@@ -171,6 +189,7 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
       : [() => [`Nothing to change for ${profile.title}.`]];
   const changes = file.plan(rows.flatMap(({ keys }) => keys));
   for (const { row } of rows) requireEffect(target, file, changes, row);
+  if (scope === 'user') for (const { row, keys } of rows) requireSameElsewhere(target, file.path, keys, row);
   if (changes.length > 0) file.requireReady();
   const place = {
     clientFolder: target.settings.folder(here()),

@@ -50,7 +50,7 @@ export async function rolloutsFor(
   isForPage = false,
 ): Promise<Rollout[]> {
   const rollouts: Rollout[] = [];
-  const where = isThisMachine ? thisMachine(process.cwd()) : { cwd: undefined, home: undefined, env: {}, files: DISK };
+  const where = isThisMachine ? thisMachine() : { cwd: undefined, home: undefined, env: {}, files: DISK };
   const known = advice.filter(({ recommendation }) => !recommendation.profileAssumed);
   for (const [profile, rows] of group(known, ({ recommendation }) => recommendation.profile)) {
     const { evidence, action } = rows[0].recommendation;

@@ -9,3 +9,6 @@ export interface Editor {
   /** An undefined value removes the key. */
   set(text: string, key: readonly string[], value: unknown): string;
 }
+
+/** Where in a file to paste a key. At the end of a TOML file, it would fall into the last table. */
+export const placeIn = (file: string): string => (file.endsWith('.toml') ? 'at the top of' : 'in');

@@ -1,5 +1,5 @@
 import { MAX_WINDOW } from '../../core/replay/profile.js';
-import { makerOf } from '../../pricing/model-id.js';
+import { isClaude, makerOf } from '../../pricing/model-id.js';
 import type { ClientProfile } from '../client.js';
 import { type Limit, MOST_OUTPUT_TOKENS, OPENCODE, usualLimit } from './profile.js';
 
@@ -39,6 +39,9 @@ export const OPENCODE_2: ClientProfile = {
     const room = limit ? roomOf(limit) : (listed ?? MAX_WINDOW);
     return Math.max(triggerWithin(room), MOST_OUTPUT_TOKENS) + MOST_OUTPUT_TOKENS;
   },
+  // A long context proves Claude's whole limit, of which the usual buffer still takes its share.
+  defaultWindow: (limit, model) =>
+    Math.min(limit - MOST_OUTPUT_TOKENS, isClaude(model) ? triggerWithin(MAX_WINDOW) : Infinity),
   charactersPerToken: 4,
   tail: { tokens: 15_000, charactersPerToken: 4, resultTokens: 1250 / 4 },
   summaryContinuesConversation: true,

@@ -27,10 +27,12 @@ function assumedVersion(where: Surroundings): Pick<InForce, 'profile' | 'assumed
         'OpenCode 1 is assumed, since no log or database here shows a version. For version 2, add --profile opencode2',
     };
   const { major, reason } = version;
-  const warning = major > NEWEST_MAJOR ? '. That is newer than compactsim knows, so these settings may be wrong' : '';
   return {
     profile: (major >= 2 ? OPENCODE_2 : OPENCODE).name,
-    assumedVersion: `OpenCode ${major >= 2 ? 2 : 1} is assumed, since ${reason}${warning}`,
+    assumedVersion:
+      major > NEWEST_MAJOR
+        ? `OpenCode is newer than compactsim knows, since ${reason}. Version ${NEWEST_MAJOR}'s rules are assumed, so these settings may be wrong`
+        : `OpenCode ${major >= 2 ? 2 : 1} is assumed, since ${reason}`,
   };
 }
 

@@ -29,7 +29,7 @@ function loadSqlite(): Sqlite {
     const sqlite = isAtLeast(process.versions.node, '22.15') ? process.getBuiltinModule('node:sqlite') : undefined;
     if (sqlite) return sqlite as Sqlite;
     throw new Unreadable(
-      `it needs Node 22.15 or later, and this is ${process.versions.node}. Upgrade Node, or name the files that opencode export writes (in version 2, opencode session export)`,
+      `it needs Node 22.15 or later, and this is ${process.versions.node}. Upgrade Node, or name the files that opencode export writes, or in version 2 opencode session export`,
     );
   } finally {
     process.emitWarning = emitWarning;

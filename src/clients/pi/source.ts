@@ -19,7 +19,7 @@ export const isNewerHeader = (start: string): boolean =>
 
 export function usageIn(record: JsonObject): KnownUsage | undefined {
   const { role, usage } = objectOf(record.message);
-  if (typeof objectOf(record.usage ?? usage).input === 'number') return 'call';
+  if (['input', 'cacheRead', 'cacheWrite'].some((key) => key in objectOf(record.usage ?? usage))) return 'call';
   // Extensions keep whatever they like in a tool's result, and in entries of their own.
   return role === 'toolResult' || String(record.type).startsWith('custom') ? 'aside' : undefined;
 }

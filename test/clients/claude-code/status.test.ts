@@ -71,7 +71,7 @@ describe('statusline', () => {
     [OPUS, false],
     [OPUS, true],
     ['claude-haiku-4-5-20251001', false],
-    ['glm-5.1', false],
+    ['gpt-5.2', false],
   ])('prices %s as the price list does once it is built, with fast mode %s', async (model, fast) => {
     const text = JSON.stringify({ ...JSON.parse(input(40_000, { model })), fast_mode: fast });
     expect(line(text)).toContain('$');

@@ -93,6 +93,21 @@ describe("OpenCode 2's exports", () => {
     const box = sandbox(filesOf('new', [upgraded(longSession())]));
     expect(box.json('sweep new --profile opencode').profile).toBe('opencode2');
   });
+
+  it("keep version 2's default where a context has passed 200k", () => {
+    const box = sandbox(filesOf('new', [upgraded(longSession(), [call(9000, { write: 300_000 })])]));
+    expect(box.json('new').recommendations[0].current).toBe(850_000);
+  });
+
+  it("get no limit in the user's file that is only right under this project's buffer", () => {
+    const box = sandbox({
+      ...filesOf('new', [upgraded(longSession())]),
+      [LOG]: started('2.2.5'),
+      'opencode.json': '{"compaction":{"buffer":"50%"}}',
+    });
+    expect(box.refusal('new --apply --scope user')).toContain('would then be wrong in your other projects');
+    expect(box.run('new --apply --scope project').status).toBe(0);
+  });
 });
 
 describe.runIf(isAtLeast(process.versions.node, '22.15'))("OpenCode 2's database", () => {
