@@ -10,7 +10,7 @@ import { weightedPrices } from '../limits/weighting.js';
 import { leverNamesFor } from '../plan/levers/index.js';
 import type { Profile, WindowSetting } from '../replay/profile.js';
 import type { Cause } from '../replay/tally.js';
-import { byClient, byPerson, hasSeveralPeople } from '../trace/select.js';
+import { byClient, byPerson, hasSeveralPeople, select } from '../trace/select.js';
 import { OVERAGE, type ThreadKind, type Trace } from '../trace/trace.js';
 import type { Verdict } from '../verdict/verdict.js';
 import { recordedWorkload } from '../workload/from-trace.js';
@@ -267,7 +267,10 @@ export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'before
   const spend = breakDown(trace, workload, ratesOf, prices.webSearchUsd);
   const payments = byClient(trace).map((ofClient) => {
     const profile = options.profileOf(ofClient);
-    return { profile, ...paidFor(ofClient, workload, { profile, prices }) };
+    // A session's estimates are then those that it has in an audit of everything.
+    const measuredOn =
+      session === undefined ? undefined : recordedWorkload(select(whole, { client: ofClient.threads[0].log.client }));
+    return { profile, ...paidFor(ofClient, workload, { profile, prices }, measuredOn) };
   });
   const compactions = sort(
     payments.flatMap((one) => one.compactions),

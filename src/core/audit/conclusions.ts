@@ -17,9 +17,10 @@ const MOST_CONCLUSIONS = 3;
 
 /** Misses that one change would stop are one part. Those of a command have its name, since each command is a change. */
 function missConclusions(rows: readonly MissRow[]): Conclusion[] {
-  const parts = rows.map(({ cause, through, name, usd }) => ({
+  const parts = rows.map(({ cause, through, hint, name, usd }) => ({
     cause,
     through,
+    hint,
     name: cause === 'model' ? name : undefined,
     usd,
   }));

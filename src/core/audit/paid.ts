@@ -24,15 +24,15 @@ export interface Payment {
   compactions: CompactionRow[];
 }
 
-/** What one client's history cost, at the prices of each call's day or else at today's. */
+/** What one client's history cost, at the prices of each call's day. `measuredOn` shows what a summary costs, where it is not logged. */
 export function paidFor(
   trace: Trace,
   workload: Workload,
   { profile, prices }: Pick<ReplayRules, 'profile' | 'prices'>,
-  today = false,
+  measuredOn = workOf(trace, workload),
 ): Payment {
   const { calls, models, threads } = trace;
-  const ratesOf = rateFinder(trace, prices, today);
+  const ratesOf = rateFinder(trace, prices);
   const usdByModel = new Map<string, number>();
   let [recordedUsd, summaryUsd, outputUsd, outputTokens] = [0, 0, 0, 0];
   for (const thread of threads) {
@@ -50,8 +50,8 @@ export function paidFor(
     ? priceCompactions({
         trace,
         workload,
-        rules: { profile, prices, assumptions: calibrate(workOf(trace, workload), profile).assumptions },
-        pricesOn: (seconds) => pricesAt(prices, today ? undefined : seconds || undefined),
+        rules: { profile, prices, assumptions: calibrate(measuredOn, profile).assumptions },
+        pricesOn: (seconds) => pricesAt(prices, seconds || undefined),
         ratesOf,
       })
     : [];

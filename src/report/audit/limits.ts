@@ -37,7 +37,7 @@ function meterName({ windowMinutes, family, plan }: MeterRow, clientTitle: strin
 function weightSentence({ readWeight, interval }: SubscriptionRow | MeterRow): string {
   return interval
     ? `A cached token counts as ${weightText(readWeight)} of a new one, and between ${interval.map(weightText).join(' and ')}.`
-    : `Too few readings show what a cached token counts as, so ${weightText(readWeight)} of a new one is assumed, the middle of what a plan allows for.`;
+    : `Too few readings show what a cached token counts as, so ${weightText(readWeight)} of a new one is assumed here. A plan allows for a range around that.`;
 }
 
 function overageSentence({ title, overageUsd }: SubscriptionRow): Line {
@@ -48,11 +48,11 @@ function meterSentences({ fullUsd, fullUsdInterval, unexplainedPercent, check }:
   const between = fullUsdInterval?.map((usd) => formatUsd(usd)).join(' and ');
   return [
     fullUsd === undefined
-      ? 'It has too few recent steps to tell its size.'
-      : `All of it is worth ${formatUsd(fullUsd)} at API prices, and between ${between}.`,
+      ? 'It has risen too few times lately to tell its size.'
+      : `About ${formatUsd(fullUsd)} of logged work at API prices fills it (between ${between}).`,
     unexplainedPercent !== undefined && `These logs don't explain ${formatPercent(unexplainedPercent)} of its rise.`,
     check &&
-      `A fit to earlier readings predicted the rise over the last ${plural(check.steps, 'step')} ${formatPercent(Math.abs(check.errorPercent))} too ${check.errorPercent < 0 ? 'low' : 'high'}. A typical step was ${formatPercent(check.stepErrorPercent)} off, and ${check.tooHighSteps} came out over a quarter too high.`,
+      `A fit to earlier readings predicted its last ${plural(check.steps, 'rise')}, in total, ${formatPercent(Math.abs(check.errorPercent))} too ${check.errorPercent < 0 ? 'low' : 'high'}. A single rise was typically ${formatPercent(check.stepErrorPercent)} off${check.tooHighSteps > 0 ? `, and ${check.tooHighSteps} came out over a quarter too high` : ''}.`,
   ];
 }
 
@@ -181,7 +181,9 @@ export function limitBlocks({ subscriptions = [], meters = [], byLimit = [], has
     ...textBlock(
       [
         meters.some(({ loggedPercent }) => loggedPercent !== undefined) &&
-          '"Not logged" is the part of the peak that these logs don\'t explain. Use elsewhere, as on another machine, adds to it and makes predictions too low.',
+          '"Not logged" is the part of the peak that these logs don\'t explain. Use elsewhere, as on another machine, adds to it, and makes predictions and sizes too low.',
+        byLimit.some(({ overageUsd }) => overageUsd) &&
+          '"Overage" is use past any of the limits, and not only that one.',
       ],
       { quiet: true },
     ),

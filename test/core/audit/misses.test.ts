@@ -365,3 +365,22 @@ describe('context.scale', () => {
     );
   });
 });
+
+it('concludes on misses under the name that their row has', async () => {
+  const { conclusions, byMiss } = audit(
+    await traceOf({ 's.jsonl': log(hit(), miss(reason('messages_changed')), miss()) }),
+  );
+  expect(byMiss).toHaveLength(2);
+  expect(conclusions.find(({ what }) => what === 'misses')).toMatchObject({ hint: byMiss[0].hint, usd: byMiss[0].usd });
+});
+
+it("estimates a session's summaries as an audit of everything does", async () => {
+  const summary = (characters) => ({ ...user('x'.repeat(characters)), isCompactSummary: true, sessionId: 'a' });
+  const withSummaries = session('a', { window: 200_000 }).flatMap((one) =>
+    one.subtype ? [one, summary(40_000)] : one,
+  );
+  const trace = await traceOf({ 'a.jsonl': withSummaries, 'b.jsonl': session('b', { window: 200_000, day: 1 }) });
+  const ofB = ({ compactions }) => compactions.filter((one) => one.session === 'b').map((one) => one.estimatedUsd);
+  expect(ofB(audit(trace, { names: true })).length).toBeGreaterThan(0);
+  expect(ofB(audit(trace, { session: 'b', names: true }))).toEqual(ofB(audit(trace, { names: true })));
+});
