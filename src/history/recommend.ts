@@ -8,7 +8,7 @@ import { peopleOf } from '../core/plan/person.js';
 import type { PlanOptions } from '../core/plan/recommend.js';
 import { recommend } from '../core/plan/recommend.js';
 import type { Recommendation } from '../core/plan/recommendation.js';
-import { countEndedEarly } from '../core/plan/team.js';
+import { endedEarly } from '../core/plan/team.js';
 import type { WindowSetting } from '../core/replay/profile.js';
 import { checkWindow } from '../core/replay/profile.js';
 import { hasSeveralPeople } from '../core/trace/select.js';
@@ -61,7 +61,7 @@ export function advise(
   if (unknown !== undefined) throw new InputError(`There is no lever "${unknown}". ${suggest(unknown, LEVER_NAMES)}`);
   const shared = periodOf(whole);
   const isInTeam = hasSeveralPeople(whole);
-  const peopleEndedEarly = isInTeam ? countEndedEarly(whole, shared) : undefined;
+  const peopleEndedEarly = isInTeam ? endedEarly(whole, shared) : undefined;
   return clientsToAdvise(whole, shared, options).flatMap((trace, i, traces) => {
     // Beside another client's logs, a model or profile applies only to the client that can run it.
     const client = clientOf(trace);

@@ -96,6 +96,8 @@ export interface Controls {
   kind: 'controls';
   /** `line` sets the window without a settings file. */
   windows: { tokens: number; label: string; note: string; thrashes: boolean; line?: Paste }[];
+  /** Where each model has a window, the one that the slider moves. */
+  model?: string;
   /** The position among `windows` to start from. */
   window: number;
   switches: { text: string; isOn: boolean }[];

@@ -89,7 +89,7 @@ function changeBlocks(variants: readonly VariantResult[], differingKeys: readonl
   if (differingKeys.length < 2) return [];
   const items = variants.slice(0, MAX_BARS).map(({ name }, i) => ({
     text: name,
-    note: differingKeys[i].join('; ') || 'It has only the keys that all variants share.',
+    note: differingKeys[i].join('; ') || 'It changes nothing.',
     pastes: [],
   }));
   return [{ kind: 'steps', title: 'What each variant changes', items }];
@@ -215,7 +215,9 @@ function scenarioBlocks({
       rows: causes.length > 0 ? rows : [],
     }),
     timelineChart(timelines),
-    ...textBlock([assumedLine(variants)], { quiet: true }),
+    ...textBlock(['">200k" is the share of calls whose context is larger than that.', assumedLine(variants)], {
+      quiet: true,
+    }),
   ];
 }
 

@@ -17,7 +17,7 @@ export function changedLine({ since, settings }: Verdict, person?: string): stri
 
 function unusedLine({ lever, cause }: UnusedSetting): string {
   const why = cause === 'removed' ? ', since it is no longer in the settings' : cause ? `, since ${cause} wins` : '';
-  return `The logs show that the new ${PLAN_LEVERS.find(({ name }) => name === lever)?.noun ?? 'window'} is not being used${why}.`;
+  return `The logs show that the new ${PLAN_LEVERS.find(({ name }) => name === lever)?.noun ?? 'window'} is not being used${why}.${why ? '' : ' To see what is in force, run compactsim settings.'}`;
 }
 
 function outcomeText({ savingPercent = 0, interval: [low, high] = [0, 0], isInLimits }: Verdict): string {

@@ -140,7 +140,7 @@ describe('a team', () => {
     const [advice] = adviceFor(team());
     expect(advice.evidence.people.each.map(({ person }) => person)).toEqual(['stays', 'joined']);
     expect(advice.beforeUsd).toBeCloseTo(30 * DAILY_USD + (0.72 + 0.216 + 0.045), 6);
-    expect(textOf([advice])).toContain('The logs of 1 person end over a week early');
+    expect(textOf([advice])).toContain('The logs of left end before these days, and are left out');
   });
 
   it('costs in a scenario with no keys what it does in the plan, each from their window', async () => {
@@ -164,7 +164,7 @@ describe('the headline', () => {
     // Each thread would cost $7.662 on Opus.
     expect(textOf(adviceFor(threads, { billing: 'api' }))).toMatch(/2 Nov 2026 costs \$9\.19\. With/);
     expect(textOf(adviceFor(threads, { billing: 'api', model: OPUS }))).toContain(
-      'costs $16.86. You paid $9.19, on the models that really did the work.',
+      'costs $16.86. With this plan it costs $14.58, which is 14% less. You paid $9.19, on the models that really did the work.',
     );
   });
 

@@ -355,7 +355,7 @@ describe.skipIf(!executablePath)('a page in Chromium', () => {
     return visit(write(sandbox({ 's.yaml': JSON.stringify(scenario) }), 'run s.yaml'), {}, async (page) => {
       expect(await page.locator('td:has(mark)').allTextContents()).toEqual(['small cheapest']);
       expect(await page.locator('.steps .quiet').allTextContents()).toEqual([
-        'It has only the keys that all variants share.',
+        'It changes nothing.',
         'policy.window: 200k',
       ]);
     });

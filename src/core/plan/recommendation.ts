@@ -167,8 +167,8 @@ export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
   range: [number, number];
   /** Models that are no longer used, whose work is priced on the one in the settings. */
   leftModels: { model: string; toModel: string }[];
-  /** In a team: people whose logs end over a week before the period does. */
-  peopleEndedEarly?: number;
+  /** In a team: people whose logs end over a week before the period does. Those with no work in it are left out. */
+  peopleEndedEarly?: { person: string; isLeftOut: boolean }[];
   /** Projects that set a window for themselves, which the plan leaves as it is. */
   overridingProjects: string[];
   /** Of the period. */

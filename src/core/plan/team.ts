@@ -1,4 +1,4 @@
-import { group, max, sort, sum } from 'd3-array';
+import { groups, max, sort, sum } from 'd3-array';
 import type { Period } from '../audit/period.js';
 import { dayNumberOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
@@ -7,22 +7,24 @@ import type { Trace } from '../trace/trace.js';
 import type { PeriodBills } from './bills.js';
 import type { Plan } from './choice/costs.js';
 import type { Person } from './person.js';
-import type { People, PersonRow } from './recommendation.js';
+import type { People, PersonRow, Recommendation } from './recommendation.js';
 
 /** Logs that end this long before the period does are a leaver's, or a late export. */
 const EARLY_DAYS = 7;
+const UNNAMED = 'unnamed';
 
 /** The people in a history whose logs end over a week before the period does. */
-export function countEndedEarly(trace: Trace, period: Period | undefined): number {
-  if (!period) return 0;
-  const lastDays = Array.from(group(trace.threads, ({ person }) => person).values(), (threads) =>
-    max(threads, (thread) => calendarOf(trace, thread).dayOf(trace.calls.time[thread.end - 1] ?? 0)),
-  );
-  return lastDays.filter((day = 0) => day < dayNumberOf(period.to) - EARLY_DAYS).length;
+export function endedEarly(trace: Trace, period: Period | undefined): Recommendation['peopleEndedEarly'] {
+  if (!period) return [];
+  return groups(trace.threads, ({ person }) => person ?? UNNAMED).flatMap(([person, threads]) => {
+    const day = max(threads, (thread) => calendarOf(trace, thread).dayOf(trace.calls.time[thread.end - 1] ?? 0)) ?? 0;
+    const isLeftOut = day < dayNumberOf(period.from);
+    return isLeftOut || day < dayNumberOf(period.to) - EARLY_DAYS ? { person, isLeftOut } : [];
+  });
 }
 
 export const nameOf = ({ whole }: Person): string =>
-  whole.trace.threads.find(({ person }) => person)?.person ?? 'unnamed';
+  whole.trace.threads.find(({ person }) => person)?.person ?? UNNAMED;
 
 /** Each person under the plan for all, beside the plan that `personalPlanOf` finds for them alone. */
 export function personRows(

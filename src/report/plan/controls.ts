@@ -1,7 +1,8 @@
+import { profileNamed } from '../../clients/index.js';
 import { planOf, type Recommendation } from '../../core/plan/recommendation.js';
 import type { Choices } from '../../core/plan/switches.js';
 import type { Rollout } from '../../history/rollout.js';
-import { formatDates, formatWindow } from '../../support/format.js';
+import { formatDates, formatWindow, modelTitle } from '../../support/format.js';
 import type { Controls } from '../model.js';
 import { describeRediscovery } from '../parts.js';
 import { marksOf } from './explain.js';
@@ -34,6 +35,10 @@ export function controlsOf(
           ? undefined
           : windowLine(advice, row.window),
     })),
+    model:
+      !people && advice.share < 1 && profileNamed(advice.profile).hasWindowPerModel
+        ? modelTitle(advice.model)
+        : undefined,
     window: windows.indexOf(advice.window),
     switches: switches.map(({ text, isAdvised }) => ({ text, isOn: isAdvised })),
     options: advice.options.map((option) => ({

@@ -120,7 +120,7 @@ function weightLine({ limits }: Recommendation): Line {
   );
   const source = limits.measured
     ? `Your meters show that a cached token counts ${weight} of a new one (${low} to ${high}).`
-    : `These logs have too few readings of a meter to show what a cached token counts, so ${limits.range[0] === limits.range[1] ? 'the plan assumes' : 'the plan allows for a range, with a mean of'} ${weight} of a new one.`;
+    : `These logs have too few readings of a meter to show what a cached token counts, so ${limits.range[0] === limits.range[1] ? `the plan assumes ${weight} of a new one` : 'the plan allows for a range, from almost nothing up to its share of the API price'}.`;
   return `${source} For a plan in API dollars, add --billing api.`;
 }
 

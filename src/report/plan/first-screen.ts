@@ -6,7 +6,7 @@ import type { Recommendation } from '../../core/plan/recommendation.js';
 import { planOf } from '../../core/plan/recommendation.js';
 import { hasClearlyLost, SHOWN_DAYS } from '../../core/verdict/verdict.js';
 import type { ReasonToTrack } from '../../history/kept/reminder.js';
-import { formatWindow, modelTitle } from '../../support/format.js';
+import { formatWindow, modelTitle, plural } from '../../support/format.js';
 import { commandBlock } from '../commands.js';
 import type { Block, Column, Line } from '../model.js';
 import { tableBlock, textBlock } from '../model.js';
@@ -116,11 +116,13 @@ function changeTable([main, ...others]: readonly Recommendation[]): Block[] {
 }
 
 function applyBlocks(advice: Recommendation, { applying, words }: ScreenOptions): Block[] {
-  const { profile, profileAssumed, evidence } = advice;
+  const { profile, profileAssumed, evidence, history } = advice;
   if (profileAssumed || !clientWith(profile).settings || evidence?.people || applying === 'now') return [];
   const apply = applying === 'with a scope' ? ['--apply', '--scope', 'user'] : ['--apply'];
   const undo: [string, string[]] = ['To take them back', ['--undo']];
   if (applying === 'never') return [commandBlock([['To make such changes from your logs', apply], undo])];
+  if (words && history.newerFormats?.includes(clientWith(profile).name))
+    return [commandBlock([['For the lines to paste', [...words, ...apply]]])];
   if (words) return [commandBlock([['To make these changes', [...words, ...apply]], undo])];
   return textBlock([`To make these changes, add ${apply.join(' ')} to the command that gave this.`]);
 }
@@ -210,7 +212,9 @@ function screenWithin(
   const { evidence } = main;
   const isTotalled = team !== undefined && others.length > 0;
   const isAnySet = byClient.some(([{ action }]) => action === 'set');
-  const more = evidence?.people ? 'the settings to roll out, every window' : 'every window, all the options';
+  const hidden = shownOptions(main).options.length - room.rows;
+  const rest = hidden > 0 ? `${plural(hidden, 'more way')} to save, every window` : 'every window, all the options';
+  const more = evidence?.people ? 'the settings to roll out, every window' : rest;
   return [
     ...rolledOutBlocks(byClient.flat()),
     ...(isTotalled ? totalBlocks(team) : planBlocks(byClient[0], options, room, isAnySet)),

@@ -48,6 +48,11 @@ export function changeText({ lever, to }: Pick<Change, 'lever' | 'to'>, profile:
   );
 }
 
+/** Names the main model where another model's window changes, so that the two aren't confused. */
+function onMainModel({ model, changes }: Recommendation): string {
+  return changes.some((one) => one.model !== undefined && one.model !== model) ? ` on ${modelTitle(model)}` : '';
+}
+
 /** What to type, or to leave alone. */
 export function actionText(advice: Recommendation): string {
   const { obstacle, changes, profile, evidence } = advice;
@@ -58,7 +63,7 @@ export function actionText(advice: Recommendation): string {
     return changeText(changes[0], profile).replace(/^(?![A-Z])/, 'Set ');
   if (evidence?.searchedWindow === false)
     return changes.length > 0 ? `Make ${plural(changes.length, 'change')}` : 'Nothing to apply';
-  return `Keep ${currentText(advice)}${changes.length > 0 ? `, and make ${plural(changes.length, 'other change')}` : ''}`;
+  return `Keep ${currentText(advice)}${onMainModel(advice)}${changes.length > 0 ? `, and make ${plural(changes.length, 'other change')}` : ''}`;
 }
 
 /** As `13% less`, or `1% more`. */
@@ -148,8 +153,8 @@ export function billLines(advice: Recommendation): Line[] {
   if (!money) return [keep || (action === 'set' && `With this plan, ${work} costs ${saving}.`)];
   return [
     `At today's settings, ${work} costs ${money.text(beforeUsd)}.`,
-    paidLine(advice, money),
     action === 'set' ? `With this plan it costs ${money.text(afterUsd)}, which is ${saving}.` : keep,
+    paidLine(advice, money),
     monthLine(advice, money),
     overagePercent !== undefined &&
       `This is in API dollars, since ${formatPercent(overagePercent)} of your use was past a limit, and paid for.`,
@@ -166,9 +171,10 @@ export function rangeLine([{ range, evidence, model, limits }, ...others]: reado
   );
 }
 
-export function capLine({ cap, profile }: Recommendation): Line {
+export function capLine(advice: Recommendation): Line {
+  const { cap, profile } = advice;
   if (cap === undefined) return false;
-  return `Optional, and no dearer so far: ${profileNamed(profile)
+  return `Optional${onMainModel(advice)}, and no dearer so far: ${profileNamed(profile)
     .wording.window(cap)
     .replace(/^Compact/, 'compact')} caps long sessions.`;
 }
@@ -192,7 +198,7 @@ export function waitLine({ history, evidence }: Recommendation): Line {
 /** What a reader has to know to take the figures rightly. */
 export function caveatLines(advice: Recommendation): Line[] {
   const { history, model, pricedLike, profile, profileAssumed, currentSource, overridingProjects, leftModels } = advice;
-  const { evidence, confidence, action, emptyLevers = [], peopleEndedEarly = 0 } = advice;
+  const { evidence, confidence, action, emptyLevers = [], peopleEndedEarly = [] } = advice;
   const sessions = action === 'set' ? (evidence?.differingSessions ?? 0) : history.sessions;
   const leftOut = evidence?.peopleLeftOut ?? 0;
   return [
@@ -208,12 +214,16 @@ export function caveatLines(advice: Recommendation): Line[] {
       )}, so that work is priced on ${modelTitle(leftModels[0].toModel)}.`,
     confidence === 'provisional' &&
       sessions > 0 &&
-      `This rests on only ${plural(sessions, 'session')}, so it may change as you work more.`,
+      `This rests on ${action === 'set' ? `the ${plural(sessions, 'session')} that it affects` : `only ${plural(sessions, 'session')}`}, so it may change as you work more.`,
     profileAssumed &&
       `These logs name no client, so ${profileNamed(profile).title} is assumed. --profile names another.`,
     currentSource.overrun && 'Recent contexts ran past your window, so it is new or something overrides it.',
-    peopleEndedEarly > 0 &&
-      `The logs of ${countPeople(peopleEndedEarly)} end over a week early: they have left, or their export is late. Those with no work in these days aren't listed, unless an earlier --since takes them in.`,
+    ...groups(peopleEndedEarly, ({ isLeftOut }) => isLeftOut).map(([isLeftOut, people]) => {
+      const start = `The logs of ${listSome(people.map(({ person }) => person))} end`;
+      return isLeftOut
+        ? `${start} before these days, and are left out. An earlier --since takes them in.`
+        : `${start} over a week early: they have left, or their export is late.`;
+    }),
     leftOut > 0 && `The logs of ${countPeople(leftOut)} hold only totals, and are left out.`,
     overridingProjects.length > 0 &&
       `These projects set a window for themselves, and keep it: ${listSome(overridingProjects)}.`,

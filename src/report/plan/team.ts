@@ -101,9 +101,9 @@ export function totalBlocks(team: TeamTotal): Block[] {
   const [paid, before, after] = [paidUsd, beforeUsd, afterUsd].map((usd) => formatUsd(usd, beforeUsd < 100 ? 2 : 0));
   const lines = [
     `At today's settings, their work${period ? ` ${formatDates(period)}` : ''} costs ${before}.`,
+    savingPercent > 0 && `With these plans it costs ${after}, which is ${lessOrMore(savingPercent)}.`,
     Math.abs(percentSaved(paidUsd, beforeUsd)) > 5 &&
       `As logged it came to ${paid}, at the prices and settings of the time.`,
-    savingPercent > 0 && `With these plans it costs ${after}, which is ${lessOrMore(savingPercent)}.`,
   ];
   return [
     { kind: 'headline', text: `${countPeople(people.length)}, on all clients` },
