@@ -113,7 +113,7 @@ function scenarioBlocks(
         `Prices have changed since the baseline was written, moving it ${priceChangeUsd > 0 ? 'up' : 'down'} by ${formatUsd(Math.abs(priceChangeUsd))}. Both sides use the new prices, so that is no increase.`,
       removedVariants.length > 0 &&
         `In the baseline, and no longer in the scenario: ${listSome(removedVariants, 10)}. That takes a new baseline.`,
-      ...ignored.map((text) => `${text}.`),
+      ...ignored.map((text) => `${text}.`).filter((line) => !variants.some(({ failures }) => failures.includes(line))),
     ]),
     ...variants.flatMap((variant) => explanation(variant, variants.length > 1 ? variant.name : undefined, acceptedBy)),
   ];

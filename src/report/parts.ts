@@ -26,7 +26,7 @@ export const CAUSE_LABELS: Record<Cause | 'penalty' | 'waiting', string> = {
   summaries: 'Summaries',
   rewrites: 'Rewrites',
   rediscovery: 'Re-discovery',
-  sideCalls: 'Side calls',
+  sideCalls: 'Side calls, searches',
   penalty: 'Penalty',
   waiting: 'Waiting',
 };

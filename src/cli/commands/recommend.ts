@@ -65,7 +65,8 @@ export async function run(args: RecommendArguments): Promise<void> {
   // Advice that goes into this machine's settings starts from them, wherever its logs are.
   const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);
   const isExplained = isPage || args.explain === true;
-  const detail = isPage ? 'page' : isExplained || formatOf(args) === 'json' ? 'full' : 'screen';
+  const isData = formatOf(args) === 'json' || (formatOf(args) === 'csv' && hasSeveralPeople(trace));
+  const detail = isPage ? 'page' : isExplained || isData ? 'full' : 'screen';
   const advice = advise(trace, { ...options, current, levers, billing, detail }, settings);
   const recommendations = advice.map(({ recommendation }) => recommendation);
   const write = check?.(advice);

@@ -1,6 +1,6 @@
 import { sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
-import { ratesAt } from '../../pricing/model-price.js';
+import { type ModelPrice, ratesAt } from '../../pricing/model-price.js';
 import { usdOf } from '../../pricing/tokens.js';
 import { addTo } from '../../support/collections.js';
 import { DAY_SECONDS, UTC_CALENDAR } from '../../support/time.js';
@@ -57,11 +57,14 @@ export function countCallsByDay(trace: Trace, offsetOf?: (thread: Thread) => num
   const callsByDay = new Map<number, number>();
   for (const thread of trace.threads) {
     const offset = offsetOf?.(thread) ?? 0;
-    const { dayOf } = offsetOf ? UTC_CALENDAR : calendarOf(trace, thread);
+    const { dayOf, startOf } = offsetOf ? UTC_CALENDAR : calendarOf(trace, thread);
     for (let row = thread.start; row < thread.end; ) {
       const day = dayOf(calls.time[row] - offset);
-      let count = 0;
-      for (; row < thread.end && dayOf(calls.time[row] - offset) === day; row++) if (isCall(calls, row)) count++;
+      const from = Math.min(calls.time[row], startOf(day) + offset);
+      const until = startOf(day + 1) + offset;
+      let count = Number(isCall(calls, row++));
+      for (; row < thread.end && calls.time[row] >= from && calls.time[row] < until; row++)
+        if (isCall(calls, row)) count++;
       if (count > 0) addTo(callsByDay, Math.max(0, day), count);
     }
   }
@@ -98,44 +101,58 @@ export interface RecentUse {
   subagentTtl: Ttl | undefined;
 }
 
-/** What main threads ran on in the last seven active days, or with no `activity` at any time. */
-export function recentUse(trace: Trace, activity: Activity | undefined, prices: Prices): RecentUse {
-  const { calls, models } = trace;
-  const listed = models.map((model) => prices.priceOf({ model }));
+/** What some threads used: by model, and in calls that wrote at each TTL. */
+interface Use {
+  usd: Float64Array;
+  tokens: Float64Array;
+  writes: Record<Ttl, number>;
+}
 
-  const [usd, tokens] = [new Map<number, number>(), new Map<number, number>()];
-  const recentRows = (threads: Thread[], visit: (row: number) => void): void => {
-    for (const thread of threads) {
-      const [from, to] = activity?.days
-        ? [activity.recentSeconds, activity.lastSeconds + DAY_SECONDS].map((time) => time + activity.offsetOf(thread))
-        : [0, Infinity];
-      for (let row = thread.start; row < thread.end; row++)
-        if (calls.time[row] >= from && calls.time[row] < to && isBilled(calls, row)) visit(row);
-    }
-  };
-  recentRows(mainThreadsOf(trace), (row) => {
-    const price = listed[calls.model[row]];
-    addTo(tokens, calls.model[row], contextAt(calls, row) + 1);
-    if (price) addTo(usd, calls.model[row], usdOf(tokensAt(calls, row), ratesAt(price, contextAt(calls, row))));
-  });
-  const ttlOf = (threads: Thread[]): Ttl | undefined => {
-    const writes = { '5m': 0, '1h': 0 };
-    recentRows(threads, (row) => {
+function useBy(
+  threads: readonly Thread[],
+  { calls, models }: Trace,
+  activity: Activity | undefined,
+  listed: readonly (ModelPrice | undefined)[],
+): Use {
+  const [usd, tokens] = [new Float64Array(models.length), new Float64Array(models.length)];
+  const writes = { '5m': 0, '1h': 0 };
+  for (const thread of threads) {
+    const from = activity?.days ? activity.recentSeconds + activity.offsetOf(thread) : 0;
+    const to = activity?.days ? activity.lastSeconds + DAY_SECONDS + activity.offsetOf(thread) : Infinity;
+    for (let row = thread.start; row < thread.end; row++) {
+      if (calls.time[row] < from || calls.time[row] >= to || !isBilled(calls, row)) continue;
+      const model = calls.model[row];
+      const price = listed[model];
+      const context = contextAt(calls, row);
+      tokens[model] += context + 1;
+      if (price) usd[model] += usdOf(tokensAt(calls, row), ratesAt(price, context));
       if (calls.cacheWrite1h[row] > 0) writes['1h']++;
       else if (calls.cacheWrite5m[row] > 0) writes['5m']++;
-    });
-    return writes['1h'] > writes['5m'] ? '1h' : writes['5m'] > 0 ? '5m' : undefined;
-  };
+    }
+  }
+  return { usd, tokens, writes };
+}
+
+const ttlOf = ({ writes }: Use): Ttl | undefined =>
+  writes['1h'] > writes['5m'] ? '1h' : writes['5m'] > 0 ? '5m' : undefined;
+
+/** What main threads ran on in the last seven active days, or with no `activity` at any time. */
+export function recentUse(trace: Trace, activity: Activity | undefined, prices: Prices): RecentUse {
+  const listed = trace.models.map((model) => prices.priceOf({ model }));
+  const main = useBy(mainThreadsOf(trace), trace, activity, listed);
+  const subagents = trace.threads.filter(({ kind }) => kind === 'subagent');
   // Advice for a side model would mislead someone whose main model has no price.
-  const unpriced = [...tokens].filter(([model]) => !listed[model]);
-  const weights =
-    sum(unpriced, ([, count]) => count) > sum(tokens.values()) / 2 || sum(usd.values()) === 0 ? tokens : usd;
-  const total = sum(weights.values());
+  const isMostlyUnpriced = sum(main.tokens, (count, i) => (listed[i] ? 0 : count)) > sum(main.tokens) / 2;
+  const isByTokens = isMostlyUnpriced || sum(main.usd) === 0;
+  const weights = isByTokens ? main.tokens : main.usd;
+  const total = sum(weights);
   return {
-    models: [...weights]
-      .map(([model, weight]) => ({ model: models[model], share: weight / total }))
+    models: trace.models
+      .flatMap((model, i) =>
+        main.tokens[i] > 0 && (isByTokens || listed[i]) ? { model, share: weights[i] / total } : [],
+      )
       .sort((a, b) => b.share - a.share || (a.model < b.model ? -1 : 1)),
-    ttl: ttlOf(mainThreadsOf(trace)),
-    subagentTtl: ttlOf(trace.threads.filter(({ kind }) => kind === 'subagent')),
+    ttl: ttlOf(main),
+    subagentTtl: ttlOf(useBy(subagents, trace, activity, [])),
   };
 }

@@ -59,9 +59,13 @@ export function busiestModel({ calls, models, threads }: Trace): string {
 }
 
 export function withEstimatedOutput(recorded: Workload, { calls }: Trace): Workload {
-  if (!calls.unloggedOutput.some((tokens) => tokens > 0)) return recorded;
-  const workload = withCopies(recorded, 'output');
-  for (let row = 0; row < calls.output.length; row++) workload.steps.output[row] += calls.unloggedOutput[row];
+  let workload = recorded;
+  const { unloggedOutput } = calls;
+  for (let row = 0; row < unloggedOutput.length; row++) {
+    if (unloggedOutput[row] === 0) continue;
+    if (workload === recorded) workload = withCopies(recorded, 'output');
+    workload.steps.output[row] += unloggedOutput[row];
+  }
   return workload;
 }
 

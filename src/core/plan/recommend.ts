@@ -14,6 +14,7 @@ import { PeriodBills } from './bills.js';
 import type { Candidate } from './changes.js';
 import { candidatesOf, capOf, decidingBills, worthMaking } from './changes.js';
 import { basisFor } from './choice/basis.js';
+import { panelOf } from './choice/panel.js';
 import { findPlan, searchFor } from './choice/search.js';
 import { differencesOf } from './differences.js';
 import { evidenceFor, rangeAround } from './evidence.js';
@@ -158,10 +159,13 @@ export function recommend(
   const { unit } = decidingBills(bills);
   const levers = leverNamesFor(profile, wanted);
   const searchOptions = { levers, isSafe: limits?.isSafe.bind(limits) };
-  const search = searchFor(
-    deciding.map((person) => basisFor(person, person.models[0], unit)),
-    searchOptions,
-  );
+  const seats = panelOf(deciding.map((_, i) => dollars.byPerson({})[i].usd));
+  const panel = Array.from(seats.keys(), (position) => deciding[position]);
+  const bases = Array.from(seats, ([position, multiple]) => {
+    const basis = basisFor(deciding[position], deciding[position].models[0], unit);
+    return { ...basis, weight: basis.weight * multiple };
+  });
+  const search = searchFor(bases, { ...searchOptions, others: deciding.filter((_, i) => !seats.has(i)) });
   const otherModels = isTeam ? [] : otherModelsOf(first);
   const otherWindowsOf = (person: Person, models: readonly ModelInUse[]): Candidate[] =>
     search.searchesWindow ? models.flatMap((one) => otherWindowOf(person, one, unit)) : [];
@@ -182,10 +186,12 @@ export function recommend(
   const evidence = evidenceFor(bills, search, plan, detail !== 'screen');
   if (isTeam) {
     const personalPlanOf = (person: Person): { window: number; usd: number } | undefined => {
-      const known = search.costsByPerson[deciding.indexOf(person)];
-      if (!known) return undefined;
+      // Most people in a large team need a search of their own, which the first screen doesn't wait for.
+      if (!deciding.includes(person) || (panel.length < deciding.length && detail === 'screen')) return undefined;
+      const known = search.costsByPerson[panel.indexOf(person)];
+      const basis = known?.basis ?? basisFor(person, person.models[0]);
       const alone = new PeriodBills([{ ...person, inputs: { ...person.inputs, isInTeam: false } }]);
-      const best = findPlan(searchFor([known.basis], searchOptions, [known]));
+      const best = findPlan(searchFor([basis], searchOptions, [known]));
       const candidates = candidatesOf(alone.people, best, otherWindowsOf(person, otherModelsOf(person)));
       const { plan: personal } = worthMaking({ dollars: alone }, candidates);
       return { window: personal.window ?? person.config.window, usd: alone.usd(personal) };

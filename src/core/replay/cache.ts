@@ -39,8 +39,8 @@ export function recordedRule(flags: number): CacheRule {
   return BY_WRITES[flags & WRITE_BITS];
 }
 
-export function survivingShare(rule: CacheRule, gapSeconds: number): number {
-  for (const { upToSeconds, share } of rule.survival) if (gapSeconds <= upToSeconds) return share;
+export function survivingShare({ survival }: CacheRule, gapSeconds: number): number {
+  for (let i = 0; i < survival.length; i++) if (gapSeconds <= survival[i].upToSeconds) return survival[i].share;
   return 0;
 }
 

@@ -1,4 +1,4 @@
-import { cumsum, group } from 'd3-array';
+import { cumsum, extent, group } from 'd3-array';
 import { type Calendar, localCalendar } from '../../support/time.js';
 import { calendarOf } from './clock.js';
 import { projectPath } from './merge/projects.js';
@@ -111,26 +111,30 @@ export function byPerson(trace: Trace): Trace[] {
     : [trace];
 }
 
-/** The same history in columns of its own, so that work on it takes memory for its calls and not for everyone's. */
+/**
+ * The same history in columns that hold only its calls, so that work on it takes no memory for everyone else's.
+ * They are views where the calls lie together, as those of one export do.
+ */
 function compacted(trace: Trace): Trace {
-  const starts = [0, ...cumsum(trace.threads, ({ start, end }) => end - start)];
+  const packed = [0, ...cumsum(trace.threads, ({ start, end }) => end - start)];
+  const [first = 0, last = 0] = extent(trace.threads.flatMap(({ start, end }) => [start, end]));
+  const isTogether = last - first === packed.at(-1);
+  const starts = trace.threads.map(({ start }, i) => (isTogether ? start - first : packed[i]));
   const columns = Object.entries(trace.calls).map(([name, column]) => {
-    const own = column.slice(0, starts.at(-1));
     // The columns of ids may have been emptied.
-    if (own.length > 0)
-      for (const [i, { start, end }] of trace.threads.entries()) own.set(column.subarray(start, end), starts[i]);
+    if (isTogether || column.length === 0) return [name, column.subarray(first, last)];
+    const own = column.slice(0, packed.at(-1));
+    for (const [i, { start, end }] of trace.threads.entries()) own.set(column.subarray(start, end), starts[i]);
     return [name, own];
   });
   // A summary request that is not among these threads has no row here.
-  const summaryRows = new Map<number | undefined, number | undefined>(
-    trace.threads.flatMap(({ compactions }) => compactions.map(({ summaryCall }) => [summaryCall, undefined] as const)),
-  );
-  for (const [i, { start, end }] of trace.threads.entries())
-    for (let row = start; row < end; row++) if (summaryRows.has(row)) summaryRows.set(row, starts[i] + row - start);
+  const summaryRows = new Map<number | undefined, number>();
+  for (const [i, { start, end, kind }] of trace.threads.entries())
+    for (let row = start; row < end && kind === 'summary'; row++) summaryRows.set(row, starts[i] + row - start);
   const threads = trace.threads.map((thread, i) => ({
     ...thread,
     start: starts[i],
-    end: starts[i + 1],
+    end: starts[i] + thread.end - thread.start,
     compactions: thread.compactions.map((one) => ({ ...one, summaryCall: summaryRows.get(one.summaryCall) })),
   }));
   return { ...trace, calls: Object.fromEntries(columns), threads };

@@ -79,6 +79,8 @@ function writesOf({ calls }: Trace, row: number): number {
 
 class WorkloadBuilder {
   readonly workload: Workload;
+  /** By model, whether any of its contexts passed 200k. */
+  readonly ranLong: boolean[] = [];
   private readonly modelIndexes = new Map<number, number>();
 
   /** When the client renewed its cache, in order. */
@@ -115,20 +117,24 @@ class WorkloadBuilder {
     let explainer: MissExplainer | undefined;
 
     for (let row = start, previous = -1; row < thread.end; row++) {
-      if (contextAt(calls, row) === 0) {
+      const context = contextAt(calls, row);
+      if (context === 0) {
         steps.flags[row] = REMOVED;
         this.addFixedCall(thread, row);
         continue;
       }
       writes = writesOf(this.trace, row) || writes;
-      const usesCache = calls.input[row] < contextAt(calls, row);
+      const usesCache = calls.input[row] < context;
       steps.flags[row] = (usesCache ? writes : 0) | (isBilled(calls, row) ? 0 : CONTEXT_ONLY);
-      steps.model[row] = this.modelIndex(thread, row);
+      const isSameBilling =
+        previous >= 0 && calls.model[previous] === calls.model[row] && calls.terms[previous] === calls.terms[row];
+      steps.model[row] = isSameBilling ? steps.model[previous] : this.modelIndex(thread, row);
+      if (context > SHORT_LIMIT_TOKENS) this.ranLong[steps.model[row]] = true;
       steps.tools[row] = calls.tools[row];
       const compaction = compactions.size > 0 ? compactions.get(row) : undefined;
       if (previous < 0) {
         steps.flags[row] |= STARTS_TURN;
-        steps.growth[row] = contextAt(calls, row);
+        steps.growth[row] = context;
         steps.cacheMark[row] = calls.cacheRead[row];
       } else {
         if (calls.flags[previous] & ENDS_TURN) steps.flags[row] |= STARTS_TURN;
@@ -167,9 +173,13 @@ class WorkloadBuilder {
   private addStep(previous: number, row: number, prefixTokens: number, everCached: boolean): void {
     const { calls } = this.trace;
     const { steps, events } = this.workload;
-    const [before, context, read] = [contextAt(calls, previous), contextAt(calls, row), calls.cacheRead[row]];
-    const uncached = (at: number): number => (steps.flags[at] & (WRITES_5M | WRITES_1H) ? calls.input[at] : 0);
-    const cached = Math.min(before - uncached(previous), context - uncached(row));
+    const before = contextAt(calls, previous);
+    const context = contextAt(calls, row);
+    const read = calls.cacheRead[row];
+    const cached = Math.min(
+      before - (steps.flags[previous] & WRITE_BITS ? calls.input[previous] : 0),
+      context - (steps.flags[row] & WRITE_BITS ? calls.input[row] : 0),
+    );
     const gap = Math.max(0, calls.time[row] - calls.time[previous]);
     const lifetime = lifetimeSeconds(recordedRule(steps.flags[previous]));
     steps.growth[row] = context - before;
@@ -268,13 +278,8 @@ function isPlaceholder({ calls }: Trace, row: number | undefined): boolean {
 }
 
 /** Logs never show `[1m]`, but a context past 200k proves it, and for some models nothing else would. */
-function settleLimits(trace: Trace, { steps, threads, models }: Workload): void {
-  const long = new Set<string>();
-  for (const { start, end } of threads) {
-    for (let row = start; row < end; row++) {
-      if (contextAt(trace.calls, row) > SHORT_LIMIT_TOKENS) long.add(models[steps.model[row]].model);
-    }
-  }
+function settleLimits({ workload: { models }, ranLong }: WorkloadBuilder): void {
+  const long = new Set(models.filter((_, i) => ranLong[i]).map(({ model }) => model));
   for (const model of models) if (isClaude(model.model) && long.has(model.model)) model.limitTokens ??= MAX_WINDOW;
 }
 
@@ -306,12 +311,14 @@ export function recordedWorkload(trace: Trace): Workload {
     }
   }
 
+  const searches = trace.calls.webSearches;
   for (const { session, start, end } of trace.threads) {
     let webSearches = 0;
-    for (let row = start; row < end; row++) if (isBilled(trace.calls, row)) webSearches += trace.calls.webSearches[row];
+    for (let row = start; row < end; row++)
+      if (searches[row] > 0 && isBilled(trace.calls, row)) webSearches += searches[row];
     if (webSearches > 0) workload.fixedCalls.push({ session, model: 0, tokens: noTokens(), webSearches });
   }
   bridgeUnknownGrowth(workload);
-  settleLimits(trace, workload);
+  settleLimits(builder);
   return workload;
 }

@@ -28,15 +28,24 @@ interface ScoredPlan {
   score: number;
 }
 
+interface SearchOptions extends Pick<Search, 'isSafe'> {
+  levers: readonly string[];
+  /** People who have no say in the choice, and who must still have room to work under it. */
+  others?: readonly Pick<Basis, 'work' | 'config'>[];
+}
+
 /** `known` are costs that another search has worked out. */
 export function searchFor(
   bases: readonly Basis[],
-  { levers, isSafe }: { levers: readonly string[] } & Pick<Search, 'isSafe'>,
+  { levers, isSafe, others = [] }: SearchOptions,
   known: readonly Costs[] = [],
 ): Search {
   const grid = windowGrid(bases[0].work.profile, max(bases, ({ limitTokens }) => limitTokens) ?? 0);
   const typical = (): number[] => bases.map(({ work, config }) => typicalWindow(work, config));
-  const candidates = workableAmong(bases.every(({ work }) => isLarge(work)) ? coarse(grid, typical()) : grid, bases);
+  const candidates = workableAmong(bases.every(({ work }) => isLarge(work)) ? coarse(grid, typical()) : grid, [
+    ...bases,
+    ...others,
+  ]);
   const inUse = bases.flatMap(({ config, work, limitTokens }) => [
     config.window,
     largestWindow(work.profile, limitTokens),

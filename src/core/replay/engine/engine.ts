@@ -48,6 +48,8 @@ export class Engine implements Context {
   private readonly prompt = new PromptSplit();
   private state = startOf(NO_THREAD);
   private rule: CacheRule | undefined;
+  /** The chance that the cache is alive after no pause at all. */
+  private steadyShare = 1;
   /** Re-discovery that this step's edits have caused. */
   private readonly pending = { calls: 0, tokens: 0 };
 
@@ -146,10 +148,11 @@ export class Engine implements Context {
   private resume(state: ThreadState): void {
     this.state = state;
     this.rule = state.thread.subagent ? this.cache.subagent : this.cache.main;
+    this.steadyShare = aliveShare(this.rule, 0, 0);
   }
 
   private get cachesNothing(): boolean {
-    return aliveShare(this.rule, 0, 0) === 0;
+    return this.steadyShare === 0;
   }
 
   /** What the recording shows was read from the cache on a first step or on a miss. */
@@ -166,7 +169,7 @@ export class Engine implements Context {
     const { steps } = this.workload;
     const { rule, state, prompt, biller } = this;
     const watch = this.watches[biller.model];
-    prompt.hitShare = aliveShare(rule, 0, 0) * (1 - this.missRate);
+    prompt.hitShare = this.steadyShare * (1 - this.missRate);
     prompt.fallbackTokens = this.sharedPrefixTokens;
     if (prompt.hitShare < 1 && state.cachedTokens < prompt.fallbackTokens + BLOCK_TOKENS) return;
 
@@ -199,7 +202,8 @@ export class Engine implements Context {
       tokens <= LONG_CONTEXT_TOKENS ? LONG_CONTEXT_TOKENS : 2 ** 30,
       tokens <= limitTokens ? limitTokens : 2 ** 30,
     );
-    for (const { aboveTokens } of tiers) if (aboveTokens >= tokens && aboveTokens < boundary) boundary = aboveTokens;
+    for (let i = 1; i < tiers.length; i++)
+      if (tiers[i].aboveTokens >= tokens) boundary = Math.min(boundary, tiers[i].aboveTokens);
     return boundary;
   }
 
