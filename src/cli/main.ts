@@ -19,7 +19,10 @@ if (/^statusline(?: --inherit| --beside [\w-]+)?$/.test(args.join(' '))) {
   await (await import('./commands/track-hook.js')).runHook();
 } else {
   // V8's optimising compiler otherwise takes over a third of a run. Compiled code is cached by flags, so this comes first.
-  (await import('node:v8')).setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+  const { setFlagsFromString } = await import('node:v8');
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+  // Node 20 also optimises code that has nearly finished. Later versions wait longer, and have no such flag.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=400000');
   if (!args.includes('--no-cache')) await useCompileCache();
   await (await import('./program.js')).runProgram(args);
 }
