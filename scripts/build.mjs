@@ -16,7 +16,7 @@ const code = globSync(['src/**', 'package.json'])
 const SHARED_FILES = {
   reading: /src[\\/](ingest[\\/](batch|file-queue)|clients[\\/]index)\.ts$/,
   plan: /src[\\/]history[\\/](recommend|machine-settings|reading[\\/]read-history)\.ts$/,
-  program: /src[\\/](cli[\\/](program|commands[\\/]recommend)|report[\\/]writers[\\/]terminal)\.ts$/,
+  screen: /src[\\/](cli[\\/](failure|commands[\\/]recommend)|report[\\/]writers[\\/]terminal)\.ts$/,
 };
 const groups = Object.entries(SHARED_FILES).map(([name, test]) => ({ name, test }));
 const STATUS_LINE = './commands/statusline.js';

@@ -24,7 +24,12 @@ if (/^statusline(?: --inherit| --beside [\w-]+)?$/.test(args.join(' '))) {
   // Node 20 also optimises code that has nearly finished. Later versions wait longer, and have no such flag.
   if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=400000');
   if (!args.includes('--no-cache')) await useCompileCache();
-  await (await import('./program.js')).runProgram(args);
+  await (await import('./failure.js')).reportingFailure(async () =>
+    // The usual run has no arguments to parse.
+    args.length === 0
+      ? (await import('./commands/recommend.js')).run({ paths: [] })
+      : (await import('./program.js')).runProgram(args),
+  );
 }
 
 export {};

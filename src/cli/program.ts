@@ -1,10 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Argv, Options } from 'yargs';
 import yargs from 'yargs';
-import { errorCode, fileError, InputError, messageOf } from '../support/errors.js';
+import { InputError } from '../support/errors.js';
 import { reserveOutput } from '../support/output-guard.js';
 import { suggest } from '../support/suggest.js';
-import { note } from './notes.js';
 import {
   type Arguments,
   AUDIT_OPTIONS,
@@ -26,7 +25,6 @@ import {
 declare const COMPACTSIM_VERSION: string;
 
 const HISTORY_OPTIONS = { ...STUDY_OPTIONS, ...SOURCE_OPTIONS, ...OUTPUT_OPTIONS };
-const BAD_INPUT = 2;
 
 type Job = () => Promise<void>;
 
@@ -126,13 +124,6 @@ function refuseMisspeltCommand(word: string | undefined): void {
   throw new InputError(`${word} is not a command, and no such path exists. ${hint}`);
 }
 
-function fail(error: unknown): void {
-  const isUsage = error instanceof Error && error.name === 'YError';
-  const expected = error instanceof InputError || isUsage;
-  note(expected ? messageOf(error) : `compactsim failed unexpectedly: ${messageOf(error)}. Please report this.`);
-  process.exitCode = BAD_INPUT;
-}
-
 /** A client's name for a project starts with a dash, which would make it look like an option. */
 function withProjectsJoined(args: readonly string[]): string[] {
   const isJoined = (i: number): boolean => args[i] === '--project' && /^-[^-]{2}/.test(args[i + 1] ?? '');
@@ -140,9 +131,6 @@ function withProjectsJoined(args: readonly string[]): string[] {
 }
 
 export async function runProgram(args: string[]): Promise<void> {
-  // A reader that closes the pipe, as `head` does, has had all it wants.
-  process.stdout.on('error', (error) => errorCode(error) === 'EPIPE' || fail(fileError('write', 'the output', error)));
-  process.stderr.on('error', () => {});
   const program = yargs(withProjectsJoined(args))
     .scriptName('compactsim')
     .usage('compactsim [command] [paths..]\n\nReplays your agent history under other settings. Try it with --demo.')
@@ -163,13 +151,9 @@ export async function runProgram(args: string[]): Promise<void> {
         ? error
         : new InputError(`${message}. Run with --help to see the options.`);
     });
-  try {
-    const jobs: Job[] = [];
-    Object.values(COMMANDS)
-      .reduce((built, add) => add(built, jobs), program as Argv)
-      .parseSync();
-    for (const job of jobs) await job();
-  } catch (error) {
-    fail(error);
-  }
+  const jobs: Job[] = [];
+  Object.values(COMMANDS)
+    .reduce((built, add) => add(built, jobs), program as Argv)
+    .parseSync();
+  for (const job of jobs) await job();
 }
