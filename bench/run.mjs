@@ -37,7 +37,7 @@ const SECTIONS = {
     for (const folder of folders) {
       const grown = { ...cli(), before: growingCopy(folder, copy) };
       const jobs = [peer, first, grown, viaLibrary].map((job) => ({ ...job, env: { CLAUDE_CONFIG_DIR: copy } }));
-      const [theirs, ...ours] = race(jobs, 5);
+      const [theirs, ...ours] = race(jobs, 11);
       console.log(`${folder}: ccusage takes ${s(theirs)}`);
       for (const [i, name] of ['first run', 'after a log has grown', 'library, with no cache'].entries())
         report(`  ${name}`, `${ratio(ours[i], theirs)} (${s(ours[i])}), ${measureOnce(jobs[i + 1]).megabytes} MB`);
@@ -77,6 +77,20 @@ const SECTIONS = {
     });
     for (const [i, line] of commands.entries())
       report(`${line}, to recommend`, `20 MB ${ratio(small[i + 1], small[0])}; 1 GB ${ratio(large[i + 1], large[0])}`);
+  },
+  track() {
+    const copy = join(scratch, 'tracked');
+    const forget = () => rmSync(SCRATCH_ENV.HOME, { recursive: true, force: true });
+    for (const size of [20, 1000]) {
+      const grow = growingCopy(history(size), copy);
+      const jobs = [{ ...cli('--no-cache'), before: forget }, cli('track'), { ...cli('--no-cache'), before: grow }].map(
+        (job) => ({ ...job, env: { CLAUDE_CONFIG_DIR: copy } }),
+      );
+      const [plan, first, after] = race(jobs, 3);
+      report(`track, to recommend, ${size} MB`, `${ratio(first, plan)}; a plan while tracking ${ratio(after, plan)}`);
+      forget();
+      rmSync(copy, { recursive: true });
+    }
   },
   startup() {
     const input = JSON.stringify({
@@ -127,11 +141,13 @@ const SECTIONS = {
       const folder = join(scratch, `team-${millions}`);
       writeTeamTrace(folder, demo, millions * 1e6);
       const bare = run({ args: [inProject('bench/bare-read.mjs'), folder] }).seconds;
-      const { seconds, megabytes } = measureOnce(cli(folder, '--no-cache'));
-      report(
-        `a pool of ${millions} million calls`,
-        `${ratio(seconds, bare)} a bare parse (${s(seconds)}), ${megabytes} MB`,
-      );
+      for (const format of ['table', 'json']) {
+        const { seconds, megabytes } = measureOnce(cli(folder, '--no-cache', '--format', format));
+        report(
+          `a pool of ${millions} million calls, as ${format}`,
+          `${ratio(seconds, bare)} a bare parse (${s(seconds)}), ${megabytes} MB`,
+        );
+      }
     }
   },
 };
