@@ -1,3 +1,4 @@
+import { groups } from 'd3-array';
 import { PROFILES_BY_NAME } from '../clients/profiles.js';
 import type { HistoryFacts } from '../core/audit/history.js';
 import type { Timeline } from '../core/audit/timeline.js';
@@ -83,9 +84,10 @@ export function timelineChart(timelines: readonly Timeline[]): Chart {
     type: 'lines',
     x: { label: 'Call', format: 'count' },
     y: { label: 'Context', format: 'tokens' },
-    series: timelines.map(({ name, points }) => ({
-      name,
-      points: points.map(({ call, tokens }) => ({ x: call, y: tokens })),
+    // Lines that are the same would hide each other, so they share one name.
+    series: groups(timelines, ({ points }) => JSON.stringify(points)).map(([, same]) => ({
+      name: listSome(same.map(({ name }) => name)),
+      points: same[0].points.map(({ call, tokens }) => ({ x: call, y: tokens })),
     })),
   };
 }

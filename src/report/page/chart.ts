@@ -20,6 +20,8 @@ import { safe } from './escape.js';
 
 /** Text in a picture doesn't reflow, so each chart is drawn for a desk and for a phone. */
 const CHART_WIDTHS = { wide: 768, narrow: 358 };
+/** A marker's label takes up to this much of a narrow chart's width. */
+const LABEL_SHARE = 0.3;
 const LOG_TICKS = [40, 60, 100, 150, 200, 300, 400, 600, 1000].map((thousands) => thousands * 1000);
 const BAR_HEIGHT = 34;
 /** In pixels, for ordinary words in a wide font. */
@@ -72,7 +74,10 @@ function lineOptions({ series, markers = [], band, x, y }: Chart, width: number)
     ]),
     ruleX(marked, { x: 'x', strokeDasharray: '4 3' }),
     ...marked.map((marker, i) => {
-      const leftward = marker.x > Math.sqrt(from * to);
+      // Labels point away from each other where there is room, so that no line runs through one.
+      const place = Math.log(marker.x / from) / Math.log(to / from);
+      const isFirstOfTwo = marked.some(({ x: other }) => other > marker.x);
+      const leftward = place > (isFirstOfTwo ? LABEL_SHARE : 1 - LABEL_SHARE);
       return text([marker], {
         x: 'x',
         text: 'label',

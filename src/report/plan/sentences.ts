@@ -214,7 +214,7 @@ export function caveatLines(advice: Recommendation): Line[] {
       )}, so that work is priced on ${modelTitle(leftModels[0].toModel)}.`,
     confidence === 'provisional' &&
       sessions > 0 &&
-      `This rests on ${action === 'set' ? `the ${plural(sessions, 'session')} that it affects` : `only ${plural(sessions, 'session')}`}, so it may change as you work more.`,
+      `${action === 'set' ? 'The main change affects' : 'This rests on'} only ${plural(sessions, 'session')}, so more work may alter it.`,
     profileAssumed &&
       `These logs name no client, so ${profileNamed(profile).title} is assumed. --profile names another.`,
     currentSource.overrun && 'Recent contexts ran past your window, so it is new or something overrides it.',
