@@ -1,5 +1,5 @@
-import { statSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
+import { existsSync, statSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 import { CLIENTS, clientWith } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import { PLAN_LEVERS } from '../core/plan/levers/index.js';
@@ -17,10 +17,13 @@ import { SettingsFile } from '../settings/settings-file.js';
 import { STRICT_DISK, type Surroundings, thisMachine, withFile } from '../settings/surroundings.js';
 import { allOrNothing, type Transaction } from '../settings/transaction.js';
 import { InputError } from '../support/errors.js';
+import { formatWindow } from '../support/format.js';
 import { orFault } from '../support/output-guard.js';
 import { note } from './notes.js';
 
 const FEATURE = 'window';
+/** A window this near the plan's costs about the same. */
+const NEAR_ENOUGH_SHARE = 0.1;
 const shown = (value: unknown): string => JSON.stringify(value) ?? '(not set)';
 const here = (): Surroundings => thisMachine(process.cwd());
 const strictlyHere = (): Surroundings => ({ ...here(), files: STRICT_DISK });
@@ -124,14 +127,20 @@ function requireEffect(
   }
 }
 
-/** A value can depend on other settings, as a limit does on a buffer. The user's file must not take in one project's. */
-function requireSameElsewhere({ profile, settings }: Target, path: string, keys: KeyValue[], advice: Advice): void {
-  const outside = { ...strictlyHere(), cwd: undefined };
-  if (isDeepStrictEqual(keys, settings.keysFor(planOf(advice.recommendation), advice.settingName, outside, path)))
-    return;
-  throw new InputError(
-    `Nothing was written, since this project's settings change the value that ${profile.title} needs, which would then be wrong in your other projects. Run this outside the project, or add --scope project.`,
-  );
+/** A value can depend on other settings, as a limit does on a buffer. In each project, the user's file must give the plan's window or leave the one there. */
+function requireRightEverywhere({ settings }: Target, file: SettingsFile, changes: KeyChange[], advice: Advice): void {
+  const { window } = planOf(advice.recommendation);
+  if (window === undefined) return;
+  for (const cwd of [undefined, ...advice.projects.filter((folder) => isAbsolute(folder) && existsSync(folder))]) {
+    const [before, after] = [thisMachine(cwd), withFile(thisMachine(cwd), file.path, file.textWith(changes))].map(
+      (where) => settings.resolve(where, advice.settingName).window,
+    );
+    if (after === before || Math.abs(after / window - 1) <= NEAR_ENOUGH_SHARE) continue;
+    const [place, whose] = cwd === undefined ? ['outside this project', 'this'] : [`in ${cwd}`, 'that'];
+    throw new InputError(
+      `Nothing was written, since the window would be ${formatWindow(after)} ${place}, and not ${formatWindow(window)}. Remove the compaction settings of ${whose} project, or run --apply --scope project in each project that you work in.`,
+    );
+  }
 }
 
 function keysFor({ profile, settings, file, scope }: Target, { recommendation, settingName }: Advice): KeyValue[] {
@@ -139,7 +148,7 @@ function keysFor({ profile, settings, file, scope }: Target, { recommendation, s
     const [cwd] = recommendation.overridingProjects;
     const winner = settings.resolve(thisMachine(cwd), settingName).origins.window;
     throw new CannotSet(
-      `Every project of ${profile.title}'s sets its own window: ${winner} wins. Remove that, or run this in the project with --scope.`,
+      `Every project sets its own window for ${profile.title}: ${winner} wins. Remove that, or run this in the project with --scope project.`,
     );
   }
   const keys = settings.keysFor(
@@ -189,7 +198,7 @@ function planFor(target: Target, advice: readonly Advice[], passedOver: Set<stri
       : [() => [`Nothing to change for ${profile.title}.`]];
   const changes = file.plan(rows.flatMap(({ keys }) => keys));
   for (const { row } of rows) requireEffect(target, file, changes, row);
-  if (scope === 'user') for (const { row, keys } of rows) requireSameElsewhere(target, file.path, keys, row);
+  if (scope === 'user') for (const { row } of rows) requireRightEverywhere(target, file, changes, row);
   if (changes.length > 0) file.requireReady();
   const place = {
     clientFolder: target.settings.folder(here()),

@@ -31,6 +31,8 @@ export interface AdviceOptions extends HistoryOptions, Pick<PlanOptions, 'levers
 export interface Advice {
   recommendation: Recommendation;
   settingName: string;
+  /** The folders that the client's work was done in. */
+  projects: string[];
 }
 
 /** The period that all clients share, unless the one that was asked for has no work in it. */
@@ -92,9 +94,10 @@ export function advise(
       ...options,
       detail: i > 0 && detail === 'page' ? 'full' : detail,
     });
+    const projects = [...new Set(trace.threads.flatMap(({ project }) => project ?? []))];
     return recommendations.map((recommendation) => {
       const name = people[0].models.find((one) => one.model === recommendation.model)?.name ?? recommendation.model;
-      return { recommendation, settingName: settings?.settingName(name) ?? settingNameIn(trace, name) };
+      return { recommendation, projects, settingName: settings?.settingName(name) ?? settingNameIn(trace, name) };
     });
   });
 }

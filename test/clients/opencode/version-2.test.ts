@@ -99,13 +99,21 @@ describe("OpenCode 2's exports", () => {
     expect(box.json('new').recommendations[0].current).toBe(850_000);
   });
 
+  it("get no limit in the user's file that another project's buffer would take most of", () => {
+    const box = sandbox({ ...filesOf('new', [upgraded(longSession())]), [LOG]: started('2.2.5') });
+    box.write('other/opencode.json', '{"compaction":{"buffer":100000}}');
+    const there = { info: { id: 'ses_other', location: { directory: box.path('other') } }, messages: LATER };
+    box.write('new/other.json', JSON.stringify(there));
+    expect(box.refusal('new --apply --scope user')).toContain(`in ${box.path('other')}, and not`);
+  });
+
   it("get no limit in the user's file that is only right under this project's buffer", () => {
     const box = sandbox({
       ...filesOf('new', [upgraded(longSession())]),
       [LOG]: started('2.2.5'),
       'opencode.json': '{"compaction":{"buffer":"50%"}}',
     });
-    expect(box.refusal('new --apply --scope user')).toContain('would then be wrong in your other projects');
+    expect(box.refusal('new --apply --scope user')).toContain('outside this project');
     expect(box.run('new --apply --scope project').status).toBe(0);
   });
 });
