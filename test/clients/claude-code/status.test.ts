@@ -78,6 +78,11 @@ describe('statusline', () => {
     expect(line(text)).toBe(await atNoon(text));
   });
 
+  it("adds Bedrock's regional tenth", () => {
+    // Cold: 301k × $8.80.
+    expect(line(input(300_000, { model: `us.anthropic.${OPUS}` }))).toContain('back cold $2.65');
+  });
+
   it('counts down from the clock', () => {
     expect(line(input(40_000, { expires: Date.now() / 1000 + 5 * 3600 }))).toMatch(/warm until \d\d:\d\d \(5 h\)/);
   });

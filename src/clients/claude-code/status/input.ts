@@ -3,13 +3,15 @@ import { TTLS, type Ttl } from '../../../core/replay/cache.js';
 import { MAX_WINDOW } from '../../../core/replay/profile.js';
 import { hashId } from '../../../core/trace/hash.js';
 import { FIVE_HOURS_MINUTES, WEEK_MINUTES } from '../../../core/trace/meters.js';
-import { canonicalModel } from '../../../pricing/model-id.js';
+import { identify } from '../../../pricing/model-id.js';
 import { type JsonObject, objectOf, positiveOf, stringOf } from '../../../support/json.js';
 import { CLAUDE_CODE } from '../profile.js';
 
 /** What Claude Code hands to a status line command. */
 export interface StatusInput {
   model?: string;
+  /** The host that the model's id names, which can have its own prices. */
+  provider?: string;
   fast: boolean;
   project?: string;
   /** The model's limit. Some clients report 200k for a 1M model, which shows once the context is larger. */
@@ -76,7 +78,7 @@ export function readStatusInput(input: JsonObject): StatusInput {
   const model = stringOf(objectOf(input.model).id);
   const isObserved = typeof cache.warm === 'boolean' && cache.caching_observed !== false;
   return {
-    model: model && canonicalModel(model),
+    ...(model && identify(model)),
     fast: input.fast_mode === true,
     project: stringOf(objectOf(input.workspace).project_dir) ?? stringOf(input.cwd),
     limitTokens,

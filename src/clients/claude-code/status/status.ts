@@ -36,11 +36,11 @@ function freezes(layers: readonly SettingsLayer[]): boolean {
   return layers.some(commandIn) && (finderOver(layers)(REFRESH_KEY, positiveOf)?.value ?? Infinity) > 60;
 }
 
-async function priceOf(model: string, fast: boolean): Promise<ModelPrice | undefined> {
-  const known = fast ? undefined : new Map(CLAUDE_PRICES).get(model);
+async function priceOf(model: string, { provider, fast }: StatusInput): Promise<ModelPrice | undefined> {
+  const known = fast || provider ? undefined : new Map(CLAUDE_PRICES).get(model);
   if (known) return known;
   const { PriceList } = await import('../../../pricing/price-list.js');
-  return new PriceList().priceOf({ model, service: fast ? 'fast' : undefined });
+  return new PriceList().priceOf({ model, provider, service: fast ? 'fast' : undefined });
 }
 
 /** What can be said of a live session, from the client's input to its status line. */
@@ -48,10 +48,10 @@ export async function statusOf(text: string, nowSeconds: number): Promise<Status
   const input = readStatusInput(parseObject(text.trim()) ?? {});
   // The client's own state is large and seldom matters, and this runs after every message.
   const { layers } = layersOf(thisMachine(input.project));
-  const { model, fast, promptTokens, ttl, outputTokens, expiresSeconds } = input;
+  const { model, promptTokens, ttl, outputTokens, expiresSeconds } = input;
   const secondsLeft = input.warm && expiresSeconds !== undefined ? expiresSeconds - nowSeconds : undefined;
   const warm = input.warm && (secondsLeft ?? 1) > 0;
-  const price = model && promptTokens ? await priceOf(model, fast) : undefined;
+  const price = model && promptTokens ? await priceOf(model, input) : undefined;
   const outlook = promptTokens ? outlookOf({ promptTokens, outputTokens, warm, ttl, price }, CLAUDE_CODE) : {};
   return {
     ...outlook,
