@@ -44,7 +44,7 @@ function amountLine({ usd, increasePercent, increaseUsdPerMonth }: Comparison): 
 }
 
 function fileTable({ usd, increaseUsdPerMonth, byFile }: Comparison): Block[] {
-  return tableBlock({
+  const table = tableBlock({
     columns: [
       { key: 'path', label: 'File' },
       { key: 'usd', label: increaseUsdPerMonth === undefined ? 'Adds' : 'Adds a month', format: 'usdChange' },
@@ -56,6 +56,8 @@ function fileTable({ usd, increaseUsdPerMonth, byFile }: Comparison): Block[] {
       percent: (100 * file.usd) / usd,
     })),
   });
+  const note = 'Each file is priced on top of others, so it can add more or less than it would alone.';
+  return [...table, ...textBlock([byFile.length > 1 && note], { quiet: true })];
 }
 
 /** A failure is explained in full. A variant that passes only says what changed. */

@@ -289,7 +289,10 @@ export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'before
   const subscribers = subscribersOf(logged, options.profileOf, prices);
   const subscriber = model || hasSeveralPeople(logged) ? undefined : mainSubscriber(subscribers);
   const splits = subscriber
-    ? withLimitShares(inDollars, weightedSplits(subscriber, workload, prices, wantsSources), subscriber.row.client)
+    ? withLimitShares(inDollars, weightedSplits(subscriber, workload, prices, wantsSources), {
+        client: subscriber.row.client,
+        isOnlyClient: payments.length === 1,
+      })
     : inDollars;
   return {
     recorded: { ...spend.total, webSearchUsd: spend.webSearchUsd, compactions: compactions.length },

@@ -6,6 +6,8 @@ import { missKey } from './misses.js';
 export interface LimitShares {
   /** Whose limits the shares are of. */
   client: string;
+  /** Otherwise the dollars cover other clients too, and rows of theirs alone have no share. */
+  isOnlyClient: boolean;
   /** In percent. */
   byCause: Record<Cause, number>;
 }
@@ -30,7 +32,7 @@ type Lists = Partial<Record<keyof typeof ROW_NAMES, readonly { usd: number }[]>>
 export function withLimitShares<Bill extends Lists>(
   bill: Bill,
   weighted: Lists,
-  client: string,
+  { client, isOnlyClient }: Omit<LimitShares, 'byCause'>,
 ): Bill & { limitShares?: LimitShares } {
   const total = sum(Object.values(weighted.byCause));
   if (total === 0) return bill;
@@ -38,9 +40,12 @@ export function withLimitShares<Bill extends Lists>(
   const lists = (Object.keys(ROW_NAMES) as (keyof typeof ROW_NAMES)[]).flatMap((list) => {
     const nameOf = (row: object): string => `${Reflect.get(row, ROW_NAMES[list])} ${missKey(row)}`;
     const shares = rollup(weighted[list] ?? [], (rows) => percentOf(sum(rows, ({ usd }) => usd)), nameOf);
-    const rows = bill[list]?.map((row) => ({ ...row, limitPercent: shares.get(nameOf(row)) ?? 0 }));
+    const rows = bill[list]?.map((row) => ({
+      ...row,
+      limitPercent: shares.get(nameOf(row)) ?? (isOnlyClient ? 0 : undefined),
+    }));
     return rows ? [[list, rows]] : [];
   });
   const byCause = recordOf(CAUSES, (cause) => percentOf(weighted.byCause[cause]));
-  return { ...bill, ...Object.fromEntries(lists), limitShares: { client, byCause } };
+  return { ...bill, ...Object.fromEntries(lists), limitShares: { client, isOnlyClient, byCause } };
 }

@@ -50,9 +50,10 @@ function meterSentences({ fullUsd, fullUsdInterval, unexplainedPercent, check }:
     fullUsd === undefined
       ? 'It has risen too few times lately to tell its size.'
       : `About ${formatUsd(fullUsd)} of logged work at API prices fills it (between ${between}).`,
-    unexplainedPercent !== undefined && `These logs don't explain ${formatPercent(unexplainedPercent)} of its rise.`,
+    (unexplainedPercent ?? 0) >= 0.5 &&
+      `These logs don't explain ${formatPercent(unexplainedPercent ?? 0)} of its rise.`,
     check &&
-      `A fit to earlier readings predicted its last ${plural(check.steps, 'rise')}, in total, ${formatPercent(Math.abs(check.errorPercent))} too ${check.errorPercent < 0 ? 'low' : 'high'}. A single rise was typically ${formatPercent(check.stepErrorPercent)} off${check.tooHighSteps > 0 ? `, and ${check.tooHighSteps} came out over a quarter too high` : ''}.`,
+      `Over its last ${plural(check.steps, 'rise')}, a prediction from earlier readings came out ${formatPercent(Math.abs(check.errorPercent))} too ${check.errorPercent < 0 ? 'low' : 'high'}. A single rise was typically ${formatPercent(check.stepErrorPercent)} off${check.tooHighSteps > 0 ? `, and ${check.tooHighSteps} came out over a quarter too high` : ''}.`,
   ];
 }
 

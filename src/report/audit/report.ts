@@ -46,7 +46,7 @@ const CONCLUSION_LABELS: Record<Conclusion['what'], string> = {
   pauses: 'Writing the context again after the cache expired',
   misses: 'Cache misses',
   subagents: 'The work of subagents',
-  compactions: 'Compacting: the summaries, and writing each landing',
+  compactions: 'Compacting: the summaries, and caching what is left',
 };
 /** CSV and JSON have every row. */
 const MOST_ROWS = 100;
@@ -91,10 +91,11 @@ function totalNotes({ recorded, estimated, history }: Audit): Block[] {
 }
 
 function conclusionBlocks(audit: Audit, { words }: ReportOptions): Block[] {
+  // One client's limits would be no share of dollars that cover several.
   const items = withShares(audit, audit.conclusions).map(
     ({ what, levers, usd, sharePercent, limitPercent, cause, ...kind }) => ({
       figure: formatUsd(usd),
-      text: `${CONCLUSION_LABELS[what]}${cause ? `: ${missText({ ...kind, cause })}` : ''} (${limitPercent === undefined ? formatPercent(sharePercent) : `${formatPercent(limitPercent)} of limits`})`,
+      text: `${CONCLUSION_LABELS[what]}${cause ? `: ${missText({ ...kind, cause })}` : ''} (${limitPercent === undefined || !audit.limitShares?.isOnlyClient ? formatPercent(sharePercent) : `${formatPercent(limitPercent)} of limits`})`,
       command: words ? commandLine([...words, '--levers', levers.join()]) : `--levers ${levers.join()}`,
     }),
   );

@@ -11,7 +11,7 @@ import { commandBlock } from '../commands.js';
 import type { Block, Column, Line } from '../model.js';
 import { tableBlock, textBlock } from '../model.js';
 import { newerFormatLines, omissions, sizeOf } from '../parts.js';
-import { verdictLines } from '../verdict.js';
+import { changedLine, verdictLines } from '../verdict.js';
 import { writeTerminal } from '../writers/terminal.js';
 import { QUALITY_NOTE } from './explain.js';
 import type { Money } from './money.js';
@@ -155,11 +155,15 @@ export function snippetOf(advice: Recommendation): string | undefined {
 
 function verdictBlocks({ verdict, changes }: Recommendation): Block[] {
   if (!verdict || verdict.days > SHOWN_DAYS) return [];
-  const goesBack = changes.some(({ lever }) => verdict.settings.some((one) => one.lever === lever));
+  const goesBack = changes.some(({ lever, to }) =>
+    verdict.settings.some((one) => one.lever === lever && one.from === to),
+  );
   const advice = goesBack
     ? 'That change clearly lost, so the plan below goes back on it.'
     : 'That change clearly lost.';
-  return textBlock([...verdictLines(verdict), hasClearlyLost(verdict) && advice], { isLead: true });
+  return textBlock([...verdictLines(verdict), hasClearlyLost(verdict) && `${changedLine(verdict)} ${advice}`], {
+    isLead: true,
+  });
 }
 
 /** One client's plan, down to how to carry it out. */

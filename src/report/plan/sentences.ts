@@ -1,6 +1,6 @@
-import { groups } from 'd3-array';
+import { groups, sum } from 'd3-array';
 import { profileNamed } from '../../clients/index.js';
-import { LEAST_PLAN_PERCENT } from '../../core/plan/changes.js';
+import { decidingPercent, LEAST_PLAN_PERCENT } from '../../core/plan/changes.js';
 import type { Difference } from '../../core/plan/differences.js';
 import { PLAN_LEVERS, WINDOW_LEVER } from '../../core/plan/levers/index.js';
 import type { LimitSaving } from '../../core/plan/limits.js';
@@ -58,9 +58,13 @@ export function actionText(advice: Recommendation): string {
   const { obstacle, changes, profile, evidence } = advice;
   if (obstacle) return 'No recommendation';
   const setsWindow = planOf(advice).window !== undefined;
-  if (setsWindow || (changes.length === 1 && changes[0].lever !== WINDOW_LEVER))
+  if (setsWindow || (changes.length === 1 && changes[0].lever !== WINDOW_LEVER)) {
+    // Someone who types only this line should know when most of the saving is elsewhere.
+    const isLesserPart = decidingPercent(changes[0]) < sum(changes, decidingPercent) / 2;
+    const rest = isLesserPart ? `, and ${plural(changes.length - 1, 'more change')}` : '';
     // A line to type is not a sentence until it has a verb.
-    return changeText(changes[0], profile).replace(/^(?![A-Z])/, 'Set ');
+    return changeText(changes[0], profile).replace(/^(?![A-Z])/, 'Set ') + rest;
+  }
   if (evidence?.searchedWindow === false)
     return changes.length > 0 ? `Make ${plural(changes.length, 'change')}` : 'Nothing to apply';
   return `Keep ${currentText(advice)}${onMainModel(advice)}${changes.length > 0 ? `, and make ${plural(changes.length, 'other change')}` : ''}`;

@@ -153,10 +153,10 @@ export function peopleBlocks({ people, beforeUsd, afterUsd }: TeamTotal, showsAl
         ...(showsPersonal ? personal : []),
       ],
       rows: shown.map((row) => ({
-        ...row,
+        ...(row.beforeUsd > 0
+          ? { ...row, window: formatWindow(row.window), note: row.loses ? 'loses' : undefined }
+          : { person: row.person, note: 'no price' }),
         current: formatWindow(row.current),
-        window: formatWindow(row.window),
-        note: row.loses ? 'loses' : undefined,
       })),
     }),
     ...textBlock([

@@ -151,6 +151,17 @@ describe("Claude Code's readings", () => {
     expect(subscriptions[0].overageUsd).toBeCloseTo(0.4, 9);
   });
 
+  it("give another client's rows no share of a limit", async () => {
+    const { bySession } = await limitsIn({
+      's.jsonl': [assistant('a', { write1h: 10_000 })],
+      'rollout-c.jsonl': meteredRollout('c', callsAt([1, 2, 3])),
+    });
+    expect(bySession.map(({ session, limitPercent }) => [session, limitPercent])).toEqual([
+      ['c', expect.closeTo(100, 9)],
+      ['s', undefined],
+    ]);
+  });
+
   it('give shares of the limit that differ from shares of the bill', async () => {
     const { byModel, bySession, limitShares } = await limitsIn({
       's.jsonl': [assistant('a', { write1h: 10_000 })],
