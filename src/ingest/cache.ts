@@ -52,8 +52,7 @@ function readIfIntact<Value>(bytes: Buffer): Value | undefined {
 
 /**
  * What each file of one history gave when it was last read, with no text. `NAME.batches` holds that, and
- * `NAME.logs` lists the files, so that a run on another history can tell when they are gone. `NAME.result` is the
- * last thing that was worked out from them.
+ * `NAME.logs` lists the files, so that a run on another history can tell when they are gone.
  */
 export class ReadCache {
   private readonly folder = envPaths('compactsim', { suffix: '' }).cache;
