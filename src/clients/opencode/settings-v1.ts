@@ -1,8 +1,5 @@
 import { join } from 'node:path';
-import { maxWindow } from '../../core/replay/profile.js';
-import { limitOf } from '../../core/replay/tally.js';
 import { canonicalModel } from '../../pricing/model-id.js';
-import { PriceList } from '../../pricing/price-list.js';
 import { matching } from '../../settings/globs.js';
 import {
   CannotSet,
@@ -12,7 +9,6 @@ import {
   type LoadedFile,
   loadedFile,
   requireAllRead,
-  splitFound,
 } from '../../settings/in-force.js';
 import { jsoncEditor } from '../../settings/json-editor.js';
 import { type Finder, finderOver, namesAt, otherKeys, splitModelName } from '../../settings/layers.js';
@@ -33,6 +29,7 @@ import {
 } from '../../support/json.js';
 import { isOn, type Major, opencodeConfigFile, opencodeLayers, searchedFolders } from './config-layers.js';
 import { cacheFolder, configFolder } from './folders.js';
+import { inForceFor } from './in-force.js';
 import {
   DEFAULT_MODEL,
   type Limit,
@@ -140,12 +137,9 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
   const find = finderOver(layers, overridden);
   const named = find(['model'], stringOf);
   const name = inUse ?? named?.value ?? DEFAULT_MODEL;
-  const { model, id } = splitModelName(name);
   const { listed, effective, origin, reserved } = limitsOf(where, name, find);
-  const usual = maxWindow(OPENCODE, limitOf({ model: canonicalModel(model) }, new PriceList(), OPENCODE));
-  const window = effective ? triggerHere(effective, where, reserved) : usual;
-  // With no list to say how far the model really goes, the limit in the config is never raised.
-  const limitTokens = Math.max(window, listed ? triggerHere(listed, where) : 0) + MOST_OUTPUT_TOKENS;
+  const trigger = effective && triggerHere(effective, where, reserved);
+  const listedTrigger = listed && triggerHere(listed, where);
   const auto = find(['compaction', 'auto'], booleanOf);
   const off = isOn(where, 'OPENCODE_DISABLE_AUTOCOMPACT')
     ? 'OPENCODE_DISABLE_AUTOCOMPACT'
@@ -153,18 +147,11 @@ function resolveOpencode(where: Surroundings, inUse?: string, paths?: string[]):
       ? auto.origin
       : undefined;
   return {
-    model: id,
-    settingName: named?.value,
-    limitTokens,
-    isLimitAssumed: !effective,
-    ...splitFound({
-      model: named && { ...named, value: splitModelName(named.value).model },
-      tailTokens: find(['compaction', 'preserve_recent_tokens'], numberOf),
-      limitTokens: effective && { value: limitTokens, origin: '' },
-      window: off ? { value: 'none', origin: off } : origin ? { value: window, origin } : undefined,
-    }),
-    window,
-    trigger: off ? null : window,
+    ...inForceFor(
+      OPENCODE,
+      { name, named, trigger, listedTrigger, origin, off },
+      { tailTokens: find(['compaction', 'preserve_recent_tokens'], numberOf) },
+    ),
     ignored: [
       ...skipped,
       ...catalogueOf(where).faults,

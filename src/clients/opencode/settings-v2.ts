@@ -1,7 +1,3 @@
-import { maxWindow } from '../../core/replay/profile.js';
-import { limitOf } from '../../core/replay/tally.js';
-import { canonicalModel } from '../../pricing/model-id.js';
-import { PriceList } from '../../pricing/price-list.js';
 import {
   CannotSet,
   type ClientSettings,
@@ -9,7 +5,6 @@ import {
   folderOfScope,
   type InForce,
   requireAllRead,
-  splitFound,
 } from '../../settings/in-force.js';
 import { jsoncEditor } from '../../settings/json-editor.js';
 import { type Finder, finderOver, type KeyPaths, namesAt, splitModelName } from '../../settings/layers.js';
@@ -17,7 +12,8 @@ import type { Surroundings } from '../../settings/surroundings.js';
 import { formatWindow } from '../../support/format.js';
 import { booleanOf, type JsonObject, numberOf, positiveOf, stringOf, valueAt } from '../../support/json.js';
 import { opencodeConfigFile, opencodeLayers } from './config-layers.js';
-import { DEFAULT_MODEL, type Limit, MOST_OUTPUT_TOKENS } from './profile.js';
+import { inForceFor } from './in-force.js';
+import { DEFAULT_MODEL, type Limit } from './profile.js';
 import { type BufferSetting, OPENCODE_2, roomFor, roomOf, triggerWithin } from './profile-v2.js';
 import { catalogueOf, instructionFiles, listedLimit, unpricedIn, version1Settings } from './settings-v1.js';
 
@@ -63,12 +59,10 @@ function resolve(where: Surroundings, inUse?: string, paths?: string[]): InForce
   const find = finderOver(layers, overridden);
   const named = find(['model'], stringOf);
   const name = inUse ?? named?.value ?? DEFAULT_MODEL;
-  const { model, id, provider } = splitModelName(name);
+  const { provider } = splitModelName(name);
   const { listed, effective, buffer, origin } = limitsOf(where, name, find);
-  const window = effective
-    ? triggerWithin(roomOf(effective), buffer?.value)
-    : maxWindow(OPENCODE_2, limitOf({ model: canonicalModel(model) }, new PriceList(), OPENCODE_2));
-  const limitTokens = Math.max(window, listed ? triggerWithin(roomOf(listed)) : 0) + MOST_OUTPUT_TOKENS;
+  const trigger = effective && triggerWithin(roomOf(effective), buffer?.value);
+  const listedTrigger = listed && triggerWithin(roomOf(listed));
   const auto = find(['compaction', 'auto'], booleanOf);
   const off = auto?.value === false ? auto.origin : undefined;
   const ttl = find(ttlPaths(name), (raw) => (raw === '1h' || raw === '5m' ? raw : undefined));
@@ -76,20 +70,11 @@ function resolve(where: Surroundings, inUse?: string, paths?: string[]): InForce
     ({ values }) => blockOf(values, provider) === 'providers' && valueAt(values, ['provider', provider]) !== undefined,
   );
   return {
-    model: id,
-    settingName: named?.value,
-    limitTokens,
-    isLimitAssumed: !effective,
-    ...splitFound({
-      model: named && { ...named, value: splitModelName(named.value).model },
-      tailTokens: find(['compaction', 'keep', 'tokens'], numberOf),
-      limitTokens: effective && { value: limitTokens, origin: '' },
-      window: off ? { value: 'none', origin: off } : origin ? { value: window, origin } : undefined,
-      ttl,
-      subagentTtl: ttl,
-    }),
-    window,
-    trigger: off ? null : window,
+    ...inForceFor(
+      OPENCODE_2,
+      { name, named, trigger, listedTrigger, origin, off },
+      { tailTokens: find(['compaction', 'keep', 'tokens'], numberOf), ttl, subagentTtl: ttl },
+    ),
     ignored: [...skipped, ...catalogueOf(where).faults],
     overridden: [
       ...overridden,
