@@ -9,7 +9,7 @@ import { recordApplied, recordUndone } from '../history/applied-record.js';
 import type { Advice } from '../history/recommend.js';
 import { inMainCheckout } from '../ingest/worktrees.js';
 import { canonicalModel } from '../pricing/model-id.js';
-import { placeIn } from '../settings/editor.js';
+import { textOfKeys, whereToPaste } from '../settings/editor.js';
 import { ignoreInRepository } from '../settings/git-ignore.js';
 import { CannotSet, type ClientSettings, type KeyValue, type Scope } from '../settings/in-force.js';
 import { Journal, type KeyChange } from '../settings/journal.js';
@@ -112,14 +112,14 @@ function requireEffect(
   if (skipped) throw refusal('the change', skipped, 'Mend that and run again, or choose another --scope');
   for (const [key, value] of Object.entries(planOf(recommendation)) as [keyof Config, unknown][]) {
     if (after.config[key] === value) continue;
-    const winner = after.origins[key];
-    const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
     if (after.config.window === 'none')
       throw refusal(
         'the new window',
         `${after.origins.window} turns automatic compaction off`,
         'Turn it on, and run again',
       );
+    const winner = after.origins[key];
+    const cause = winner ? `${winner} wins` : `it doesn't read ${file.path} here`;
     const remedy = winner
       ? 'Remove that and run again. If it is in a settings file, --scope can choose that file'
       : 'Choose another --scope';
@@ -131,8 +131,9 @@ function requireEffect(
 function requireRightEverywhere({ settings }: Target, file: SettingsFile, changes: KeyChange[], advice: Advice): void {
   const { window } = planOf(advice.recommendation);
   if (window === undefined) return;
+  const text = file.textWith(changes);
   for (const cwd of [undefined, ...advice.projects.filter((folder) => isAbsolute(folder) && existsSync(folder))]) {
-    const [before, after] = [thisMachine(cwd), withFile(thisMachine(cwd), file.path, file.textWith(changes))].map(
+    const [before, after] = [thisMachine(cwd), withFile(thisMachine(cwd), file.path, text)].map(
       (where) => settings.resolve(where, advice.settingName).window,
     );
     if (after === before || Math.abs(after / window - 1) <= NEAR_ENOUGH_SHARE) continue;
@@ -161,9 +162,8 @@ function keysFor({ profile, settings, file, scope }: Target, { recommendation, s
   const client = clientWith(profile.name);
   if (keys.length > 0 && recommendation.history.newerFormats?.includes(client.name)) {
     const { path, editor } = settings.file(scope, here());
-    const lines = keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim();
     throw new CannotSet(
-      `${client.profiles[0].title} is newer than compactsim knows, so this advice may not hold. Upgrade compactsim, or put this ${placeIn(path)} ${path} yourself:\n${lines}`,
+      `${client.profiles[0].title} is newer than compactsim knows, so this advice may not hold. Upgrade compactsim, or put this ${whereToPaste(path)} ${path} yourself:\n${textOfKeys(editor, keys)}`,
     );
   }
   return keys;

@@ -3,6 +3,7 @@ import { group, range } from 'd3-array';
 import { clientWith } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import { planOf, type Recommendation } from '../core/plan/recommendation.js';
+import { textOfKeys } from '../settings/editor.js';
 import type { ClientSettings } from '../settings/in-force.js';
 import { DISK, type Surroundings, thisMachine } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
@@ -61,9 +62,7 @@ export async function rolloutsFor(
     const { file, keysFor = settings.keysFor } = evidence?.people ? settings.forTeam : { file: basename(path) };
     const textOf = (plans: readonly Config[]): string => {
       const keys = plans.flatMap((plan, i) => keysFor(plan, rows[i].settingName, where));
-      return keys.length > 0
-        ? keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim()
-        : '';
+      return keys.length > 0 ? textOfKeys(editor, keys) : '';
     };
     const plans = rows.map((row) => planOf(row.recommendation));
     const otherWindows = plans.slice(1).map(({ window }) => ({ window }));

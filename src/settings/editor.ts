@@ -11,4 +11,9 @@ export interface Editor {
 }
 
 /** Where in a file to paste a key. At the end of a TOML file, it would fall into the last table. */
-export const placeIn = (file: string): string => (file.endsWith('.toml') ? 'at the top of' : 'in');
+export const whereToPaste = (file: string): string => (file.endsWith('.toml') ? 'at the top of' : 'in');
+
+/** A file that holds only these keys, to paste from. */
+export function textOfKeys(editor: Editor, keys: readonly { key: readonly string[]; value: unknown }[]): string {
+  return keys.reduce((text, { key, value }) => editor.set(text, key, value), editor.empty).trim();
+}

@@ -47,7 +47,7 @@ export interface PricedCall {
 /** Visits each billed call of a thread with its recorded cost. Every total of recorded cost comes from this loop. */
 export function priceCalls(
   { calls }: Trace,
-  { start, end }: Thread,
+  { start, end }: Pick<Thread, 'start' | 'end'>,
   ratesOf: RateFinder,
   usdPerSearch: number,
   visit: (call: PricedCall) => void,

@@ -1,10 +1,9 @@
 import { greatest, groups, max, median, rollups, sort, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
-import { usdOf } from '../../pricing/tokens.js';
-import { rateFinder } from '../audit/spend.js';
+import { priceCalls, rateFinder } from '../audit/spend.js';
 import { lastTimeOf, type MeterPeriod, meteredThreads, meterPeriods } from '../trace/meter-periods.js';
 import type { MeasuredWeight } from '../trace/meters.js';
-import { OVERAGE, sessionNameOf, type Thread, type Trace, tokensAt } from '../trace/trace.js';
+import { OVERAGE, sessionNameOf, type Thread, type Trace } from '../trace/trace.js';
 import { currentPlan, fitPlan, type Meter, meterLogsOf, metersOf, type PlanFit, UNMEASURED_WEIGHT } from './fit.js';
 import { pointsPerUsd, type UsageFinder, usageFinder, weightedUsd } from './usage.js';
 
@@ -130,6 +129,11 @@ function periodRow(
   const usd = sum(sessions, (session) => session.usd);
   const loggedPercent = size && usd * pointsPerUsd(size, readWeight);
   const ratesOf = rateFinder(whole, prices);
+  let overageUsd = 0;
+  for (const row of rows.filter((one) => whole.calls.flags[one] & OVERAGE))
+    priceCalls(whole, { start: row, end: row + 1 }, ratesOf, prices.webSearchUsd, (call) => {
+      overageUsd += call.usd;
+    });
   return {
     windowMinutes,
     family,
@@ -139,13 +143,7 @@ function periodRow(
     unexplainedPercent: loggedPercent === undefined ? undefined : Math.max(0, peakPercent - loggedPercent),
     wasHit: full !== undefined,
     fullSeconds: full ? full.until - full.from : 0,
-    overageUsd: sum(rows, (row) => {
-      if (!(whole.calls.flags[row] & OVERAGE)) return 0;
-      const rates = ratesOf(row);
-      return (
-        (rates ? usdOf(tokensAt(whole.calls, row), rates) : 0) + whole.calls.webSearches[row] * prices.webSearchUsd
-      );
-    }),
+    overageUsd,
     sessions: sort(sessions, (session) => -session.usd)
       .slice(0, MOST_SESSIONS)
       .map(({ thread, usd: ofSession }) => ({

@@ -126,8 +126,7 @@ class WorkloadBuilder {
       writes = writesOf(this.trace, row) || writes;
       const usesCache = calls.input[row] < context;
       steps.flags[row] = (usesCache ? writes : 0) | (isBilled(calls, row) ? 0 : CONTEXT_ONLY);
-      const isSameBilling =
-        previous >= 0 && calls.model[previous] === calls.model[row] && calls.terms[previous] === calls.terms[row];
+      const isSameBilling = previous >= 0 && billingKey(calls, previous) === billingKey(calls, row);
       steps.model[row] = isSameBilling ? steps.model[previous] : this.modelIndex(thread, row);
       if (context > SHORT_LIMIT_TOKENS) this.ranLong[steps.model[row]] = true;
       steps.tools[row] = calls.tools[row];

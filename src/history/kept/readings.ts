@@ -1,6 +1,7 @@
-import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { RESET_SLACK_SECONDS } from '../../core/trace/meters.js';
+import { tailOf } from '../../support/read-text.js';
 import { OWNER_ONLY } from './folder.js';
 
 /** What the status line saw of one meter. `conversation` is the hashed id of the session that showed it. */
@@ -44,16 +45,10 @@ function hasMoved(reading: KeptReading, earlier: readonly KeptReading[]): boolea
 
 /** Adds the readings of the meters that have moved. Each append is one write, so sessions need no lock. */
 export function recordReadings(folder: string, readings: readonly KeptReading[]): void {
-  const file = openSync(readingsPath(folder), 'a+', OWNER_ONLY.file);
-  try {
-    const bytes = Buffer.alloc(TAIL_BYTES);
-    const length = readSync(file, bytes, 0, TAIL_BYTES, Math.max(0, fstatSync(file).size - TAIL_BYTES));
-    const lines = bytes.toString('latin1', 0, length).split('\n');
-    const earlier = lines.flatMap((line) => readingOf(line) ?? []);
-    const moved = readings.filter((reading) => hasMoved(reading, earlier));
-    // A full disk can leave half a line, which must not spoil the next.
-    if (moved.length > 0) appendFileSync(file, (lines.at(-1) ? '\n' : '') + linesOf(moved));
-  } finally {
-    closeSync(file);
-  }
+  const path = readingsPath(folder);
+  const lines = tailOf(path, TAIL_BYTES).split('\n');
+  const earlier = lines.flatMap((line) => readingOf(line) ?? []);
+  const moved = readings.filter((reading) => hasMoved(reading, earlier));
+  // A full disk can leave half a line, which must not spoil the next.
+  if (moved.length > 0) appendFileSync(path, (lines.at(-1) ? '\n' : '') + linesOf(moved), { mode: OWNER_ONLY.file });
 }

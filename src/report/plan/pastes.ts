@@ -4,7 +4,7 @@ import { OPTION_LEVERS } from '../../core/plan/levers/index.js';
 import type { PricedOption, Recommendation } from '../../core/plan/recommendation.js';
 import { isForTeam, planOf } from '../../core/plan/recommendation.js';
 import type { Rollout } from '../../history/rollout.js';
-import { placeIn } from '../../settings/editor.js';
+import { whereToPaste } from '../../settings/editor.js';
 import { type Block, cellText, type Paste, type Steps } from '../model.js';
 import { shownOptions } from './first-screen.js';
 
@@ -15,7 +15,7 @@ const TOML_KEY = /^\w+ = /;
 export function whereInFile(advice: Recommendation, rollout: Rollout | undefined): string {
   const { title } = profileNamed(advice.profile);
   if (!rollout) return `Add this to the settings of ${title}`;
-  const place = `this ${placeIn(rollout.file)}`;
+  const place = `this ${whereToPaste(rollout.file)}`;
   return isForTeam(advice)
     ? `To roll it out in ${title}, put ${place} ${rollout.file}`
     : `Put ${place} ${rollout.path ?? `the ${rollout.file} of ${title}`}, and keep your other settings`;
