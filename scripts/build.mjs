@@ -35,7 +35,11 @@ await build({
     define: { COMPACTSIM_VERSION: JSON.stringify(version), COMPACTSIM_BUILD: JSON.stringify(`${version} ${code}`) },
   },
   // The bundles for the browser hold no package that these don't.
-  plugins: [priceData, license({ thirdParty: { multipleVersions: true, output: 'dist/THIRD-PARTY-NOTICES.txt' } })],
+  plugins: [
+    priceData,
+    claudePrices,
+    license({ thirdParty: { multipleVersions: true, output: 'dist/THIRD-PARTY-NOTICES.txt' } }),
+  ],
   output: { dir: 'dist', cleanDir: true, ...COMPACT, codeSplitting: { groups } },
 });
 

@@ -29,7 +29,7 @@ export function paidFor(
   trace: Trace,
   workload: Workload,
   { profile, prices }: Pick<ReplayRules, 'profile' | 'prices'>,
-  measuredOn = workOf(trace, workload),
+  measuredOn?: Workload,
 ): Payment {
   const { calls, models, threads } = trace;
   const ratesOf = rateFinder(trace, prices);
@@ -50,7 +50,7 @@ export function paidFor(
     ? priceCompactions({
         trace,
         workload,
-        rules: { profile, prices, assumptions: calibrate(measuredOn, profile).assumptions },
+        rules: { profile, prices, assumptions: calibrate(measuredOn ?? workOf(trace, workload), profile).assumptions },
         pricesOn: (seconds) => pricesAt(prices, seconds || undefined),
         ratesOf,
       })

@@ -159,7 +159,12 @@ export function recommend(
   const { unit } = decidingBills(bills);
   const levers = leverNamesFor(profile, wanted);
   const searchOptions = { levers, isSafe: limits?.isSafe.bind(limits) };
-  const seats = panelOf(deciding.map((_, i) => dollars.byPerson({})[i].usd));
+  const seats = panelOf(
+    dollars
+      .byPerson({})
+      .slice(0, deciding.length)
+      .map(({ usd }) => usd),
+  );
   const panel = Array.from(seats.keys(), (position) => deciding[position]);
   const bases = Array.from(seats, ([position, multiple]) => {
     const basis = basisFor(deciding[position], deciding[position].models[0], unit);

@@ -44,14 +44,13 @@ function overageSentence({ title, overageUsd }: SubscriptionRow): Line {
   return overageUsd > 0 && `Calls in ${title} that were made past a limit cost ${formatUsd(overageUsd)} at API prices.`;
 }
 
-function meterSentences({ fullUsd, fullUsdInterval, unexplainedPercent, check }: MeterRow): Line[] {
+function meterSentences({ fullUsd, fullUsdInterval, unexplainedPercent = 0, check }: MeterRow): Line[] {
   const between = fullUsdInterval?.map((usd) => formatUsd(usd)).join(' and ');
   return [
     fullUsd === undefined
       ? 'It has risen too few times lately to tell its size.'
       : `About ${formatUsd(fullUsd)} of logged work at API prices fills it (between ${between}).`,
-    (unexplainedPercent ?? 0) >= 0.5 &&
-      `These logs don't explain ${formatPercent(unexplainedPercent ?? 0)} of its rise.`,
+    unexplainedPercent >= 0.5 && `These logs don't explain ${formatPercent(unexplainedPercent)} of its rise.`,
     check &&
       `Over its last ${plural(check.steps, 'rise')}, a prediction from earlier readings came out ${formatPercent(Math.abs(check.errorPercent))} too ${check.errorPercent < 0 ? 'low' : 'high'}. A single rise was typically ${formatPercent(check.stepErrorPercent)} off${check.tooHighSteps > 0 ? `, and ${check.tooHighSteps} came out over a quarter too high` : ''}.`,
   ];
