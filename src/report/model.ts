@@ -149,7 +149,7 @@ export interface Report {
 }
 
 export interface WriteOptions {
-  colour: boolean;
+  colour?: boolean;
 }
 
 export function shownColumns(table: Table): (Column & { label: string })[] {

@@ -42,7 +42,8 @@ function paragraphsOf(block: Block, colours: Colours): string[] {
   }
 }
 
-export function writeTerminal({ blocks }: Pick<Report, 'blocks'>, { colour }: WriteOptions): string {
+export function writeTerminal({ blocks }: Pick<Report, 'blocks'>, { colour = false }: WriteOptions): string {
+  // Given nothing, picocolors asks the environment, and colours any output where CI is set.
   const colours = picocolors.createColors(colour);
   return `${blocks.flatMap((block) => paragraphsOf(block, colours)).join('\n\n')}\n`;
 }
