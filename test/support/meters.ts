@@ -26,17 +26,19 @@ function randomFrom(seed) {
 /**
  * One session a day on gpt-5.5, whose output costs six times its input. `rulesOn(day)` gives the meters' `readWeight`,
  * the `size` of a five-hour point in new tokens, and the share of a point used `elsewhere` with each call. The weekly
- * meter is ten times as large. `spoil` may change each call's limits.
+ * meter is ten times as large, and rose by `overnight` points before the session.
+ * `spoil` may change each call's limits.
  */
 export function meteredHistory(seed, { days = 16, rulesOn, spoil = (limits) => limits, name = 't', offset = 0 }) {
   const random = randomFrom(seed);
   const files = {};
   let [weekPoints, loggedPoints] = [0, 0];
   for (let day = 0; day < days; day++) {
-    const { readWeight, size = 60_000, elsewhere = 0, plan = 'plus' } = rulesOn(day);
+    const { readWeight, size = 60_000, elsewhere = 0, overnight = 0, plan = 'plus' } = rulesOn(day);
     const start = day * 86_400 + offset;
     let [points, context, growth] = [0, 0, 0];
     if (day % 7 === 0) weekPoints = 0;
+    weekPoints += overnight;
     const calls = [];
     for (let i = 0; i < 100 && points < 85; i++) {
       if (i % 10 === 0) growth = 500 + Math.round(3000 * random());

@@ -5,9 +5,10 @@ import { lastTimeOf, type MeterPeriod, meteredThreads, meterPeriods } from '../t
 import { filterReadings, type LimitFit, type MeasuredWeight, type MeterLog, WEEK_MINUTES } from '../trace/meters.js';
 import type { Trace } from '../trace/trace.js';
 import { sinceLastChange } from './change.js';
+import { sizeByRatio } from './meter-ratio.js';
 import { fitSize, fitWeight, type SizeFit } from './regression.js';
 import { type Step, stepsOf } from './steps.js';
-import { pointsPerUsd, type UsageFinder, usageFinder, weightedUsd } from './usage.js';
+import { type UsageFinder, usageFinder } from './usage.js';
 
 /** Weights have changed tenfold within months, so older readings say nothing of today. */
 const RECENT_DAYS = 60;
@@ -16,6 +17,8 @@ const LEAST_STEPS_FOR_SIZE = 6;
 const LEAST_STEPS_FOR_WEIGHT = 25;
 /** A weight counts as measured if the ends of its interval are within this ratio, or this close. */
 const WIDEST = { ratio: 3, difference: 0.03 };
+/** A share of the weekly limit is given only if its 95% interval is within this factor of it. */
+const WIDEST_SIZE_SPREAD = 1.5;
 /** What a size is fitted at where the weight is unknown. It is stated for typical usage, so this matters little. */
 export const UNMEASURED_WEIGHT = 0.05;
 
@@ -61,14 +64,6 @@ function measuredWeight(steps: Step[]): MeasuredWeight | undefined {
   return high <= WIDEST.ratio * low || high - low <= WIDEST.difference ? weight : undefined;
 }
 
-/** A step of the weekly meter is so long that few are free of use elsewhere. The shorter steps within it show how much there was. */
-function withoutUseElsewhere(step: Step, shortSteps: readonly Step[], rate: number, readWeight: number): Step {
-  const within = shortSteps.filter(({ since, time }) => since >= step.since && time <= step.time);
-  const usd = sum(within, (one) => weightedUsd(one, readWeight));
-  if (usd < weightedUsd(step, readWeight) / 2) return step;
-  return { ...step, points: (step.points * rate * usd) / sum(within, ({ points }) => points) };
-}
-
 /** Fits the meters of one plan as they were at a time. They share the weight, which comes from the one with most steps. */
 export function fitPlan(meters: readonly Meter[], atSeconds: number): PlanFit {
   const isRecent = ({ time }: Step): boolean => time <= atSeconds && time > atSeconds - RECENT_DAYS * DAY_SECONDS;
@@ -81,15 +76,18 @@ export function fitPlan(meters: readonly Meter[], atSeconds: number): PlanFit {
   const sizeOf = (steps: Step[]): SizeFit | undefined =>
     steps.length >= LEAST_STEPS_FOR_SIZE ? fitSize(steps, readWeight) : undefined;
   const finestFit = sizeOf(current);
+  const finestMeter = meters[recent.indexOf(finest)];
+  const within = { from: Math.max(changedAt, atSeconds - RECENT_DAYS * DAY_SECONDS), until: atSeconds };
   return {
     weight,
     followsChange: changedAt > 0,
     meters: recent.map((all, i) => {
       if (all === finest) return { steps: current, ...finestFit };
       const steps = all.filter(({ time }) => time >= changedAt);
-      if (!finestFit || meters[i].family) return { steps, ...sizeOf(steps) };
-      const rate = pointsPerUsd(finestFit.size, readWeight);
-      return { steps, ...sizeOf(steps.map((step) => withoutUseElsewhere(step, current, rate, readWeight))) };
+      const { family, windowMinutes, periods } = meters[i];
+      const isLonger = finestFit && family === finestMeter.family && windowMinutes > finestMeter.windowMinutes;
+      const derived = isLonger && sizeByRatio({ ...finestFit, periods: finestMeter.periods }, periods, within);
+      return { steps, ...(derived || sizeOf(steps)) };
     }),
   };
 }
@@ -121,12 +119,13 @@ export function fitReadings(trace: Trace, prices: Prices): LimitFit | undefined 
   const meters = metersOf(ofPlan, whole, usageFinder(whole, prices));
   const fit = fitPlan(meters, max(ofPlan, lastTimeOf) ?? 0);
   const week = meters.findIndex(({ windowMinutes, family }) => windowMinutes === WEEK_MINUTES && !family);
+  const { size, spread = Infinity } = fit.meters[week] ?? {};
   return {
     client,
     day: utcDayOf(lastReading),
     steps: sum(fit.meters, ({ steps }) => steps.length),
     weight: fit.weight,
-    week: fit.meters[week]?.size,
+    week: spread <= WIDEST_SIZE_SPREAD ? size : undefined,
   };
 }
 

@@ -35,9 +35,12 @@ const FINE_TRIALS = 15;
 const RULED_OUT = 8;
 const CASES = [0.1, 0.3, 0.5, 0.7, 0.9];
 
+/** How much a measurement counts, beside the last one. */
+export const recencyAt = (time: number, last: number): number => 0.5 ** ((last - time) / HALF_LIFE_SECONDS);
+
 function recencyOf(steps: readonly Step[]): Float64Array {
   const last = steps[steps.length - 1].time;
-  return Float64Array.from(steps, ({ time }) => 0.5 ** ((last - time) / HALF_LIFE_SECONDS));
+  return Float64Array.from(steps, ({ time }) => recencyAt(time, last));
 }
 
 /** Expectation maximisation, from a first guess. A step is ordinary, or rose further through use elsewhere. */

@@ -11,9 +11,9 @@ export interface Step extends MeterSize {
 }
 
 /** Readings are whole percents and can lag by a call, which would swamp a shorter step. */
-const LEAST_POINTS = 3;
+export const LEAST_POINTS = 3;
 /** Parallel sessions report a little out of order. After a larger fall, the meter may have been emptied. */
-const LARGEST_FALL_POINTS = 5;
+export const LARGEST_FALL_POINTS = 5;
 
 /** The steps of one period that can be trusted. `times` are those of the trace's calls. */
 export function stepsOf(period: MeterPeriod, times: Uint32Array, usageAt: UsageFinder): Step[] {

@@ -116,6 +116,23 @@ describe('the weight of a read', () => {
   });
 });
 
+describe('the weekly limit', () => {
+  it('is ten five-hour limits, however much was used between the sessions', () =>
+    forAnyWeight(async (seed, readWeight) => {
+      const trace = await historyOf(seed, { rulesOn: () => ({ readWeight, overnight: 7 }) });
+      const [fiveHours, week] = audit(trace, { by: 'limit' }).meters;
+      expectNear(week.fullUsd, 10 * fiveHours.fullUsd, 0.15);
+    }));
+
+  it('is given as no share where its size could be half or twice as large', async () => {
+    const rulesOn = (day) => ({ readWeight: 0.1, size: [20_000, 300_000, 60_000, 150_000][day] });
+    const trace = await historyOf(1, { days: 4, rulesOn });
+    const { fullUsd, fullUsdInterval } = audit(trace, { by: 'limit' }).meters[1];
+    expect(fullUsdInterval[1]).toBeGreaterThan(1.5 * fullUsd);
+    expect(fitOf(trace).weightings).toEqual([{ chance: 1 }]);
+  });
+});
+
 it("fits Claude Code's stream-json, whose writes count as new tokens", async () => {
   let [units, context] = [0, 0];
   const records = Array.from({ length: 600 }, (_, i) => {
