@@ -7,7 +7,7 @@ import type { Variant } from '../scenario/variant.js';
 import { recordOf } from '../support/collections.js';
 import { InputError } from '../support/errors.js';
 import { formatPercent, formatUsd, plural } from '../support/format.js';
-import type { Comparison } from './result.js';
+import type { CheckedVariant, Comparison } from './result.js';
 
 type Budget = NonNullable<ScenarioKeys['budget']>;
 const LIMITS = ['usd', 'usdPerSession', 'increase', 'overspend', 'compactionsPerSession'] as const;
@@ -48,12 +48,14 @@ export function budgetedFigures(
   };
 }
 
+export type Failures = Pick<CheckedVariant, 'failures' | 'isOverBudget'>;
+
 export function failuresOf(
   variant: Variant,
   cost: Measurement,
   { budget = {}, label, tolerated = {}, ceilingScale }: Allowance,
   change?: Pick<Comparison, 'increasePercent' | 'unpricedChanges'>,
-): string[] {
+): Failures {
   const now = {
     ...budgetedFigures(variant, cost, budget, ceilingScale),
     increase: (change?.increasePercent ?? 0) / 100,
@@ -73,10 +75,11 @@ export function failuresOf(
     const earlier = name === 'increase' ? undefined : tolerated[name];
     return now[name] > Math.max(limit, earlier ?? limit) + 1e-9 ? messages[name](now[name], limit) : [];
   });
+  const isOverBudget = failures.length > 0;
   if (now.problem && now.problem !== tolerated.problem)
     failures.push(`It ${now.problem}, so the work could not be done at this cost.`);
   if (budget.unpriced === 'fail' && change?.unpricedChanges.length) failures.push(UNPRICED_FAILURE);
-  return failures;
+  return { failures, isOverBudget };
 }
 
 /** Stops the check if there is no budget, or if anything would make the cost look lower than it is. */

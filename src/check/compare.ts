@@ -5,7 +5,7 @@ import type { Checkout } from '../scenario/repository.js';
 import type { Measurement, VariantResult } from '../scenario/result.js';
 import { resultOf, type VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
-import { type Allowance, failuresOf, requireCheckable } from './budget.js';
+import { type Allowance, type Failures, failuresOf, requireCheckable } from './budget.js';
 import { changedInputs, inputsOf } from './inputs.js';
 import { type BudgetTest, remedyFor } from './remedy.js';
 import {
@@ -86,10 +86,16 @@ function comparisonOf(before: Before, after: Side): Comparison {
 async function compare(work: GateWork, before: Before | undefined, after: Side): Promise<CheckedVariant> {
   const { variant, result } = after;
   const baseline = before && comparisonOf(before, after);
-  const verdict = (failures: string[]): CheckedVariant => ({ ...result, passed: !failures.length, failures, baseline });
+  const verdict = ({ failures, isOverBudget }: Failures): CheckedVariant => ({
+    ...result,
+    passed: !failures.length,
+    failures,
+    isOverBudget,
+    baseline,
+  });
   if (!baseline || before.isUpdate) return verdict(failuresOf(variant, result, { budget: variant.keys.budget }));
 
-  const failuresAt = (tried: Variant, cost: Measurement, unpriced: string[] = []): string[] => {
+  const failuresAt = (tried: Variant, cost: Measurement, unpriced: string[] = []): Failures => {
     const increasePercent = (100 + baseline.increasePercent) * (cost.usd / result.usd || 1) - 100;
     return failuresOf(
       tried,
@@ -98,18 +104,19 @@ async function compare(work: GateWork, before: Before | undefined, after: Side):
       before.isAccepted ? undefined : { increasePercent, unpricedChanges: unpriced },
     );
   };
-  const passes: BudgetTest = (tried, changes) => failuresAt(tried, measure(tried, changes).measurement).length === 0;
+  const passes: BudgetTest = (tried, changes) =>
+    failuresAt(tried, measure(tried, changes).measurement).failures.length === 0;
   const unpriced = baseline.unpricedChanges.filter((change) => !baseline.allowedUnpriced.includes(change));
-  const failures = failuresAt(variant, result, unpriced);
+  const { failures, isOverBudget } = failuresAt(variant, result, unpriced);
   if (failures.length > 0 && !passes(variant)) baseline.remedy = await remedyFor(work.builder, variant, passes, before);
   const accepted = before.isAccepted
-    ? failuresOf(variant, result, before, { ...baseline, unpricedChanges: unpriced }).filter(
+    ? failuresOf(variant, result, before, { ...baseline, unpricedChanges: unpriced }).failures.filter(
         (failure) => !failures.includes(failure),
       )
     : [];
   const skipped = before.unpriced ? newlySkipped(before.unpriced, variant) : [];
   return {
-    ...verdict([...skipped, ...failures, ...(before.objections ?? [])]),
+    ...verdict({ failures: [...skipped, ...failures, ...(before.objections ?? [])], isOverBudget }),
     ...(accepted.length > 0 && { accepted }),
   };
 }

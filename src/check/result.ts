@@ -26,6 +26,8 @@ export interface Comparison {
 export interface CheckedVariant extends VariantResult {
   passed: boolean;
   failures: string[];
+  /** One of the failures is a figure over its limit. */
+  isOverBudget: boolean;
   /** The failures that someone accepted. */
   accepted?: string[];
   baseline?: Comparison;

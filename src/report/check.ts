@@ -16,9 +16,9 @@ const COLUMNS: Column[] = [
 
 function rowOf(
   scenario: string,
-  { name, usd, window, compactions, passed, failures, accepted, baseline }: CheckedVariant,
+  { name, usd, window, compactions, passed, failures, isOverBudget, accepted, baseline }: CheckedVariant,
 ): Table['rows'][number] {
-  const result = !passed ? 'over budget' : accepted ? 'accepted' : 'ok';
+  const result = isOverBudget ? 'over budget' : !passed ? 'failed' : accepted ? 'accepted' : 'ok';
   return {
     scenario,
     name,
@@ -148,12 +148,12 @@ export function checkReport(result: CheckResult): Report {
     one.path && isShared(one.name) ? { ...one, name: `${one.name} (${one.path})` } : one,
   );
   const variants = scenarios.flatMap((scenario) => scenario.variants);
-  const failed = variants.filter(({ passed }) => !passed).length;
+  const failed = variants.filter(({ passed }) => !passed);
   const base = result.base?.replace(/^([\da-f]{10})[\da-f]{30,}$/, '$1');
   const hasFailure = (scenario: CheckedScenario): number => Number(scenario.variants.some(({ passed }) => !passed));
   const verdict =
-    failed > 0
-      ? `Over budget: ${failed} of ${plural(variants.length, 'variant')}`
+    failed.length > 0
+      ? `${failed.every(({ isOverBudget }) => isOverBudget) ? 'Over budget' : 'Failed'}: ${failed.length} of ${plural(variants.length, 'variant')}`
       : !result.passed
         ? 'A variant was taken out of the gate'
         : variants.length === 0

@@ -27,6 +27,11 @@ const start = repository({
 }).commit();
 
 describe('with unpriced: fail', () => {
+  it('calls a change failed, and not over budget, where no figure is over its limit', () => {
+    const { stdout } = start.with(settings({ bashOutputMaxChars: 128_000 })).run('check --base main');
+    expect(stdout).toMatch(/^Failed: 1 of 1 variant.* 0% +failed$/ms);
+  });
+
   it.each([
     ['bashOutputMaxChars (added)', settings({ bashOutputMaxChars: 128_000 })],
     ['aKeyFromALaterRelease (added)', settings({ aKeyFromALaterRelease: true })],
