@@ -70,6 +70,20 @@ describe("a team's report", () => {
     expect(await writeReport(alike, 'csv', {})).toContain('ownWindow');
   });
 
+  it('gives no dollars, and not $0, for a person whose model has no price', async () => {
+    const report = reportOf([...workOf('a', 3), ...workOf('b', 3, { model: 'house-model' })]);
+    const [a, b] = report.data.team.people;
+    expect([a.beforeUsd, b.person, b.beforeUsd, b.paidUsd]).toEqual([
+      report.data.team.beforeUsd,
+      'b',
+      undefined,
+      undefined,
+    ]);
+    const { data } = Papa.parse(await writeReport(report, 'csv', {}), { header: true });
+    expect(data[1]).toMatchObject({ person: 'b', paidUsd: '', beforeUsd: '', afterUsd: '', savingUsd: '' });
+    expect(await textOf(report)).toMatch(/^b 400k no price$/m);
+  });
+
   it('shows a plan for each person where that would add 1%', async () => {
     const text = await textOf(reportOf([...workOf('a', 3, { prefix: 5000 }), ...workOf('b', 3, { prefix: 110_000 })]));
     expect(text).toMatch(/Own plan.*A plan for each person would save/s);

@@ -36,18 +36,17 @@ export function personRows(
   const [before, after] = [bills.byPerson({}), bills.byPerson(plan)];
   const rows = bills.people.map((person, i): PersonRow => {
     const { window = person.config.window, usd = before[i].usd } = personalPlanOf(person) ?? {};
-    return {
+    const row = {
       person: nameOf(person),
       model: person.models[0].model,
       current: person.config.window,
-      paidUsd: paidBy(person),
-      beforeUsd: before[i].usd,
-      afterUsd: after[i].usd,
       savingPercent: percentSaved(before[i].usd, after[i].usd),
       window,
-      ownAfterUsd: usd,
       ownSavingPercent: percentSaved(before[i].usd, usd),
     };
+    // Work with no price did not cost $0.
+    if (before[i].usd === 0 && !person.work.prices.priceOf({ model: row.model })) return row;
+    return { ...row, paidUsd: paidBy(person), beforeUsd: before[i].usd, afterUsd: after[i].usd, ownAfterUsd: usd };
   });
   return sort(rows, ({ beforeUsd = 0 }) => -beforeUsd);
 }

@@ -26,15 +26,14 @@ interface Dollars {
 export interface TeamTotal extends Dollars {
   period?: Period;
   /** Dearest first. `window` is that of a plan for them alone, on the client that they spent most on. */
-  people: (Dollars &
-    Pick<PersonRow, 'person' | 'model' | 'current' | 'window' | 'ownSavingPercent'> & {
-      ownAfterUsd: number;
-      loses: boolean;
-    })[];
+  people: (PersonRow & { savingUsd?: number; loses: boolean })[];
 }
 
 const rowsOf = ({ evidence, peopleWithoutPlan }: Recommendation): PersonRow[] =>
   evidence?.people?.each ?? peopleWithoutPlan ?? [];
+
+const hasDollars = ({ beforeUsd }: PersonRow): boolean => beforeUsd !== undefined;
+const dearestFirst = <Row extends PersonRow>(rows: Row[]): Row[] => sort(rows, ({ beforeUsd = 0 }) => -beforeUsd);
 
 function dollarsOf(rows: readonly PersonRow[]): Dollars {
   const [paidUsd, beforeUsd, afterUsd] = (['paidUsd', 'beforeUsd', 'afterUsd'] as const).map((key) =>
@@ -51,14 +50,12 @@ function dollarsOf(rows: readonly PersonRow[]): Dollars {
 
 /** Undefined unless the advice is for a team, and has dollars. */
 export function teamTotalOf(recommendations: readonly Recommendation[]): TeamTotal | undefined {
-  const rows = sort(
-    recommendations.flatMap(rowsOf).filter(({ beforeUsd }) => beforeUsd !== undefined),
-    ({ beforeUsd = 0 }) => -beforeUsd,
-  );
-  if (rows.length === 0) return undefined;
+  const rows = dearestFirst(recommendations.flatMap(rowsOf));
+  if (!rows.some(hasDollars)) return undefined;
   const people = Array.from(
     group(rows, ({ person }) => person),
     ([person, theirs]) => {
+      if (!theirs.some(hasDollars)) return { ...theirs[0], loses: false };
       const [{ model, current, window }, dollars] = [theirs[0], dollarsOf(theirs)];
       const ownAfterUsd = sum(theirs, (row) => row.ownAfterUsd);
       const ownSavingPercent = percentSaved(dollars.beforeUsd, ownAfterUsd);
@@ -74,7 +71,7 @@ export function teamTotalOf(recommendations: readonly Recommendation[]): TeamTot
       };
     },
   );
-  return { period: recommendations[0].period, ...dollarsOf(rows), people: sort(people, ({ beforeUsd }) => -beforeUsd) };
+  return { period: recommendations[0].period, ...dollarsOf(rows), people: dearestFirst(people) };
 }
 
 /** One row for each person and client, so that a column adds up to the total. */
@@ -153,7 +150,7 @@ export function peopleBlocks({ people, beforeUsd, afterUsd }: TeamTotal, showsAl
         ...(showsPersonal ? personal : []),
       ],
       rows: shown.map((row) => ({
-        ...(row.beforeUsd > 0
+        ...(hasDollars(row)
           ? { ...row, window: formatWindow(row.window), note: row.loses ? 'loses' : undefined }
           : { person: row.person, note: 'no price' }),
         current: formatWindow(row.current),
