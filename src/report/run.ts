@@ -144,6 +144,7 @@ function scenarioBlocks({
   timelines,
   history,
   period,
+  movesWork,
   ignored,
   differingKeys,
 }: ScenarioResult): Block[] {
@@ -180,6 +181,7 @@ function scenarioBlocks({
       : []),
     ...textBlock([
       description,
+      movesWork && `This scenario moves your work to ${variants[0].model}. To keep your models, add --set model=null.`,
       ...(unpriced.length === 0 && workloads.length > 1
         ? ['Each change is against the first variant with the same workload.', ...cheapestLines(workloads)]
         : []),

@@ -66,6 +66,8 @@ export interface ScenarioResult {
   synthetic: boolean;
   /** The dates that are priced, where the scenario ran on a person's logs. */
   period?: Period;
+  /** The scenario's one `model` is not the one that did most of the work in those logs. */
+  movesWork?: boolean;
   /** Of the first variant's traces. */
   history?: HistoryFacts;
   /** Lines and files of the traces that could not be used. */

@@ -1,7 +1,9 @@
 import { sum } from 'd3-array';
 import { replayedTimeline } from '../core/audit/timeline.js';
+import { busiestModel } from '../core/calibrate/work.js';
 import type { Config } from '../core/config/config.js';
 import type { MachineSettings } from '../history/machine-settings.js';
+import { canonicalModel } from '../pricing/model-id.js';
 import { DISK, type Files } from '../settings/surroundings.js';
 import { describeCache } from './assumptions.js';
 import { findBreakEven } from './break-even.js';
@@ -154,6 +156,9 @@ export async function runLoaded(
     if (options.timelines && result.timelines.length < MAX_TIMELINES)
       result.timelines.push(replayedTimeline(source.name, variant.workload, variant.rules));
   }
+  const { model } = scenario.base.values;
+  if (logs && typeof model === 'string' && result.variants.every((one) => one.model === result.variants[0].model))
+    result.movesWork = canonicalModel(result.variants[0].model) !== busiestModel(logs.logs.trace);
   result.breakEven = await findBreakEven(
     scenario,
     async (layers) => (await measured(layers, await builder.variant(layers))).usd,

@@ -39,6 +39,12 @@ describe('run --on', () => {
     expect(variantsOf(`run ttl.yaml ${args}`).map(({ usd }) => usd)).toEqual(near([1.05 * sessions, 0.9 * sessions]));
   });
 
+  it('says when the scenario moves the work to another model', () => {
+    const textOn = (model) => box.run(`run windows.yaml --set model=${model} --on`).stdout;
+    expect(textOn('claude-haiku-5-5')).toContain('This scenario moves your work to claude-haiku-5-5.');
+    for (const model of [OPUS, 'null']) expect(textOn(model)).toMatch(/^(?!.*moves your work).*usual/s);
+  });
+
   it('shows the model, the dates, the window to type and the one that was assumed', () => {
     const text = box.run('run windows.yaml --on').stdout.replace(/\s+/g, ' ');
     expect(text).toContain(`recorded workload on ${OPUS}, from 1 Dec to 2 Dec 2026`);
