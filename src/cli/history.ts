@@ -80,10 +80,9 @@ export async function loadHistory(args: SourceArguments, reading: HistoryReading
   const { since, until, person } = args;
   const project = args.project && projectText(args.project);
   const { trace: whole } = await read(args, reading);
-  const people = [...new Set(whole.threads.flatMap((thread) => thread.person ?? []))];
-  if (person !== undefined && !people.some((name) => name.toLowerCase() === person.toLowerCase()))
+  if (person !== undefined && select(whole, { person }).threads.length === 0)
     throw new InputError(
-      `Nobody in these logs is called "${person}". ${people.length > 0 ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
+      `Nobody in these logs is called "${person}". ${whole.threads.some((thread) => thread.person) ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
     );
   const timed = (['since', 'until'] as const).find((flag) => needsHours(args[flag]));
   if (timed && select(whole, { project, person }).threads.some(({ exported }) => exported))

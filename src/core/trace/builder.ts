@@ -63,6 +63,7 @@ function threadAt(info: ThreadInfo, start: number, end: number): Thread {
     project: info.project,
     folder: info.folder,
     person: info.person,
+    address: info.address,
     group: info.group,
     exported: info.exported,
     lineage: info.lineage,

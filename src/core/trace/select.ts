@@ -41,7 +41,9 @@ function secondsOf(moment: Moment, calendar: Calendar): number {
 
 /** Part of a history. Earlier calls of a thread stay, unbilled, since they made its context. */
 export function select(trace: Trace, selection: Selection): Trace {
-  const { sinceSeconds = 0, untilSeconds = Infinity, project, folder, client, person, session } = selection;
+  const { sinceSeconds = 0, untilSeconds = Infinity, project, folder, client, session } = selection;
+  const named = selection.person?.toLowerCase();
+  const person = named && (trace.threads.find(({ address }) => address === named)?.person?.toLowerCase() ?? named);
   const inside = (path: string): string => comparable(path).replace(/\/?$/, '/');
   const root = folder === undefined ? '' : inside(projectPath(folder));
   const isBelowRoot = (path: string | undefined): boolean => path !== undefined && inside(path).startsWith(root);
@@ -51,7 +53,7 @@ export function select(trace: Trace, selection: Selection): Trace {
       (session === undefined || thread.session === session) &&
       (client === undefined || thread.log.client === client) &&
       (folder === undefined || isBelowRoot(thread.project) || isBelowRoot(thread.folder)) &&
-      (person === undefined || thread.person?.toLowerCase() === person.toLowerCase()) &&
+      (person === undefined || thread.person?.toLowerCase() === person) &&
       (project === undefined || isInProject((namesProject ? thread.project : thread.folder) ?? '', project)),
   );
   if (sinceSeconds === 0 && untilSeconds === Infinity) return withThreads(trace, threads);

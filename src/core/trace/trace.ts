@@ -170,6 +170,8 @@ export interface ThreadInfo {
   /** The working folder as logged, where that differs, as in a worktree. It is never exported. */
   folder?: string;
   person?: string;
+  /** The person's e-mail address in lower case, where `person` is their account. It is never exported. */
+  address?: string;
   /** The person's department or the like, where an audit asked for it. It is never exported. */
   group?: string;
   /** The export that it came from, whose clock and names are not the log's. */

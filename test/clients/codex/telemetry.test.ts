@@ -32,8 +32,12 @@ describe("Codex's OpenTelemetry logs", () => {
     expect(trace.threads).toHaveLength(1);
   });
 
-  it("are read beside Claude Code's in one batch, where an address is one person on any machine", async () => {
+  it.each([
+    ['no account', {}],
+    ['an account', { 'user.account_uuid': 'account-1' }],
+  ])("are read beside Claude Code's with %s, and an address is one person on any machine", async (_, account) => {
     const claude = (machine) => ({
+      ...account,
       'event.name': 'api_request',
       'event.timestamp': at(0),
       'session.id': machine,
@@ -46,9 +50,11 @@ describe("Codex's OpenTelemetry logs", () => {
     const box = sandbox({ 'team.jsonl': [batch(claude('m1'), ...events, claude('m2'))] });
     const { threads } = await readTraces([box.path('team.jsonl')]);
     expect(threads.map(({ log }) => log.client).sort()).toEqual(['claude-code', 'claude-code', 'codex']);
+    expect(new Set(threads.map(({ person }) => person)).size).toBe(1);
     const whole = { calls: 4, usd: expect.closeTo(0.171, 9) };
     expect(box.json('audit team.jsonl --person dev1@example.com').recorded).toMatchObject(whole);
     box.run('export team.jsonl --output trace.jsonl');
+    expect(box.read('trace.jsonl')).not.toMatch(/example/);
     expect(box.json('audit trace.jsonl team.jsonl').recorded).toMatchObject(whole);
   });
 

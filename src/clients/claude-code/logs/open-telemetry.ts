@@ -1,5 +1,6 @@
 import { newCall, UNKNOWN_MODEL } from '../../../core/trace/draft.js';
 import { hashId } from '../../../core/trace/hash.js';
+import type { ThreadInfo } from '../../../core/trace/trace.js';
 import { durationOf, epochSeconds, sizeHint, tokenCount, versionOf } from '../../../ingest/source.js';
 import { groupOf, type LogEvent, type OpenTelemetryReader } from '../../../ingest/usage/otlp.js';
 import { termsOf, tokensOf } from '../../../ingest/usage/usage.js';
@@ -51,12 +52,13 @@ function eventOf(name: string, { get, number, milliseconds }: LogEvent): Telemet
 }
 
 /** An install's id comes last, since one person can have several machines. */
-function personOf({ get }: LogEvent): string | undefined {
-  return stringOf(get('user.account_uuid')) || stringOf(get('user.email'))?.toLowerCase() || stringOf(get('user.id'));
+function personOf({ get }: LogEvent): Pick<ThreadInfo, 'person' | 'address'> {
+  const [account, address] = [stringOf(get('user.account_uuid')), stringOf(get('user.email'))?.toLowerCase()];
+  return account ? { person: account, address } : { person: address || stringOf(get('user.id')) };
 }
 
 export const claudeTelemetry: OpenTelemetryReader = ({ builder, path, options }) => {
-  const sessions = new Map<string, { person?: string; group?: string; events: TelemetryEvent[] }>();
+  const sessions = new Map<string, Pick<ThreadInfo, 'person' | 'address' | 'group'> & { events: TelemetryEvent[] }>();
   return {
     add(log) {
       const name = EVENT_NAME.exec(log.name)?.[1];
@@ -69,15 +71,15 @@ export const claudeTelemetry: OpenTelemetryReader = ({ builder, path, options })
         );
       }
       entryOf(sessions, session, () => ({
-        person: personOf(log),
+        ...personOf(log),
         group: groupOf(log, options),
         events: [],
       })).events.push(event);
     },
     finish() {
-      for (const [id, { person, group, events }] of sessions) {
+      for (const [id, { events, ...owner }] of sessions) {
         for (const { info, calls } of threadsOfEvents(events)) {
-          builder.addThread({ ...info, session: hashId(id), sessionName: id, person, group }, calls);
+          builder.addThread({ ...info, session: hashId(id), sessionName: id, ...owner }, calls);
         }
       }
     },

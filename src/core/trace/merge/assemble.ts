@@ -10,7 +10,7 @@ import { linkSummaries } from './link-summaries.js';
 import { mergeProjects } from './projects.js';
 import { dropCopiedReadings, markOverage } from './readings.js';
 import { completeFromTotals } from './run-totals.js';
-import { alignOverlaps, separatePeople } from './sessions.js';
+import { alignOverlaps, joinPeople, separatePeople } from './sessions.js';
 
 /** Sorts by the ids of calls, because an export keeps those and may change the ids of sessions. */
 function sortThreads({ calls, threads }: TraceBuilder): void {
@@ -34,6 +34,7 @@ function sortThreads({ calls, threads }: TraceBuilder): void {
 /** Turns everything that was read into one history, in an order that depends on content alone. */
 export function assemble(builder: TraceBuilder): Trace {
   forgetInference(builder);
+  joinPeople(builder.threads);
   const { kept, overlaps } = deduplicate(builder.snapshot().calls, builder.threads);
   builder.threads = kept;
   dropCopiedReadings(builder);

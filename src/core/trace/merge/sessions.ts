@@ -1,4 +1,4 @@
-import { group } from 'd3-array';
+import { group, min, rollup } from 'd3-array';
 import type { TraceBuilder } from '../builder.js';
 import { hashId } from '../hash.js';
 import type { Thread } from '../trace.js';
@@ -27,6 +27,16 @@ export function alignOverlaps({ calls, threads }: TraceBuilder, overlaps: readon
     }
     origins.delete(origin);
   }
+}
+
+/** One client's logs name a person by their account and give their address too, and another's give only the address. */
+export function joinPeople(threads: readonly Thread[]): void {
+  const accounts = rollup(
+    threads.filter(({ address }) => address),
+    (same) => min(same, ({ person }) => person),
+    ({ address }) => address,
+  );
+  for (const thread of accounts.size > 0 ? threads : []) thread.person = accounts.get(thread.person) ?? thread.person;
 }
 
 /** Two people can each have a session called `chat-1`. */
