@@ -9,6 +9,7 @@ import {
   renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -50,6 +51,16 @@ function tracked(files = {}) {
   expect(box.run('track').status).toBe(0);
   return box;
 }
+
+onPosix("keeps its history when the client's folder becomes a link", () => {
+  const box = tracked(history(1));
+  cleanUp(box);
+  renameSync(box.path('home/.claude'), box.path('dotfiles'));
+  symlinkSync(box.path('dotfiles'), box.path('home/.claude'));
+  expect(callsOf(box)).toBe(220);
+  box.run('track --forget');
+  expect(storeOf(box)).toBeUndefined();
+});
 
 describe('track and the settings', () => {
   const theirHook = { hooks: [{ type: 'command', command: 'echo bye' }] };
