@@ -1,9 +1,9 @@
-import { greatest, groups, max, median, rollups, sort, sum } from 'd3-array';
+import { extent, greatest, groups, max, median, range, rollup, rollups, sort, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { priceCalls, rateFinder } from '../audit/spend.js';
 import { lastTimeOf, type MeterPeriod, meteredThreads, meterPeriods } from '../trace/meter-periods.js';
 import type { MeasuredWeight } from '../trace/meters.js';
-import { OVERAGE, sessionNameOf, type Thread, type Trace } from '../trace/trace.js';
+import { isBilled, OVERAGE, sessionNameOf, type Thread, type Trace } from '../trace/trace.js';
 import { currentPlan, fitPlan, type Meter, meterLogsOf, metersOf, type PlanFit, UNMEASURED_WEIGHT } from './fit.js';
 import { pointsPerUsd, type UsageFinder, usageFinder, weightedUsd } from './usage.js';
 
@@ -46,6 +46,7 @@ export interface LimitPeriodRow extends Pick<MeterRow, 'client' | 'windowMinutes
   unexplainedPercent?: number;
   wasHit: boolean;
   fullSeconds: number;
+  /** Of the selected calls. The other figures are of the whole period, since all of its calls filled the meter. */
   overageUsd: number;
   /** Those that used most, with their shares of the period's logged use. */
   sessions: { session: string; project?: string; sharePercent: number }[];
@@ -63,6 +64,8 @@ interface Inputs {
   /** For each row of `whole`. */
   threadAt: Thread[];
   priorWeight: number;
+  /** Whether a row of `whole` is among the calls that were selected. */
+  isSelected(row: number): boolean;
 }
 
 const MOST_SESSIONS = 5;
@@ -113,7 +116,7 @@ function checkOf(meters: Meter[], index: number): FitCheck | undefined {
 function periodRow(
   period: MeterPeriod,
   { weight, size }: Pick<PlanFit['meters'][number], 'size'> & { weight?: MeasuredWeight },
-  { whole, prices, usageAt, threadAt, priorWeight }: Inputs,
+  { whole, prices, usageAt, threadAt, priorWeight, isSelected }: Inputs,
 ): Omit<LimitPeriodRow, 'client' | 'plan'> {
   const { windowMinutes, family, resetsAt, peakPercent, full, rows } = period;
   const readWeight = weight?.readWeight ?? priorWeight;
@@ -130,7 +133,7 @@ function periodRow(
   const loggedPercent = size && usd * pointsPerUsd(size, readWeight);
   const ratesOf = rateFinder(whole, prices);
   let overageUsd = 0;
-  for (const row of rows.filter((one) => whole.calls.flags[one] & OVERAGE))
+  for (const row of rows.filter((one) => whole.calls.flags[one] & OVERAGE && isSelected(one)))
     priceCalls(whole, { start: row, end: row + 1 }, ratesOf, prices.webSearchUsd, (call) => {
       overageUsd += call.usd;
     });
@@ -157,14 +160,17 @@ function periodRow(
 function planRows(
   periods: MeterPeriod[],
   plan: number,
-  isShown: (period: MeterPeriod) => boolean,
+  shown: readonly MeterPeriod[],
   inputs: Inputs,
 ): { meter: MeterRow; rows: LimitPeriodRow[] }[] {
   const { whole, client, usageAt, priorWeight } = inputs;
   const meters = sort(metersOf(periods, whole, usageAt), ({ windowMinutes }) => windowMinutes);
   const fits = fitsOverTime(meters);
-  return meters.map(({ windowMinutes, family, periods: ofMeter }, i) => {
-    const rows = ofMeter.filter(isShown).map((period) => {
+  return meters.map(({ windowMinutes, family, plan: kind }, i) => {
+    const ofMeter = shown.filter(
+      (one) => one.plan === kind && one.windowMinutes === windowMinutes && one.family === family,
+    );
+    const rows = ofMeter.map((period) => {
       const fit = fits.find(({ from }) => lastTimeOf(period) >= from) ?? fits[fits.length - 1];
       return { client, plan, ...periodRow(period, { weight: fit.weight, size: fit.meters[i].size }, inputs) };
     });
@@ -192,6 +198,19 @@ function planRows(
   });
 }
 
+/** For each session, the times of its first and last billed call. */
+function billedSpans({ calls, threads }: Trace): Map<number, (number | undefined)[]> {
+  return rollup(
+    threads,
+    (ofSession) =>
+      extent(
+        ofSession.flatMap(({ start, end }) => range(start, end)),
+        (row) => (isBilled(calls, row) ? calls.time[row] : undefined),
+      ),
+    ({ session }) => session,
+  );
+}
+
 /** Each meter of one person on one client, and each of its periods that the selected sessions worked in. */
 export function limitHistory(
   trace: Trace,
@@ -204,18 +223,27 @@ export function limitHistory(
   const whole = trace.whole ?? trace;
   const threadAt = new Array<Thread>(whole.calls.time.length);
   for (const thread of meteredThreads(whole, client)) threadAt.fill(thread, thread.start, thread.end);
-  const selected = new Set(trace.threads.map(({ session }) => session));
-  const isShown = ({ rows, full }: MeterPeriod): boolean =>
-    rows.length > 0 ? rows.some((row) => selected.has(threadAt[row].session)) : full !== undefined;
+  const spans = billedSpans(trace);
+  const isSelected = (row: number): boolean => {
+    const [first = Infinity, last = 0] = spans.get(threadAt[row].session) ?? [];
+    return whole.calls.time[row] >= first && whole.calls.time[row] <= last;
+  };
 
+  // The fit goes by the readings of the selected dates, and a period is shown whole.
   const periods = meterPeriods(whole, logs, trace.untilSeconds);
+  const dated = new Set(periods.flatMap(({ readings }) => readings));
+  const shown = (
+    trace.isDated ? meterPeriods(whole, meterLogsOf({ ...trace, meterLogs: whole.meterLogs })) : periods
+  ).filter(({ rows, full, readings }) =>
+    rows.length > 0 ? rows.some(isSelected) : full && readings.some((one) => dated.has(one)),
+  );
   const current = currentPlan(periods, whole.calls.time);
   const plans = sort(
     groups(periods, ({ plan }) => plan),
     ([plan, members]) => (plan === current ? -Infinity : -(max(members, lastTimeOf) ?? 0)),
   );
-  const inputs = { whole, client, prices, usageAt: usageFinder(whole, prices), threadAt, priorWeight };
-  const all = plans.flatMap(([, members], i) => planRows(members, i + 1, isShown, inputs));
+  const inputs = { whole, client, prices, usageAt: usageFinder(whole, prices), threadAt, priorWeight, isSelected };
+  const all = plans.flatMap(([, members], i) => planRows(members, i + 1, shown, inputs));
   return {
     meters: all.filter(({ rows }) => rows.length > 0).map(({ meter }) => meter),
     byLimit: all.flatMap(({ rows }) => rows),

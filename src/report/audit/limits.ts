@@ -196,7 +196,7 @@ export function limitNotes({ subscriptions = [], limitShares }: Audit): Block[] 
   if (!shown) return [];
   return textBlock(
     [
-      `"Limits" is the share of all that ${shown.title} took from your limits${shown.hasReadings ? '' : ', if you subscribe'}.`,
+      `"Limits" is the share of what this work in ${shown.title} took from your limits${shown.hasReadings ? '' : ', if you subscribe'}.`,
       weightSentence(shown),
       overageSentence(shown),
     ],

@@ -54,6 +54,20 @@ describe("Codex's readings", () => {
     expect(subscriptions[0].overageUsd).toBeCloseTo(1.5, 9);
   });
 
+  it('give a whole period under any dates, with the overage of those dates', () => {
+    const seconds = [0, 1, 2, 3].map((day) => day * 86_400);
+    const calls = seconds.map((one) => ({ ...callsAt([0], one)[0], limits: { primary: meter(100, 500_000, 10_080) } }));
+    const box = sandbox({ 'a.jsonl': meteredRollout('a', calls) });
+    for (const [dates, overageUsd] of [
+      ['--since 2026-12-03', 1],
+      ['--until 2026-12-02', 0.5],
+    ]) {
+      const { byLimit, subscriptions } = box.json(`audit a.jsonl --by limit ${dates}`);
+      expect(subscriptions[0].overageUsd).toBeCloseTo(overageUsd, 9);
+      expect(byLimit).toMatchObject([{ overageUsd: expect.closeTo(overageUsd, 9), fullSeconds: 500_000 }]);
+    }
+  });
+
   it('show in a table and in CSV', () => {
     const box = sandbox({ 'a.jsonl': filling });
     expect(box.run('audit a.jsonl --by limit').stdout).toMatch(
