@@ -163,6 +163,10 @@ function scenarioBlocks({
   // One variant needs no name, and has nothing to change against.
   const shown = (columns: Column[]): Column[] =>
     columns.filter(({ key }) => variants.length > 1 || !['name', 'changePercent'].includes(key));
+  const hasSmallChange = variants.some(
+    ({ changePercent, compactions }) =>
+      compactions > 0 && Math.abs(changePercent) >= 0.05 && Math.abs(changePercent) < 1,
+  );
   const models = new Set(variants.map(({ model }) => model));
   const causes = causesIn(variants.map(({ byCause }) => byCause));
   return [
@@ -217,9 +221,16 @@ function scenarioBlocks({
       rows: causes.length > 0 ? rows : [],
     }),
     timelineChart(timelines),
-    ...textBlock(['">200k" is the share of calls whose context is larger than that.', assumedLine(variants)], {
-      quiet: true,
-    }),
+    ...textBlock(
+      [
+        '">200k" is the share of calls whose context is larger than that.',
+        hasSmallChange && 'A change of under 1% can come from where compactions happen to fall.',
+        assumedLine(variants),
+      ],
+      {
+        quiet: true,
+      },
+    ),
   ];
 }
 

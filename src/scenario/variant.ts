@@ -9,6 +9,7 @@ import { optionsOf } from '../core/replay/policies/kind.js';
 import { checkWindow, TYPICAL_WORK, triggerOf } from '../core/replay/profile.js';
 import { requireKnown } from '../core/replay/replay.js';
 import type { CounterPrices } from '../core/replay/tally.js';
+import { mostRemovableTokens } from '../core/workload/fixed-context.js';
 import type { SourceScale } from '../core/workload/scale-sources.js';
 import type { Prices } from '../pricing/billing.js';
 import { canonicalModel } from '../pricing/model-id.js';
@@ -94,16 +95,15 @@ function contextChange(
   const tokensOf = (bytes: number): number => tokensIn(bytes, 'text', canonicalModel(work.mainModel));
   const grown = (bytes: number | undefined, recorded: number): number =>
     bytes === undefined ? 0 : tokensOf(bytes - recorded);
-  /** No more can be cut than there is, where the files or the logs show how much that is. */
+  /** No more can be cut than there is. Where neither files nor logs show how much that is, there is still a most. */
   const asked = (key: 'instructionTokens' | 'skillTokens', bytes: number | undefined): number => {
     const { [key]: tokens = 0 } = context;
-    if (bytes === undefined || tokens >= -tokensOf(bytes)) return tokens;
-    return assume(
-      `context.${key}`,
-      undefined,
-      -tokensOf(bytes),
-      (all) => `-${formatTokens(-all)}, which is all that there is`,
-    );
+    const isUnknown = bytes === undefined && work.recorded !== undefined;
+    const most = isUnknown ? mostRemovableTokens(work.workload) : tokensOf(bytes ?? Infinity);
+    const reason = isUnknown ? 'the most that could be there' : 'which is all that there is';
+    if (tokens < -most) return assume(`context.${key}`, undefined, -most, () => `-${formatTokens(most)}, ${reason}`);
+    if (tokens >= 0 || !isUnknown) return tokens;
+    return assume(`context.${key}`, undefined, tokens, () => "is there to cut, which these logs don't show");
   };
   const { instructionBytes = 0, mostBytes } = work.recorded ?? {};
   const change = {

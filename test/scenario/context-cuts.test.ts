@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { runScenario } from '../../src/index.js';
-import { session, traceOf } from '../support/logs.js';
+import { assistant, session, traceOf } from '../support/logs.js';
 import { attachment } from '../support/turns.js';
 
 describe("a scenario's cut in the fixed context", async () => {
@@ -26,4 +26,18 @@ describe("a scenario's cut in the fixed context", async () => {
     expect(small.assumed[`context.${key}`]).toBeUndefined();
     expect(large.assumed[`context.${key}`]).toContain('all that there is');
   });
+});
+
+it("leaves the tools and the system prompt, where the logs don't show the instructions", async () => {
+  // The session found 15k of its 20k in the cache, so at most 5k are instructions. They cost $8 a million.
+  const on = await traceOf({
+    's.jsonl': [assistant('a', { read: 15_000, write1h: 5000 }), assistant('b', { read: 20_000, write1h: 100 })],
+  });
+  const variants = [0, -1000, -30_000].map((tokens) => ({ name: `${tokens}`, context: { instructionTokens: tokens } }));
+  const [whole, small, large] = (await runScenario({ version: 1, variants }, { on })).variants;
+  expect(whole.usd - large.usd).toBeCloseTo((5000 * (8 + 0.2)) / 1e6, 9);
+  expect([small, large].map(({ assumed }) => assumed['context.instructionTokens'])).toEqual([
+    "is there to cut, which these logs don't show",
+    '-5k, the most that could be there',
+  ]);
 });

@@ -1,4 +1,4 @@
-import { sum } from 'd3-array';
+import { max, min, sum } from 'd3-array';
 import { tokensIn } from '../../pricing/text-size.js';
 import type { ContextChange } from '../config/config.js';
 import type { Profile } from '../replay/profile.js';
@@ -12,6 +12,16 @@ import {
   withCopies,
   workThread,
 } from './workload.js';
+
+/**
+ * The most instructions or skills that any session can have had. They follow the tools and the system prompt, so they
+ * are not in the shortest start that a new session found in the cache.
+ */
+export function mostRemovableTokens({ steps, threads }: Workload): number {
+  const main = threads.filter(({ subagent }) => !subagent);
+  const sharedTokens = min(main, ({ start }) => steps.cacheMark[start] || undefined) ?? 0;
+  return Math.max(0, (max(main, ({ prefixTokens }) => prefixTokens) ?? Infinity) - sharedTokens);
+}
 
 /** Tokens that one thread gains, by whether they are written again after a compaction or stay cached. */
 function changeFor(
