@@ -6,7 +6,7 @@ import type { Measurement, VariantResult } from '../scenario/result.js';
 import { resultOf, type VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
 import { type Allowance, type Failures, failuresOf, requireCheckable } from './budget.js';
-import { changedInputs, inputsOf } from './inputs.js';
+import { changedInputs, type InputChange, inputsOf } from './inputs.js';
 import { type BudgetTest, remedyFor } from './remedy.js';
 import {
   type CheckedScenario,
@@ -64,6 +64,14 @@ export async function priceSide(
   return { ...measured, variant, result, inputs: inputsOf(variant, result) };
 }
 
+/** A setting that names the main model still moves the work that ran on others. */
+function modelPin({ agent }: Before, { variant, result }: Side, changes: readonly InputChange[]): InputChange[] {
+  const isNew = !agent.keys.model && variant.agent.keys.model && variant.work.recorded;
+  return isNew && !changes.some(({ input }) => input === 'model')
+    ? [{ input: 'model', before: 'the one that each session ran on', after: result.model }]
+    : [];
+}
+
 function comparisonOf(before: Before, after: Side): Comparison {
   const increase = increaseOf(...before.costs);
   const changes = changedInputs(before.inputs, after.inputs);
@@ -75,7 +83,7 @@ function comparisonOf(before: Before, after: Side): Comparison {
     ...increase,
     increaseUsdPerMonth: monthBefore && monthAfter - monthBefore,
     priceChangeUsd: before.priceChangeUsd ?? 0,
-    changedInputs: changes,
+    changedInputs: [...changes, ...modelPin(before, after, changes)],
     unpricedChanges: [...unpriced, ...before.otherUnpriced],
     allowedUnpriced,
     byFile: before.byFile ?? [],

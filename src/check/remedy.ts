@@ -1,7 +1,7 @@
 import { clientWith } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
 import type { AgentSetup } from '../scenario/configure.js';
-import { repositoryAt } from '../scenario/repository.js';
+import { repositoryAt, repositoryTop } from '../scenario/repository.js';
 import type { VariantBuilder } from '../scenario/run.js';
 import type { Variant } from '../scenario/variant.js';
 import { pathFrom } from '../settings/globs.js';
@@ -30,9 +30,11 @@ async function placeOfWindow({ scenario }: VariantBuilder, variant: Variant, win
   const settings = await clientWith(variant.rules.profile.name).settings?.(variant.rules.profile.name);
   const root = pathFrom(scenario.folder, repository ?? '.');
   if (!inForce || !settings) return 'policy.window in the scenario';
-  if (inForce.origins.window) return withoutFolder(inForce.origins.window, root);
+  // In a monorepo, a path from the gate's folder would be taken for one from the top, as the report's others are.
+  const top = repositoryTop(root);
+  if (inForce.origins.window) return withoutFolder(inForce.origins.window, top);
   const where = repositoryAt(root, DISK);
-  const file = named ?? withoutFolder(settings.file('project', where).path, root);
+  const file = named ?? withoutFolder(settings.file('project', where).path, top);
   try {
     const keys = settings.keysFor(
       { window },

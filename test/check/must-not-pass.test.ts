@@ -122,6 +122,13 @@ describe('gates in subfolders', () => {
     expect(checked(mono.with(elsewhere)).status).toBe(0);
   });
 
+  it('name the file to change from the top of the repository', () => {
+    const growing = FLAT_GATE.replace('calls: 100', 'calls: 300').replace('growth: 0', 'growth: 2k');
+    const repo = repository({ 'apps/b/compactsim.yaml': growing }).commit();
+    const { remedy } = checked(repo.with({ 'apps/b/CLAUDE.md': text(35_000) }));
+    expect(remedy).toContain(' in apps/b/.claude/settings.json)');
+  });
+
   it.each(['CLAUDE.md', 'apps/CLAUDE.md', '.claude/rules/a.md'])('load %s from above', (path) => {
     const byFile = [{ path, usd: expect.closeTo(1, 6) }];
     expect(checked(mono.with({ [path]: text(11_000) }))).toMatchObject({ status: 1, byFile });

@@ -63,7 +63,7 @@ describe('a pool', () => {
   it('gives one person their own answer with --person', () => {
     const { history: _, ...own } = found.own.p2;
     expect(adviceFor('pool --person P2')).toMatchObject(own);
-    expect(box.refusal('pool --person p9')).toContain('audit --by person');
+    expect(box.refusal('pool --person p9')).toContain('compactsim audit pool --by person --names');
   });
 
   it('audits by person, and finds drift and a change of window in each alone', () => {

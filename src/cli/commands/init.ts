@@ -90,8 +90,8 @@ export async function run(args: Arguments<typeof INIT_OPTIONS & typeof SOURCE_OP
   }
   if (watching.length === 0) throw new InputError(`Nothing was written. ${NOTHING_TO_WATCH}`);
   const gates = watching.map(({ trace, watched }, i) => {
-    const client = i === 0 ? undefined : trace.threads[0].log.client;
-    const stem = client ? `${name}-${client}` : name;
+    const client = watching.length > 1 ? trace.threads[0].log.client : undefined;
+    const stem = i > 0 ? `${name}-${client}` : name;
     return { trace, watched, client, path: join(dir, stem + ext), traceFile: `${stem}-trace.jsonl` };
   });
   const files = gates.flatMap(({ path, traceFile }) => [path, join(dir, traceFile)]);
