@@ -125,7 +125,7 @@ export function recommend(trace: Trace, options: RecommendOptions = {}): Recomme
   const billing = oneOf(['api', 'plan']);
   fields({ ...CHOICES, current: WINDOW, levers: listOf(TEXT), billing, names: FLAG })(options, 'options');
   const advice = advise(trace, { ...options, profile: shippedName(options.profile) });
-  return new Names(options.names === true).within(advice.map(({ recommendation }) => recommendation));
+  return new Names(options.names === true, trace).within(advice.map(({ recommendation }) => recommendation));
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
@@ -134,7 +134,7 @@ export function audit(trace: Trace, options: AuditOptions = {}): Audit {
   fields({ ...CHOICES, by: oneOf(BREAKDOWNS), session: TEXT, names: FLAG })(options, 'options');
   const inputs = analyse.withDefaults({ ...options, profile: shippedName(options.profile) });
   engine.requirePrice(inputs.model, inputs.prices);
-  return new Names(options.names === true).within(analyse.audit(trace, inputs));
+  return new Names(options.names === true, trace).within(analyse.audit(trace, inputs));
 }
 
 /** Runs a scenario: a file, a shipped one by its name, or an object with a file's keys. */

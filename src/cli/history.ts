@@ -7,10 +7,12 @@ import type { Trace } from '../core/trace/trace.js';
 import type { HistoryOptions } from '../history/analyse.js';
 import type { MachineSettings } from '../history/machine-settings.js';
 import { type History, readHistory, usualLogPaths } from '../history/reading/read-history.js';
+import { commandLine } from '../report/commands.js';
 import { withHome } from '../settings/surroundings.js';
 import { InputError } from '../support/errors.js';
 import { listSome, plural } from '../support/format.js';
 import { DAY_SECONDS } from '../support/time.js';
+import { wordsOfThisRun } from './command-line.js';
 import { note } from './notes.js';
 import type { Arguments, OUTPUT_OPTIONS, SOURCE_OPTIONS, STUDY_OPTIONS } from './options.js';
 import { withProgress } from './progress.js';
@@ -75,14 +77,25 @@ function needsHours(moment: Moment | undefined): boolean {
   return ageSeconds < 0 || ageSeconds % DAY_SECONDS > process.uptime();
 }
 
-/** The history that the paths and filters name. It is never empty. */
-export async function loadHistory(args: SourceArguments, reading: HistoryReading = {}): Promise<History> {
+function howToList(kind: 'person' | 'project', { paths, demo, names }: SourceArguments): string {
+  const words = demo ? ['--demo'] : wordsOfThisRun({}, { paths }, names === true || process.stderr.isTTY);
+  const flags = ['--by', kind, '--names'];
+  return words
+    ? `To list them: ${commandLine(['audit', ...words, ...flags])}`
+    : `To list them, run an audit of the same paths with ${flags.join(' ')}.`;
+}
+
+/** The history that the paths and filters name, which is never empty, and the `whole` that it was selected from. */
+export async function loadHistory(
+  args: SourceArguments,
+  reading: HistoryReading = {},
+): Promise<{ trace: Trace; whole: Trace }> {
   const { since, until, person } = args;
   const project = args.project && projectText(args.project);
   const { trace: whole } = await read(args, reading);
   if (person !== undefined && select(whole, { person }).threads.length === 0)
     throw new InputError(
-      `Nobody in these logs is called "${person}". ${whole.threads.some((thread) => thread.person) ? 'compactsim audit --by person --names lists them' : 'They name no people'}.`,
+      `Nobody in these logs is called "${person}". ${whole.threads.some((thread) => thread.person) ? howToList('person', args) : 'They name no people.'}`,
     );
   const timed = (['since', 'until'] as const).find((flag) => needsHours(args[flag]));
   if (timed && select(whole, { project, person }).threads.some(({ exported }) => exported))
@@ -90,11 +103,11 @@ export async function loadHistory(args: SourceArguments, reading: HistoryReading
       `--${timed} names a time of day, and an exported trace has only dates. Give a date such as 2027-01-31, or an age in days such as 7d.`,
     );
   const trace = select(whole, { sinceSeconds: since, untilSeconds: until, project, person });
-  if (trace.threads.length > 0) return { trace };
+  if (trace.threads.length > 0) return { trace, whole };
   const chosen = select(whole, { project, person });
   if (chosen.threads.length === 0)
     throw new InputError(
-      `No project has "${project}" in its folder's path. compactsim audit --by project --names lists them; an exported trace has only pseudonyms.`,
+      `No project has "${project}" in its folder's path. An exported trace has only pseudonyms. ${howToList('project', args)}`,
     );
   const [first, last] = extent(
     chosen.threads.flatMap((thread) =>

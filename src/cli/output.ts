@@ -1,5 +1,6 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { extname } from 'node:path';
+import type { Trace } from '../core/trace/trace.js';
 import type { Report } from '../report/model.js';
 import { Names } from '../report/names.js';
 import { type OutputFormat, writeReport } from '../report/write.js';
@@ -33,15 +34,16 @@ export function writeStdout(content: string | Buffer): void {
   }
 }
 
-/** Writes a result's report, with names shown on a terminal or when asked for. */
+/** Writes a result's report, with names shown on a terminal or when asked for. `whole` is the history that it is about. */
 export async function emit<Result>(
   result: Result,
   build: (result: Result, showsNames: boolean) => Report,
   args: OutputArguments,
+  whole?: Trace,
 ): Promise<void> {
   const { output } = args;
   const onTerminal = isStdout(output) && process.stdout.isTTY === true;
-  const names = new Names(onTerminal || args.names === true);
+  const names = new Names(onTerminal || args.names === true, whole);
   const colour = onTerminal && process.stdout.hasColors() && !process.env.NO_COLOR;
   const text = await writeReport(build(names.within(result), names.areShown), formatOf(args), { colour });
   if (isStdout(output)) return writeStdout(text);

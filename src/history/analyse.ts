@@ -15,7 +15,7 @@ import { verdictOf } from '../core/verdict/verdict.js';
 import { recordedWorkload } from '../core/workload/from-trace.js';
 import type { Prices } from '../pricing/billing.js';
 import { PriceList } from '../pricing/price-list.js';
-import { oneClient, profileOf, settingNameIn } from './choose-client.js';
+import { oneClient, pickedBy, profileNameFor, profileOf, settingNameIn } from './choose-client.js';
 import type { MachineSettings } from './machine-settings.js';
 
 /** What every analysis of a history takes. */
@@ -69,7 +69,11 @@ export function sweep(whole: Trace, { ttl, ...options }: SweepOptions = {}): Swe
 /** A setting belongs to one person on one client, so each gets the verdict that their plan would open with. */
 function verdictsIn(whole: Trace, options: AuditOptions & { prices: Prices }): Audit['beforeAndAfter'] {
   return byClient(whole).flatMap((ofClient) => {
-    const profile = profileOf(ofClient, options.profile, options.settings?.of(clientOf(ofClient).name)?.profile);
+    const profile = profileOf(
+      ofClient,
+      profileNameFor(ofClient, whole, options.profile),
+      options.settings?.of(clientOf(ofClient).name)?.profile,
+    );
     const traces = byPerson(ofClient).filter((trace) => !hasOnlyTotals(trace));
     const isTeam = hasSeveralPeople(ofClient);
     const settings = isTeam || clientOf(ofClient).assumedProfile ? undefined : options.settings?.of(profile.name);
@@ -86,8 +90,9 @@ function verdictsIn(whole: Trace, options: AuditOptions & { prices: Prices }): A
 }
 
 /** What a history cost, and why. With `model`, the same tokens are priced at that model's rates. */
-export function audit(trace: Trace, options: AuditOptions = {}): Audit {
+export function audit(whole: Trace, options: AuditOptions = {}): Audit {
   const { settings } = options;
+  const trace = pickedBy(options.profile, whole) ?? whole;
   const configured = (profile: string, model: string): WindowSetting | undefined => {
     const config = settings
       ?.of(profile)
@@ -99,7 +104,7 @@ export function audit(trace: Trace, options: AuditOptions = {}): Audit {
   return {
     ...auditOf(trace, {
       ...inputs,
-      profileOf: (part) => profileOf(part, options.profile),
+      profileOf: (part) => profileOf(part, profileNameFor(part, trace, options.profile)),
       configured: settings && configured,
     }),
     beforeAndAfter: inputs.model || options.session !== undefined ? [] : verdictsIn(trace, inputs),

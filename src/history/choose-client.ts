@@ -39,6 +39,19 @@ export function mainClientFirst(whole: Trace, prices: Prices = new PriceList(), 
   return sort(spends, (spend) => -spend[measure]).map(({ trace }) => trace);
 }
 
+/** The profile of a client that writes logs picks that client's, if there are any. Any other is for logs that name no client. */
+export function pickedBy(profile: string | undefined, whole: Trace): Trace | undefined {
+  const client = profile === undefined ? undefined : clientWith(profile);
+  const picked = client && !client.assumedProfile ? select(whole, { client: client.name }) : undefined;
+  return picked?.threads.length ? picked : undefined;
+}
+
+/** Beside another client's logs, a profile that was asked for applies only to the logs that name no client. */
+export function profileNameFor(part: Trace, whole: Trace, asked: string | undefined): string | undefined {
+  const isAlone = whole.threads.every(({ log }) => log.client === part.threads[0].log.client);
+  return isAlone || clientOf(part).assumedProfile ? asked : undefined;
+}
+
 /** A window means something else to each client, so one is replayed at a time: the profile's, or else the main one. */
 export function oneClient(whole: Trace, profile?: string, prices?: Prices): { trace: Trace; otherClients: string[] } {
   const traces = mainClientFirst(whole, prices);

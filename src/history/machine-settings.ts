@@ -41,7 +41,7 @@ function settingsInUse(
     return inForce;
   };
   ignoreExistingFolder(join(settings.folder(where), JOURNAL_FOLDER));
-  const { config, settingName, profile } = resolved();
+  const { config, settingName, profile, windowVariable } = resolved();
   const isNamed = (model: string): boolean => canonicalModel(config.model ?? '') === canonicalModel(model);
   const nameOf = (model: string): string =>
     (isNamed(model) && (settingName ?? config.model)) || settingNameIn(trace, model);
@@ -52,6 +52,7 @@ function settingsInUse(
   return {
     profile,
     namedModel: config.model,
+    windowVariable,
     settingName: nameOf,
     applied: lastApplied(settings.folder(where)),
     originOf: (model, key) => inForceFor(model).origins[key]?.replace(/ in .*[\\/](?=[^\\/]+[\\/][^\\/]+$)/, ' in '),

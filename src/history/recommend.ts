@@ -1,5 +1,4 @@
-import { clientOf, clientWith } from '../clients/index.js';
-import { activityOf } from '../core/audit/activity.js';
+import { clientOf } from '../clients/index.js';
 import { historyFacts } from '../core/audit/history.js';
 import type { Period } from '../core/audit/period.js';
 import { inPeriod, periodOf } from '../core/audit/period.js';
@@ -19,7 +18,7 @@ import { InputError } from '../support/errors.js';
 import { suggest } from '../support/suggest.js';
 import type { HistoryOptions } from './analyse.js';
 import { withDefaults } from './analyse.js';
-import { mainClientFirst, profileOf, settingNameIn } from './choose-client.js';
+import { mainClientFirst, pickedBy, profileOf, settingNameIn } from './choose-client.js';
 import type { MachineSettings } from './machine-settings.js';
 
 export interface AdviceOptions extends HistoryOptions, Pick<PlanOptions, 'levers' | 'billing'> {
@@ -40,13 +39,9 @@ export function periodFor(trace: Trace, shared: Period | undefined): Period | un
   return inPeriod(trace, shared).threads.length > 0 ? shared : periodOf(trace);
 }
 
-/** The profile of a client that writes logs picks that client. Any other profile is for logs that name none. */
 function clientsToAdvise(whole: Trace, period: Period | undefined, { profile, prices }: AdviceOptions): Trace[] {
-  const all = mainClientFirst(whole, prices, period);
-  const picked = profile === undefined ? undefined : clientWith(profile);
-  const named = all.filter((trace) => clientOf(trace) === picked && !picked.assumedProfile);
-  if (named.length > 0 || all.length === 1) return named.length > 0 ? named : all;
-  return all.filter((trace) => inPeriod(trace, period).threads.length > 0);
+  const all = mainClientFirst(pickedBy(profile, whole) ?? whole, prices, period);
+  return all.length === 1 ? all : all.filter((trace) => inPeriod(trace, period).threads.length > 0);
 }
 
 /** The advice for each client with work in the period, the main one first. */
@@ -86,7 +81,7 @@ export function advise(
     });
     const billed = people.length === 1 ? people[0].billed.trace : inPeriod(trace, period);
     const about = {
-      history: historyFacts(billed, prices, activityOf(billed, { byCalendar: true })),
+      history: historyFacts(billed, prices, { byCalendar: true }),
       profileAssumed: named === undefined && client.assumedProfile !== undefined,
       peopleEndedEarly: i === 0 ? peopleEndedEarly : undefined,
     };

@@ -1,5 +1,5 @@
-import { sort } from 'd3-array';
-import { PART_OF, splitPart } from '../core/trace/trace.js';
+import { rollups, sort, sum } from 'd3-array';
+import { PART_OF, splitPart, type Trace } from '../core/trace/trace.js';
 import { MODEL_COMMAND } from '../core/workload/miss-causes.js';
 import { isPrivateModel } from '../pricing/model-id.js';
 import { entryOf } from '../support/collections.js';
@@ -28,8 +28,16 @@ export class Names {
   readonly areShown: boolean;
   private readonly numbers = new Map<NameKind, Map<string, string>>();
 
-  constructor(areShown: boolean) {
+  /** People are numbered by their calls in the whole history, so that each has the same number in every report on it. */
+  constructor(areShown: boolean, whole?: Trace) {
     this.areShown = areShown;
+    const named = whole?.threads.filter(({ person }) => person !== undefined) ?? [];
+    const calls = rollups(
+      named,
+      (theirs) => sum(theirs, ({ start, end }) => end - start),
+      ({ person = '' }) => person,
+    );
+    for (const [person] of sort(calls, ([, count]) => -count)) this.numberOf('person', person);
   }
 
   /** A result as it may be shown. Every report is made from one of these. */

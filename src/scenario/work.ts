@@ -1,6 +1,5 @@
 import { max, median, sum } from 'd3-array';
 import { clientOf, profileFor, profileNamed } from '../clients/index.js';
-import { activityOf } from '../core/audit/activity.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../core/audit/history.js';
 import type { Period } from '../core/audit/period.js';
 import { inPeriod, monthlyShareOf, periodOf } from '../core/audit/period.js';
@@ -169,7 +168,7 @@ function recordedWork(
     on && personOf(trace, { ...choices, period: on.period, settings: isSameClient ? on.settings : undefined });
   const { trace: billed, recorded } = person?.billed ?? { trace, recorded: recordedWorkload(trace) };
   const work = person?.work ?? calibrateWork(trace, choices, recorded);
-  const history = historyFacts(billed, prices, activityOf(billed, { byCalendar: on !== undefined }));
+  const history = historyFacts(billed, prices, { byCalendar: on !== undefined });
   const share = monthlyShareOf(on?.period);
   const bytesOf = ({ loaded = {} }: Thread, kind: string): number =>
     sum(Object.keys(loaded), (part) => (splitPart(part)[0] === kind ? loaded[part] : 0));

@@ -33,6 +33,8 @@ export interface InForce {
   config: Config;
   /** Where each part of the config was set. */
   origins: Partial<Record<keyof Config, string>>;
+  /** A variable that is set, and that no setting of the window can beat. */
+  windowVariable?: string;
   /** Nothing says what limit the client gives this model, so its maker's stands in. */
   isLimitAssumed?: boolean;
   /** The window, whether set or by default, and where it fires. Null when nothing fires before the API refuses. */

@@ -11,7 +11,7 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
   if (by === 'group' && !groupBy) throw new InputError('Name the attribute to group by, as in --group-by department.');
   const options = await historyOptions(args);
   const wanted = by ?? (formatOf(args) === 'html' ? 'source' : undefined);
-  const { trace } = await loadHistory(args, { sources: wanted === 'source' || session !== undefined, groupBy });
+  const { trace, whole } = await loadHistory(args, { sources: wanted === 'source' || session !== undefined, groupBy });
   if (groupBy && trace.threads.every(({ group }) => group === undefined))
     throw new InputError(
       `No call in these logs has the attribute "${groupBy}". Only OpenTelemetry logs have attributes, and letter case counts. A client sends those in its OTEL_RESOURCE_ATTRIBUTES.`,
@@ -36,5 +36,6 @@ export async function run(args: HistoryArguments & Arguments<typeof AUDIT_OPTION
         foldsSmallRows: formatOf(args) === 'table',
       }),
     args,
+    whole,
   );
 }

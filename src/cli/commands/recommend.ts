@@ -56,12 +56,12 @@ export async function run(args: RecommendArguments): Promise<void> {
   const check = apply ? await (await import('../apply.js')).prepareToApply(scope) : undefined;
   const options = await historyOptions(args);
   const isPage = formatOf(args) === 'html';
-  const { trace: whole } = await loadHistory(args, { sources: isPage });
-  if (apply && whole.synthetic)
+  const { trace: chosen, whole } = await loadHistory(args, { sources: isPage });
+  if (apply && chosen.synthetic)
     throw new InputError('The demo is not your work, so its advice is not applied. Run --apply on your own history.');
   // No scope suits a team, and applying says so.
-  if (apply && !hasSeveralPeople(whole)) requireRightEvidence(args);
-  const trace = scope === 'user' ? whole : projectHistory(whole, args);
+  if (apply && !hasSeveralPeople(chosen)) requireRightEvidence(args);
+  const trace = scope === 'user' ? chosen : projectHistory(chosen, args);
   // Advice that goes into this machine's settings starts from them, wherever its logs are.
   const settings = await settingsFor(trace, apply ? { ...args, paths: [] } : args);
   const isExplained = isPage || args.explain === true;
@@ -74,7 +74,7 @@ export async function run(args: RecommendArguments): Promise<void> {
   const wantsRollouts = detail !== 'screen' || recommendations.some(({ evidence }) => evidence?.people);
   const rollouts = wantsRollouts ? await rolloutsFor(advice, args.paths.length === 0 || apply === true, isPage) : [];
   const applying = apply ? 'now' : args.demo ? 'never' : isPartial(args) ? 'with a scope' : 'plainly';
-  const track = args.paths.length === 0 && !args.demo ? await reasonToTrack(whole, recommendations) : undefined;
+  const track = args.paths.length === 0 && !args.demo ? await reasonToTrack(chosen, recommendations) : undefined;
   await emit(
     { recommendations, rollouts, spending },
     (shown, showsNames) =>
@@ -86,6 +86,7 @@ export async function run(args: RecommendArguments): Promise<void> {
         words: wordsOfThisRun(ADVICE_OPTIONS, args, showsNames),
       }),
     args,
+    whole,
   );
   write?.();
 }

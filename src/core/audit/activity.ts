@@ -13,18 +13,12 @@ const RECENT_ACTIVE_DAYS = 7;
 /** Days at either end are strays if they are this far from the rest, and hold next to none of the calls. */
 const STRAY = { daysApart: 7, share: 0.02, leastCalls: 10, mostCalls: 100 };
 
-/** How much work a history holds, and when. By default, times are on the clock that exports use. */
+/** How much work a history holds, and when. Times are on the clock that exports use. */
 export interface Activity {
   sessions: number;
   calls: number;
-  /**
-   * The first and last date of main-thread work, strays aside, each as its midnight in UTC, and the days from one
-   * to the other. Zero when the logs have no times.
-   */
-  firstSeconds: number;
+  /** The last date of main-thread work, strays aside, as its midnight in UTC. Zero when the logs have no times. */
   lastSeconds: number;
-  days: number;
-  activeDays: number;
   /** The first of the last seven active days, in seconds since 1970. */
   recentSeconds: number;
   offsetOf(thread: Thread): number;
@@ -71,23 +65,18 @@ export function countCallsByDay(trace: Trace, offsetOf?: (thread: Thread) => num
   return callsByDay;
 }
 
-/** With `byCalendar`, each call counts on the day that it was made, wherever its session began. */
-export function activityOf(trace: Trace, { byCalendar = false } = {}): Activity {
-  const offsetOf = byCalendar ? () => 0 : sessionOffsets(trace);
+export function activityOf(trace: Trace): Activity {
+  const offsetOf = sessionOffsets(trace);
   const { calls, threads } = trace;
-  const callsByDay = countCallsByDay({ ...trace, threads: mainThreadsOf(trace) }, byCalendar ? undefined : offsetOf);
+  const callsByDay = countCallsByDay({ ...trace, threads: mainThreadsOf(trace) }, offsetOf);
   callsByDay.delete(0);
   let count = 0;
   for (const { start, end } of threads) for (let row = start; row < end; row++) if (isCall(calls, row)) count++;
   const days = withoutStrays(callsByDay);
-  const [first = 0, last = -1] = [days[0], days.at(-1)];
   return {
     sessions: new Set(threads.map(({ session }) => session)).size,
     calls: count,
-    firstSeconds: first * DAY_SECONDS,
-    lastSeconds: Math.max(0, last) * DAY_SECONDS,
-    days: last - first + 1,
-    activeDays: days.length,
+    lastSeconds: (days.at(-1) ?? 0) * DAY_SECONDS,
     recentSeconds: (days.slice(-RECENT_ACTIVE_DAYS)[0] ?? 0) * DAY_SECONDS,
     offsetOf,
   };
@@ -117,8 +106,8 @@ function useBy(
   const [usd, tokens] = [new Float64Array(models.length), new Float64Array(models.length)];
   const writes = { '5m': 0, '1h': 0 };
   for (const thread of threads) {
-    const from = activity?.days ? activity.recentSeconds + activity.offsetOf(thread) : 0;
-    const to = activity?.days ? activity.lastSeconds + DAY_SECONDS + activity.offsetOf(thread) : Infinity;
+    const from = activity?.lastSeconds ? activity.recentSeconds + activity.offsetOf(thread) : 0;
+    const to = activity?.lastSeconds ? activity.lastSeconds + DAY_SECONDS + activity.offsetOf(thread) : Infinity;
     for (let row = thread.start; row < thread.end; row++) {
       if (calls.time[row] < from || calls.time[row] >= to || !isBilled(calls, row)) continue;
       const model = calls.model[row];

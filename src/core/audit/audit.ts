@@ -280,7 +280,7 @@ export function auditOf(whole: Trace, options: AuditInputs): Omit<Audit, 'before
     sum(payments, (one) => one.estimated[key]),
   );
   // Its dates are those of `byDay`, and so on the real clock.
-  const history = historyFacts(trace, prices, activityOf(trace, { byCalendar: true }));
+  const history = historyFacts(trace, prices, { byCalendar: true });
   const [dearest = 0] = greatest(spend.bySession, ([, { usd }]) => usd) ?? [];
   const levers = payments.flatMap(({ profile }) => leverNamesFor(profile));
   const wantsSources = by === 'source' || session !== undefined;

@@ -1,4 +1,4 @@
-import { groups, max, min } from 'd3-array';
+import { greatest, groups, max, min } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { firstOverrun, sightingsOf, windowSpellsOf } from '../calibrate/triggers.js';
 import { roomiestLimit } from '../calibrate/work.js';
@@ -31,6 +31,16 @@ export interface DriftInputs {
   configured(model: string): WindowSetting | undefined;
 }
 
+/** The limit that a setting meets today: the last one that the client logged for a model, or else the roomiest. */
+function latestLimit(inputs: DriftInputs, model: string): number {
+  const { calls, models, threads } = inputs.trace;
+  const logged = threads.filter(
+    ({ kind, end, limitTokens }) => kind === 'main' && limitTokens && models[calls.model[end - 1]] === model,
+  );
+  const latest = greatest(logged, ({ start }) => calls.time[start]);
+  return roomiestLimit(latest ? [{ model, limitTokens: latest.limitTokens }] : inputs.models, model, inputs);
+}
+
 /** The trigger seen against the one configured, by client version and model, oldest first. */
 export function driftRows(inputs: DriftInputs): DriftRow[] {
   const { trace, profile } = inputs;
@@ -38,8 +48,9 @@ export function driftRows(inputs: DriftInputs): DriftRow[] {
     const { version, model } = sightings[0];
     const limitTokens = roomiestLimit(inputs.models, model, inputs);
     const setting = inputs.configured(model);
+    const limitNow = latestLimit(inputs, model);
     const configured =
-      setting && Math.min(resolveWindow(setting, profile, limitTokens, model), maxWindow(profile, limitTokens));
+      setting && Math.min(resolveWindow(setting, profile, limitNow, model), maxWindow(profile, limitNow));
     // Projects with different windows take turns, and each window deserves one row.
     return groups(windowSpellsOf(sightings, profile, limitTokens), ({ window }) => window).map(([window, spells]) => {
       const seen = spells.flatMap((spell) => spell.sightings);

@@ -1,13 +1,22 @@
+import { extent, sum } from 'd3-array';
 import type { Prices } from '../../pricing/billing.js';
 import { FLAT_RATE } from '../../pricing/model-id.js';
 import { InputError } from '../../support/errors.js';
+import { DAY_SECONDS } from '../../support/time.js';
+import { sessionOffsets } from '../trace/clock.js';
 import { contextAt, isBilled, isConversation, PART, type Skipped, type Trace, UNSTATED_TTL } from '../trace/trace.js';
-import { type Activity, activityOf } from './activity.js';
+import { countCallsByDay } from './activity.js';
 import { type UnpricedModel, unpricedModels } from './spend.js';
 
 /** What every report says about the history behind it. */
-export interface HistoryFacts
-  extends Pick<Activity, 'sessions' | 'calls' | 'firstSeconds' | 'lastSeconds' | 'days' | 'activeDays'> {
+export interface HistoryFacts {
+  sessions: number;
+  calls: number;
+  /** The first and last date of any call, each as its midnight in UTC, and the days from one to the other. Zero when the logs have no times. */
+  firstSeconds: number;
+  lastSeconds: number;
+  days: number;
+  activeDays: number;
   synthetic: boolean;
   /** Some calls went through a host that sells a subscription. */
   hasFlatRate: boolean;
@@ -22,16 +31,19 @@ export interface HistoryFacts
   skipped: Record<keyof Skipped, number>;
 }
 
-export function historyFacts(trace: Trace, prices: Prices, activity = activityOf(trace)): HistoryFacts {
-  const { sessions, calls, firstSeconds, lastSeconds, days, activeDays } = activity;
+/** With `byCalendar`, each call counts on the day that it was made. Otherwise days are on the clock that exports use. */
+export function historyFacts(trace: Trace, prices: Prices, { byCalendar = false } = {}): HistoryFacts {
+  const callsByDay = countCallsByDay(trace, byCalendar ? undefined : sessionOffsets(trace));
+  const days = [...callsByDay.keys()].filter(Boolean);
+  const [first = 0, last = 0] = extent(days);
   const { brokenLines, unreadableFiles, unknownFiles } = trace.skipped;
   return {
-    sessions,
-    calls,
-    firstSeconds,
-    lastSeconds,
-    days,
-    activeDays,
+    sessions: new Set(trace.threads.map(({ session }) => session)).size,
+    calls: sum(callsByDay.values()),
+    firstSeconds: first * DAY_SECONDS,
+    lastSeconds: last * DAY_SECONDS,
+    days: days.length > 0 ? last - first + 1 : 0,
+    activeDays: days.length,
     synthetic: trace.synthetic,
     hasFlatRate: trace.threads.some(
       ({ start, end }) => end > start && trace.terms[trace.calls.terms[end - 1]].provider === FLAT_RATE,

@@ -1,4 +1,4 @@
-import { greatest, range, sum } from 'd3-array';
+import { greatest, map, range, sort, sum, union } from 'd3-array';
 import { STEP_TOKENS } from '../costs/windows.js';
 import { maxWindow, type Profile, triggerOf } from '../replay/profile.js';
 import { firedWhenIdle } from '../trace/idle.js';
@@ -75,9 +75,14 @@ export function fits(
   return trigger > passedTokens - slack && trigger <= firedTokens + early;
 }
 
-function candidates(profile: Profile, limitTokens: number): number[] {
-  const largest = maxWindow(profile, limitTokens);
-  return [...range(STEP_TOKENS, largest, STEP_TOKENS), largest];
+/** Round windows, and the largest under each limit, since a model's limit can change. */
+function candidates(sightings: readonly Sighting[], profile: Profile, limitTokens: number): number[] {
+  const limits = union(
+    [limitTokens],
+    sightings.map(({ thread }) => Math.min(thread.limitTokens ?? Infinity, limitTokens)),
+  );
+  const largest = map(limits, (limit) => maxWindow(profile, limit));
+  return sort(union(range(STEP_TOKENS, largest[0], STEP_TOKENS), largest));
 }
 
 /** The window that explains most of the sightings. People pick round numbers, which settles ties. */
@@ -95,12 +100,12 @@ function windowSeen(sightings: readonly Sighting[], profile: Profile, limitToken
     // With nothing that fits, the nearest window is the answer.
     return fitting > 0 ? fitting * 10 + roundness(window) : -Math.abs(trigger - sightings[0].firedTokens);
   };
-  return greatest(candidates(profile, limitTokens), score) ?? limitTokens;
+  return greatest(candidates(sightings, profile, limitTokens), score) ?? limitTokens;
 }
 
 /** Splits sightings, in order of time, wherever no one window can explain them. */
 export function windowSpellsOf(sightings: readonly Sighting[], profile: Profile, limitTokens: number): WindowSpell[] {
-  const all = candidates(profile, limitTokens);
+  const all = candidates(sightings, profile, limitTokens);
   const runs: Sighting[][] = [];
   let possible: number[] = [];
   for (const sighting of sightings) {

@@ -27,6 +27,8 @@ import type { Workload } from '../workload/workload.js';
 export interface Settings {
   /** The model that they choose. */
   namedModel?: string;
+  /** A variable that is set, and that no setting of the window can beat. */
+  windowVariable?: string;
   configFor(model: string): Config;
   /** The window that a project sets for itself. */
   projectWindow(folder: string, model: string): number | undefined;

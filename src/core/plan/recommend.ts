@@ -132,6 +132,7 @@ export function recommend(
     profile: profile.name,
     ...factsOf(first, first.models[0]),
     pricedLike: people.find((person) => person.pricedLike)?.pricedLike,
+    windowVariable: first.inputs.settings?.windowVariable,
     period,
     ...billing,
     action: 'keep',

@@ -141,6 +141,8 @@ export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
   cap?: number;
   current: number;
   currentSource: Omit<WindowInForce, 'window'>;
+  /** A variable that is set, and that no setting of the window can beat. */
+  windowVariable?: string;
   ttl?: Config['ttl'];
   currentTtl?: Config['ttl'];
   /** What the logs cost, with what they leave out estimated. */

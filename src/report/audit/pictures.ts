@@ -1,5 +1,7 @@
 import { greatest, sum } from 'd3-array';
+import { withoutStrays } from '../../core/audit/activity.js';
 import type { Audit } from '../../core/audit/audit.js';
+import { dayNumberOf } from '../../core/audit/period.js';
 import { formatDay, formatPercent, formatUsd } from '../../support/format.js';
 import { DAY_SECONDS } from '../../support/time.js';
 import type { Block, Chart } from '../model.js';
@@ -10,10 +12,13 @@ const MOST_DAYS = 3 * 366;
 const MOST_BARS = 10;
 
 /** A stray date would squeeze the work into a corner, and so would many years of it. The dearest day is of all days. */
-export function dayChart({ byDay, history }: Audit): Chart[] {
-  const from = Math.max(history.firstSeconds, history.lastSeconds - (MOST_DAYS - 1) * DAY_SECONDS);
+export function dayChart({ byDay }: Audit): Chart[] {
+  const dated = byDay.filter(({ day }) => day !== 'undated');
+  const days = withoutStrays(new Map(dated.map(({ day, calls }) => [dayNumberOf(day), calls])));
+  const last = days[days.length - 1] * DAY_SECONDS;
+  const from = Math.max(days[0] * DAY_SECONDS, last - (MOST_DAYS - 1) * DAY_SECONDS);
   const all = byDay.map(({ day, usd }) => ({ x: Date.parse(day) / 1000, y: usd }));
-  const isDrawn = ({ x }: { x: number }): boolean => x >= from && x <= history.lastSeconds;
+  const isDrawn = ({ x }: { x: number }): boolean => x >= from && x <= last;
   const points = all.filter(isDrawn);
   const restUsd = sum(all, (point) => (isDrawn(point) ? 0 : point.y));
   const dearest = greatest(

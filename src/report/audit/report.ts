@@ -104,6 +104,8 @@ function conclusionBlocks(audit: Audit, { words }: ReportOptions): Block[] {
     { kind: 'findings', title: 'What costs most and could be changed', items },
     ...textBlock(
       [
+        audit.byThread.some(({ kind, usd }) => kind === 'subagent' && usd > 0) &&
+          'Subagents are counted apart here, and are part of every cause below.',
         words
           ? 'Each command prices a change.'
           : 'To price a change, put its --levers in the place of "audit" in this command.',

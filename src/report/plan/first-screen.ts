@@ -243,9 +243,12 @@ export function firstScreen(byClient: readonly Recommendation[][], options: Scre
     { range: false },
     { wait: false },
     { extras: false },
-    ...range(3, -1, -1).map((caveats) => ({ caveats })),
+    { caveats: 3 },
+    { caveats: 2 },
     { footer: false },
+    { caveats: 1 },
     { billLines: 3 },
+    { caveats: 0 },
     { billLines: 2 },
   ];
   let [room, blocks]: [Room, Block[]] = [WHOLE, []];

@@ -77,11 +77,13 @@ export function lessOrMore(savingPercent: number): string {
     : `${formatPercent(Math.abs(savingPercent))} ${savingPercent > 0 ? 'less' : 'more'}`;
 }
 
-export function savingText(percent: number, interval: readonly number[] | undefined): string {
-  if (!interval) return lessOrMore(percent);
+/** `ofWhat` follows the saving, and comes before its interval. */
+export function savingText(percent: number, interval: readonly number[] | undefined, ofWhat = ''): string {
+  const saving = lessOrMore(percent) + ofWhat;
+  if (!interval) return saving;
   const [low, high] = interval;
-  if (low > -0.05) return `${lessOrMore(percent)} (${formatPercent(Math.abs(low))} to ${formatPercent(high)})`;
-  return `${lessOrMore(percent)}, and could be between ${lessOrMore(low)} and ${lessOrMore(high)}`;
+  if (low > -0.05) return `${saving} (${formatPercent(Math.abs(low))} to ${formatPercent(high)})`;
+  return `${saving}, and could be between ${lessOrMore(low)} and ${lessOrMore(high)}`;
 }
 
 const REASONS: Record<Difference['reason'], (isDearerNow: boolean) => string> = {
@@ -126,17 +128,20 @@ function limitLines(
   const isSet = action === 'set';
   const work = `work${period ? ` ${formatDates(period)}` : ''}`;
   const isRange = !measured && range[0] !== range[1];
-  const saving = isRange ? rangeText(range) : savingText(savingPercent, interval);
+  const ofWhat = weekPercent ? '' : ' of your usage limits';
+  // The range is over what a read may weigh, and the interval over sessions. Either can be the wider.
+  const widest = [Math.min(range[0], interval?.[0] ?? Infinity), Math.max(range[1], interval?.[1] ?? -Infinity)];
+  const saving = isRange ? rangeText(widest) + ofWhat : savingText(savingPercent, interval, ofWhat);
   const [before, after] = [weekPercent?.before ?? 0, weekPercent?.after ?? 0].map(formatPercent);
   return [
     weekPercent && `A typical week uses ${before} of your weekly limit.${isSet ? ` With this plan, ${after}.` : ''}`,
-    isSet && (weekPercent ? `That is ${saving}.` : `With this plan you use ${saving} of your subscription's limits.`),
+    isSet && (weekPercent ? `That is ${saving}.` : `With this plan you use ${saving}.`),
     isSet &&
       isRange &&
       `Expect about ${lessOrMore(savingPercent)}. Nobody has published how much a cached token counts.`,
     !isSet &&
       evidence?.searchedWindow &&
-      `No change to the settings would safely save ${LEAST_PLAN_PERCENT}% of your subscription's limits.`,
+      `No change to the settings would safely save ${LEAST_PLAN_PERCENT}% of your usage limits.`,
     money &&
       `At API prices, your ${work} costs ${money.text(beforeUsd)}${isSet ? `, or ${money.text(afterUsd)} with the plan` : ''}.`,
     money && paidLine(advice, money),
@@ -183,7 +188,7 @@ export function capLine(advice: Recommendation): Line {
     .replace(/^Compact/, 'compact')} caps long sessions.`;
 }
 
-export function waitLine({ history, evidence }: Recommendation): Line {
+export function waitLine({ history, evidence, period }: Recommendation): Line {
   if (!evidence) return false;
   const { before, after, people } = evidence;
   const days = history.activeDays * (people?.each.length ?? 1);
@@ -192,7 +197,8 @@ export function waitLine({ history, evidence }: Recommendation): Line {
     (total) => total / (isDaily ? days : 1),
   );
   if (Math.abs(more) < 0.5) return false;
-  const count = `${plural(Math.round(Math.abs(more)), `${more > 0 ? 'more' : 'fewer'} compaction`)} ${isDaily ? 'a day' : 'in all'}`;
+  const daily = history.activeDays < (period?.days ?? 0) / 2 ? 'each day of work' : 'a day';
+  const count = `${plural(Math.round(Math.abs(more)), `${more > 0 ? 'more' : 'fewer'} compaction`)} ${isDaily ? daily : 'in all'}`;
   const who = people ? (isDaily ? 'Each person' : 'They') : 'You';
   return more > 0 && wait >= 30
     ? `${who} would have ${count}, and wait about ${plural(Math.round(wait / 60), 'minute')} for ${Math.round(more) > 1 ? 'them' : 'it'}.`
@@ -207,6 +213,9 @@ export function caveatLines(advice: Recommendation): Line[] {
   const leftOut = evidence?.peopleLeftOut ?? 0;
   return [
     history.synthetic && SYNTHETIC_NOTE,
+    advice.windowVariable &&
+      planOf(advice).window !== undefined &&
+      `First remove ${advice.windowVariable}, which overrides this setting.`,
     ...groups(emptyLevers, ({ reason }) => reason).map(
       ([reason, same]) => `Nothing from --levers ${same.map(({ lever }) => lever).join()}: ${reason}.`,
     ),

@@ -160,7 +160,7 @@ export function peopleBlocks({ people, beforeUsd, afterUsd }: TeamTotal, showsAl
       shown.length < people.length &&
         `These are the dearest ${shown.length}. Of all ${countPeople(people.length)}, ${losers} would lose.`,
       showsPersonal &&
-        `A plan for each person would save ${cellText(extraUsd, format)} more (${formatPercent((100 * extraUsd) / afterUsd)}).`,
+        `A plan for each person would save ${cellText(extraUsd, format)} more (${formatPercent((100 * extraUsd) / afterUsd)}), with other settings too.`,
     ]),
   ];
 }

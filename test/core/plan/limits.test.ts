@@ -46,7 +46,10 @@ describe("a subscriber's plan", () => {
     );
     expect([inLimits.billing, inLimits.window > inDollars.window, inDollars.limits]).toEqual(['plan', true, undefined]);
     expect(inLimits.limits.savingPercent).toBeCloseTo(inLimits.changes[0].limitsPercent, 9);
-    expect(textOf(inLimits)).toMatch(/you use (between )?[\d.]+% .*less of your subscription's limits.* At API prices/);
+    expect(textOf(inLimits)).toMatch(/you use (between )?[\d.]+% .*less of your usage limits.* At API prices/);
+    // Where the sessions disagree more than the weights do, the screen must not hide that.
+    const limits = { ...inLimits.limits, range: [2, 20], interval: [-10, 15] };
+    expect(textOf({ ...inLimits, limits })).toContain('between 10% more and 20% less');
   });
 
   it('makes no change that is expected to use more, though it would save dollars', () => {

@@ -78,6 +78,8 @@ function limitsOf(look: Lookup, id: string): { limit: number; usual: number | un
   };
 }
 
+const WINDOW_VARIABLE = 'CLAUDE_CODE_AUTO_COMPACT_WINDOW';
+
 function windowOf(look: Lookup, id: string): Found<WindowSetting> | undefined {
   const { minWindow } = CLAUDE_CODE;
   const model = canonicalModel(id);
@@ -96,7 +98,7 @@ function windowOf(look: Lookup, id: string): Found<WindowSetting> | undefined {
     return [...[model, ...spellings].map(windowKey), ['autoCompactWindow']];
   };
   return look.strongest<WindowSetting>(
-    look.parsed('CLAUDE_CODE_AUTO_COMPACT_WINDOW', fromVariable, 'a number of tokens'),
+    look.parsed(WINDOW_VARIABLE, fromVariable, 'a number of tokens'),
     look.key(pathsIn, fromKey, 'a whole number from 100000, with no quotes'),
   );
 }
@@ -200,6 +202,7 @@ export function resolveLayers(layers: readonly SettingsLayer[], shell: Surroundi
   return {
     model: id.replace(LONG, ''),
     ...(named?.switches && { switchingModel: 'opusplan' }),
+    ...(origins.window?.startsWith(WINDOW_VARIABLE) && { windowVariable: WINDOW_VARIABLE }),
     limitTokens: limit,
     config,
     origins,

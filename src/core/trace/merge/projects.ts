@@ -1,3 +1,4 @@
+import { group } from 'd3-array';
 import { entryOf } from '../../../support/collections.js';
 import type { Thread } from '../trace.js';
 
@@ -34,5 +35,10 @@ export function mergeProjects(threads: readonly Thread[]): void {
   for (const thread of threads) {
     const project = projects.get(thread.project);
     if (project !== undefined) moveToProject(thread, project);
+  }
+  // A subagent or a summary can start after the agent has changed folder. It is still that session's work.
+  for (const ofSession of group(threads, ({ session }) => session).values()) {
+    const [project, ...others] = new Set(ofSession.flatMap((one) => (one.kind === 'main' && one.project) || []));
+    if (project !== undefined && others.length === 0) for (const thread of ofSession) moveToProject(thread, project);
   }
 }
