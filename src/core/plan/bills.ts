@@ -87,8 +87,12 @@ export class PeriodBills {
     return windows.map((_, i) => addUp(each.map((bills) => bills[i])));
   }
 
-  bySession(plan: Config): SessionCosts {
-    const tables = this.people.map((person) => evaluate(person.work, this.configOf(person, plan)));
+  /** With `only`, every level has the costs of that one, which is quicker. */
+  bySession(plan: Config, only?: Level): SessionCosts {
+    const tables = this.people.map((person) => {
+      const levels = only && fixedRange(person.work.calibration.range[only]);
+      return evaluate(person.work, this.configOf(person, plan), { levels });
+    });
     return recordOf(LEVELS, (level) => tables.flatMap(({ usd }) => [...usd[level]]));
   }
 }

@@ -87,7 +87,7 @@ export function evidenceFor(all: Bills, search: Search, plan: Plan, inDetail: bo
   const [before, after] = changesAnything ? [bills.bySession({}), bills.bySession(plan)] : [];
   // A new TTL changes every session, which must not vouch for a window that few of them reach.
   const isMixed = plan.window !== undefined && PLAN_LEVERS.some(({ key }) => key in plan);
-  const others = isMixed ? bills.bySession(without(without(plan, 'window'), 'windowModel')) : before;
+  const others = isMixed ? bills.bySession(without(without(plan, 'window'), 'windowModel'), 'likely') : before;
   return {
     best: bestWindow(search, plan),
     searchedWindow: search.searchesWindow,

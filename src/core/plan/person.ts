@@ -141,11 +141,20 @@ export function changeIn(
   return latestChange({ trace, profile, limitFor }, settings?.applied);
 }
 
+/** A team's plan needs few people's whole work again, and keeping everyone's would take much memory. */
+function rebuiltOnEachUse(trace: Trace): Logs {
+  return {
+    trace,
+    get recorded(): Workload {
+      return recordedWorkload(trace);
+    },
+  };
+}
+
 /** Finds a person's work in the period, and the config in force: as it is set, else as recent logs show it, else the default. */
-export function personOf(trace: Trace, inputs: PersonInputs): Person {
+export function personOf(trace: Trace, inputs: PersonInputs, part = inPeriod(trace, inputs.period)): Person {
   const { settings, current, rediscovery, limitTokens: limit } = inputs;
   const whole = { trace, recorded: recordedWorkload(trace) };
-  const part = inPeriod(trace, inputs.period);
   const billed = part === trace ? whole : { trace: part, recorded: recordedWorkload(part) };
   const activity = activityOf(trace);
   const recent = recentUse(trace, activity, withStandIns(inputs.prices));
@@ -193,12 +202,10 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
     const { window, ...windowSource } = windowInForce(recentWork, current, configFor(name).window);
     return { name, model, share: shares.get(name) ?? 1, limitTokens, window, windowSource };
   });
+  const knowsGaps = whole.recorded.knows.gaps;
   const canJudge = (key: 'ttl' | 'subagentTtl'): boolean =>
     set[key] === 'none' ||
-    (profile.settable.includes(key) &&
-      isClaude(models[0].model) &&
-      whole.recorded.knows.gaps &&
-      recent.ttl !== undefined);
+    (profile.settable.includes(key) && isClaude(models[0].model) && knowsGaps && recent.ttl !== undefined);
   const config = {
     ...set,
     ...otherWindowsOf(work, models, settings),
@@ -212,7 +219,7 @@ export function personOf(trace: Trace, inputs: PersonInputs): Person {
   const showsSubscription = set.ttl ? settings?.applied?.isInLimits === true : recent.ttl === '1h';
   const seemsSubscribed = profile.hasSubscriptions === true && showsSubscription && !trace.threads[0].log.isFreeForm;
   return {
-    whole,
+    whole: inputs.isInTeam && billed !== whole ? rebuiltOnEachUse(trace) : whole,
     billed,
     work,
     workWith,
@@ -233,7 +240,8 @@ export function peopleOf(trace: Trace, inputs: PersonInputs): Person[] {
   if (!inputs.isInTeam) return [personOf(trace, inputs)];
   // One machine's settings would describe only one of them.
   const shared = { ...inputs, settings: undefined };
-  return byPerson(trace)
-    .filter((one) => inPeriod(one, inputs.period).threads.length > 0)
-    .map((one) => personOf(one, shared));
+  return byPerson(trace).flatMap((one) => {
+    const part = inPeriod(one, inputs.period);
+    return part.threads.length > 0 ? personOf(one, shared, part) : [];
+  });
 }

@@ -65,6 +65,7 @@ export function select(trace: Trace, selection: Selection): Trace {
     const outside = (time: number): boolean => time === 0 || time < from || time >= until;
     for (let row = thread.start; row < thread.end; row++) if (outside(calls.time[row])) calls.flags[row] |= UNBILLED;
     if (!hasBilledCall(calls, thread)) return [];
+    if (!thread.compactions.some(({ time }) => outside(time))) return thread;
     return {
       ...thread,
       compactions: thread.compactions.map((one) => (outside(one.time) ? { ...one, unbilled: true } : one)),
