@@ -1,4 +1,4 @@
-import { bisector, group, groups, least, max } from 'd3-array';
+import { bisector, bisectRight, group, groups, least, max, sort } from 'd3-array';
 import { entryOf } from '../../support/collections.js';
 import { conversationOf, FULL_PERCENT, type MeterLog, RESET_SLACK_SECONDS, type Reading } from './meters.js';
 import { hasSeveralPeople } from './select.js';
@@ -43,6 +43,17 @@ function sharingAReset(readings: Reading[]): Reading[][] {
     runs[runs.length - 1].push(reading);
   }
   return runs;
+}
+
+/** A vendor can reset a meter early, and that shows only as work that goes on in a newer period. */
+function endFullSpans(periods: readonly MeterPeriod[]): void {
+  for (const ofPlan of group(periods, ({ plan }) => plan).values()) {
+    const firstTimes = sort(ofPlan.map(({ readings }) => readings[0].time));
+    for (const period of ofPlan) {
+      const next = firstTimes[bisectRight(firstTimes, lastTimeOf(period))] ?? Infinity;
+      if (period.full) period.full.until = Math.min(period.full.until, next);
+    }
+  }
 }
 
 /** Logs name no account, but each account's meters reset at times of their own. */
@@ -124,6 +135,7 @@ export function meterPeriods(trace: Trace, logs: readonly MeterLog[], untilSecon
   const byLength = group(logs, ({ windowMinutes, family }) => `${windowMinutes} ${family}`);
   return [...byLength.values()].flatMap((ofLength) => {
     const periods = periodsIn(ofLength);
+    endFullSpans(periods);
     if (periods.length > 0) addCalls(trace, ofLength, periods, untilSeconds);
     return periods;
   });

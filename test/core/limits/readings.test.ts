@@ -68,6 +68,12 @@ describe("Codex's readings", () => {
     }
   });
 
+  it('end a full spell when work goes on in a newer period, as after an early reset', async () => {
+    const after = callsAt([1, 2], 2000).map((call) => ({ ...call, limits: { primary: meter(1, 20_000) } }));
+    const { byLimit } = await limitsIn({ 'a.jsonl': filling, 'b.jsonl': meteredRollout('b', after) });
+    expect(byLimit.map(({ fullSeconds }) => fullSeconds)).toEqual([2000 - 660, 0]);
+  });
+
   it('show in a table and in CSV', () => {
     const box = sandbox({ 'a.jsonl': filling });
     expect(box.run('audit a.jsonl --by limit').stdout).toMatch(
