@@ -1,5 +1,6 @@
 import { clientWith } from '../clients/index.js';
 import type { Config } from '../core/config/config.js';
+import { canonicalModel } from '../pricing/model-id.js';
 import type { AgentSetup } from '../scenario/configure.js';
 import { repositoryAt, repositoryTop } from '../scenario/repository.js';
 import type { VariantBuilder } from '../scenario/run.js';
@@ -23,30 +24,48 @@ const CUTS = [
 
 const kilobytes = (bytes: number): string => `${formatNumber(Math.floor(bytes / 100) / 10, 1)} kB`;
 
-/** Where a window is set now, or else the line that would set it. */
-async function placeOfWindow({ scenario }: VariantBuilder, variant: Variant, window: number): Promise<string> {
+/** Where a window is set now, or else the line that would set it, and whether that is for the main model alone. */
+async function placeOfWindow(
+  { scenario }: VariantBuilder,
+  variant: Variant,
+  window: number,
+): Promise<{ place: string; isForOneModel: boolean }> {
   const { inForce } = variant.fromFiles;
   const { repository, settings: named } = variant.keys;
-  const settings = await clientWith(variant.rules.profile.name).settings?.(variant.rules.profile.name);
+  const { profile } = variant.rules;
+  const settings = await clientWith(profile.name).settings?.(profile.name);
   const root = pathFrom(scenario.folder, repository ?? '.');
-  if (!inForce || !settings) return 'policy.window in the scenario';
+  const differsByModel = variant.config.windowModel !== undefined;
+  if (!inForce || !settings) return { place: 'policy.window in the scenario', isForOneModel: differsByModel };
   // In a monorepo, a path from the gate's folder would be taken for one from the top, as the report's others are.
   const top = repositoryTop(root);
-  if (inForce.origins.window) return withoutFolder(inForce.origins.window, top);
+  if (inForce.origins.window)
+    return { place: withoutFolder(inForce.origins.window, top), isForOneModel: differsByModel };
   const where = repositoryAt(root, DISK);
-  const file = named ?? withoutFolder(settings.file('project', where).path, top);
+  const { path } = settings.file('project', where);
+  const file = named ?? withoutFolder(path, top);
+  const forAll = differsByModel ? undefined : settings.forTeam.keysFor?.({ window });
+  const isForOneModel = profile.hasWindowPerModel && !forAll;
   try {
-    const keys = settings.keysFor(
-      { window },
-      inForce.settingName ?? variant.work.mainModel,
-      where,
-      settings.file('project', where).path,
-    );
-    return `${keys.map(({ key, value }) => `${key.join('.')} = ${JSON.stringify(value)}`).join(', ')} in ${file}`;
+    const keys = forAll ?? settings.keysFor({ window }, inForce.settingName ?? variant.work.mainModel, where, path);
+    const line = keys.map(({ key, value }) => `${key.join('.')} = ${JSON.stringify(value)}`).join(', ');
+    return { place: `${line} in ${file}`, isForOneModel };
   } catch (error) {
-    if (error instanceof InputError) return `in ${file}`;
+    if (error instanceof InputError) return { place: `in ${file}`, isForOneModel };
     throw error;
   }
+}
+
+/** Holds every model but the main one at the window that it has. */
+function otherModelsHeld({ config: { window, windowModel }, work }: Variant): Config {
+  if (windowModel !== undefined) return {};
+  const held = typeof window === 'number' ? work.workload.models.map(({ model }) => [model, window]) : [];
+  return { windowModel: work.mainModel, otherWindows: Object.fromEntries(held) };
+}
+
+/** A window for a model that is no longer used could pass the gate, and would save nothing. */
+function hasLeftMainModel({ work }: Variant): boolean {
+  return work.model === undefined && work.recorded?.recentModels().includes(canonicalModel(work.mainModel)) === false;
 }
 
 async function windowRemedy(
@@ -57,9 +76,12 @@ async function windowRemedy(
   if (variant.window === undefined) return undefined;
   const best = variant.bestSize();
   const window = 'window' in best ? best.window : best.trigger;
-  return window !== variant.window && passes(variant, best)
-    ? `set the window to ${formatWindow(window)} (${await placeOfWindow(builder, variant, window)})`
-    : undefined;
+  if (window === variant.window) return undefined;
+  const { place, isForOneModel } = await placeOfWindow(builder, variant, window);
+  const works = isForOneModel
+    ? !hasLeftMainModel(variant) && passes(variant, { ...best, ...otherModelsHeld(variant) })
+    : passes(variant, best);
+  return works ? `set the window to ${formatWindow(window)} (${place})` : undefined;
 }
 
 /** Finds the smallest cut to newly added instructions or skills that is enough to pass. */

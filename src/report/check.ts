@@ -182,6 +182,10 @@ export function checkReport(result: CheckResult): Report {
       ...scenarios
         .toSorted((a, b) => hasFailure(b) - hasFailure(a))
         .flatMap((scenario) => scenarioBlocks(scenario, result.acceptedBy)),
+      ...textBlock(
+        [variants.length > 0 && "Costs are replays under these settings at today's prices, not what was paid."],
+        { quiet: true },
+      ),
     ],
   };
 }

@@ -1,5 +1,6 @@
 import { max, median, sum } from 'd3-array';
 import { clientOf, profileFor, profileNamed } from '../clients/index.js';
+import { activityOf, recentUse } from '../core/audit/activity.js';
 import { type HistoryFacts, historyFacts, requireReplayable } from '../core/audit/history.js';
 import type { Period } from '../core/audit/period.js';
 import { inPeriod, monthlyShareOf, periodOf } from '../core/audit/period.js';
@@ -35,6 +36,8 @@ export interface ScenarioWork extends Work {
   recorded?: {
     history: HistoryFacts;
     otherClients: string[];
+    /** The models that main threads ran on in the last seven active days. */
+    recentModels(): string[];
     /** The part of the work that "a month" is taken from, if that is not all of it, and what turns its cost into a month's. */
     month?: { work?: Work; share: number };
     /** Only for a person's logs: the dates that are priced, and the config that the variants start from. */
@@ -180,6 +183,7 @@ function recordedWork(
     recorded: {
       history,
       otherClients,
+      recentModels: () => recentUse(trace, activityOf(trace), prices).models.map(({ model }) => model),
       month: on
         ? share === undefined
           ? undefined

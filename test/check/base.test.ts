@@ -66,7 +66,7 @@ describe('the cause and the remedy', () => {
     const [, thousands] = /^Set the window to (\d+)k \(autoCompactWindow in .claude.settings.json\)/.exec(remedy);
     expect(await exitOf(repo.edit({ [SETTINGS]: `{ "autoCompactWindow": ${thousands}000 }` }).againstBase())).toBe(0);
     expect(await remedyOf(repo.edit({ [SETTINGS]: null }).againstBase())).toContain(
-      `(modelSettings.${OPUS}.autoCompactWindow = ${thousands}000 in .claude/settings.json)`,
+      `(autoCompactWindow = ${thousands}000 in .claude/settings.json)`,
     );
   });
 
