@@ -43,6 +43,8 @@ export function sweepReport({ timelines, ...sweep }: Sweep, marks?: WindowMarks)
       ...textBlock([
         marks?.isOfOneModel &&
           "Each row gives every model that window. The marks are the main model's, and the plan's table moves only that one.",
+        marks?.isInLimits &&
+          'These are API dollars, and the advice is for your usage limits, where reading the cache counts for less. For advice in dollars, give the plan --billing api.',
         marks &&
           marks.advised !== cheapest?.window &&
           'The advice can differ from the cheapest row. It allows for timing luck, for heavier re-discovery and for longer sessions to come, and it is priced on recent work under your settings.',

@@ -20,6 +20,8 @@ export function caveatLine(rows: readonly { extrapolated: boolean }[]): Line {
 export interface WindowMarks {
   /** The work is on several models, and each has a window of its own. */
   isOfOneModel?: boolean;
+  /** The advice was chosen in a subscription's limits. */
+  isInLimits?: boolean;
   advised: number;
   current: number;
 }

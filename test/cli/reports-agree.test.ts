@@ -79,3 +79,43 @@ it('says what changed when a pull request pins the model that did most of the wo
   expect(status).toBe(1);
   expect(changedInputs).toContainEqual({ input: 'model', before: 'the one that each session ran on', after: OPUS });
 });
+
+describe("a gate's suggested window, on work that moved to another model,", () => {
+  const FABLE = 'claude-fable-5-2';
+  const logs = { 'logs/a.jsonl': session('a', { calls: 900 }) };
+  for (let day = 1; day <= 7; day++) logs[`logs/${day}.jsonl`] = session(`s${day}`, { calls: 120, day, model: FABLE });
+  const longer = { 'CLAUDE.md': 'word '.repeat(8000) };
+
+  it('passes as printed, and is for every model', () => {
+    const repo = started(logs).with(longer);
+    const [, window] = checked(repo).remedy.match(/\(autoCompactWindow = (\d+) in \.claude.settings\.json\)/);
+    repo.write(SETTINGS, `{"autoCompactWindow":${window}}`);
+    expect(checked(repo).status).toBe(0);
+  });
+
+  it('is left out where it would reach only the old model', () => {
+    const settings = JSON.stringify({ modelSettings: { [FABLE]: { autoCompactWindow: 500_000 } } });
+    expect(checked(started({ ...logs, [SETTINGS]: settings }).with(longer)).remedy).toMatch(
+      /^Cut the instructions[^;]*$/,
+    );
+  });
+});
+
+it("says that a subscriber's advice in a sweep is not for dollars", () => {
+  expect(sandbox().run('sweep --demo').stdout).toContain('the advice is for your usage limits');
+});
+
+it("names a team's people whose work stops early, and those whose work is before the period", () => {
+  const box = sandbox();
+  for (const [person, days] of [
+    ['steady', [100, 110, 120]],
+    ['late', [100]],
+    ['gone', [0]],
+  ]) {
+    for (const day of days) box.write(`${person}/${day}.jsonl`, session(`${person}${day}`, { day }));
+    box.run(`export ${person} --person ${person} --output team/${person}.jsonl`);
+  }
+  const text = box.run('team --names').stdout.replace(/\s+/g, ' ');
+  expect(text).toContain('The logs of late show no work in the last week of these days. If an export is late, these');
+  expect(text).toContain('The logs of gone end before these days, and are left out.');
+});

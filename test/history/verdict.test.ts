@@ -146,6 +146,14 @@ describe('a plan that was applied', () => {
     expect(JSON.parse(box.read(SETTINGS)).modelSettings).toHaveProperty([LOGGED_MODEL]);
   });
 
+  it('says how much more the work costs while the client ignores a setting that is still there', () => {
+    const { box, work } = applied('--billing api --levers window');
+    work(4, { window: 400_000 });
+    const [now, asIgnored] = ['', ' --current 400k'].map((more) => box.json(API + more).recommendations[0]);
+    expect(now.ignoredCostPercent).toBeCloseTo(100 * (asIgnored.beforeUsd / now.beforeUsd - 1), 6);
+    expect(box.run(API).stdout).toMatch(/Until that is mended, expect \d+% more than the figures below/);
+  });
+
   it('is read from a record of version 1, and a damaged record stops nothing', () => {
     const { box } = applied();
     const folder = box.path('home/.claude/compactsim');

@@ -28,6 +28,7 @@ export async function run(args: HistoryArguments & Arguments<typeof SWEEP_OPTION
   const marks = advice?.evidence && {
     advised: advice.window,
     current: advice.current,
+    isInLimits: advice.limits !== undefined,
     isOfOneModel: advice.share < 1 && profileNamed(advice.profile).hasWindowPerModel,
   };
   // The plan for a long history skips some round windows, so they come from the client's whole grid.

@@ -6,6 +6,7 @@ import { paidFor } from '../audit/paid.js';
 import type { Period } from '../audit/period.js';
 import { monthlyShareOf } from '../audit/period.js';
 import { percentSaved } from '../costs/curve.js';
+import type { ChangedSetting } from '../verdict/change.js';
 import { rolledOutAmong } from '../verdict/rolled-out.js';
 import { hasClearlyLost, verdictOf } from '../verdict/verdict.js';
 import type { WorkThread } from '../workload/workload.js';
@@ -14,6 +15,7 @@ import { PeriodBills } from './bills.js';
 import type { Candidate } from './changes.js';
 import { candidatesOf, capOf, decidingBills, worthMaking } from './changes.js';
 import { basisFor } from './choice/basis.js';
+import type { Plan } from './choice/costs.js';
 import { panelOf } from './choice/panel.js';
 import { findPlan, searchFor } from './choice/search.js';
 import { differencesOf } from './differences.js';
@@ -177,14 +179,10 @@ export function recommend(
     search.searchesWindow ? models.flatMap((one) => otherWindowOf(person, one, unit)) : [];
   const verdict = isTeam ? undefined : verdictOf(first, subscription?.weightings);
   // A change that clearly lost money goes back, where the search has nothing better for that setting.
-  const back = hasClearlyLost(verdict)
-    ? planOf({
-        model: unchanged.model,
-        changes: (verdict?.settings ?? [])
-          .filter(({ lever }) => levers.includes(lever))
-          .map((one) => ({ ...one, to: one.from })),
-      })
-    : {};
+  const undoing = (settings: readonly ChangedSetting[] = []): Plan =>
+    planOf({ model: unchanged.model, changes: settings.map((one) => ({ ...one, to: one.from })) });
+  const back = hasClearlyLost(verdict) ? undoing(verdict?.settings.filter(({ lever }) => levers.includes(lever))) : {};
+  const ignored = verdict?.unused.filter(({ cause }) => cause === undefined) ?? [];
   const found = { ...back, ...findPlan(search) };
   const { plan, changes } = worthMaking(bills, candidatesOf(people, found, otherWindowsOf(first, otherModels)));
   const priced = isTeam ? [] : priceOptions(bills, plan, levers);
@@ -228,6 +226,7 @@ export function recommend(
       ?.filter((name) => ![...changes, ...options].some(({ lever }) => lever === name))
       .map((lever) => ({ lever, reason: whyNothing(lever, people) })),
     verdict,
+    ignoredCostPercent: ignored.length > 0 ? -decidingBills(bills).percentBetween({}, undoing(ignored)) : undefined,
     rolledOut: isTeam ? rolledOutAmong(people) : undefined,
     differences: differencesOf(dollars, paidUsd),
     evidence,

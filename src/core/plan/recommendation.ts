@@ -159,6 +159,8 @@ export interface Recommendation extends Omit<Saving, 'limitsPercent'> {
   options: PricedOption[];
   /** What the latest change of settings did. */
   verdict?: Verdict;
+  /** How much more the work comes to while the client ignores settings that are still in its files. */
+  ignoredCostPercent?: number;
   /** For a team: what a setting that many of them changed to has done. */
   rolledOut?: RolledOut;
   /** For a team with too little work on this client for a plan: what each person's cost. */

@@ -104,7 +104,7 @@ function differencesLine({ paidUsd, beforeUsd, differences, currentTtl, history 
     model: `the change of model${history.unpriced.length > 0 ? ' and the calls that had no price' : ''}`,
     settings: 'your other settings',
     cache: currentTtl ? `the ${currentTtl} cache` : "today's cache",
-    window: "today's window",
+    window: "today's window and the replay's own error",
     idle: 'idle compaction',
   };
   const reasons = differences

@@ -54,6 +54,8 @@ interface Room {
   wait: boolean;
   /** Lines to paste, and notes on the logs. */
   extras: boolean;
+  /** The rows of other models whose windows stay. */
+  keptModels: boolean;
   caveats: number;
   /** Of the bill's lines, whose first two or three are the answer. */
   billLines: number;
@@ -65,6 +67,7 @@ export const WHOLE: Room = {
   range: true,
   wait: true,
   extras: true,
+  keptModels: true,
   caveats: Infinity,
   billLines: Infinity,
   footer: true,
@@ -88,7 +91,7 @@ const savingColumn = (format: Money['format'] | undefined): Column => ({
   format: format ?? 'percent',
 });
 
-function changeTable([main, ...others]: readonly Recommendation[]): Block[] {
+function changeTable([main, ...others]: readonly Recommendation[], { keptModels }: Room): Block[] {
   const { changes, beforeUsd = 0, profile, limits } = main;
   const money = limits ? undefined : moneyOf(main);
   const left = [0, ...cumsum(changes, ({ savingUsd }) => savingUsd)].map((usd) => money?.rounded(beforeUsd - usd) ?? 0);
@@ -102,7 +105,7 @@ function changeTable([main, ...others]: readonly Recommendation[]): Block[] {
     };
   });
   const kept = others
-    .filter(({ action }) => action === 'keep' && main.evidence?.searchedWindow)
+    .filter(({ action }) => keptModels && action === 'keep' && main.evidence?.searchedWindow)
     .map(({ model, current }) => ({ change: `Keep the window on ${modelTitle(model)}`, now: formatWindow(current) }));
   return tableBlock({
     isIndented: true,
@@ -153,7 +156,7 @@ export function snippetOf(advice: Recommendation): string | undefined {
   return window === undefined ? undefined : profileNamed(advice.profile).wording.snippet?.(window);
 }
 
-function verdictBlocks({ verdict, changes }: Recommendation): Block[] {
+function verdictBlocks({ verdict, changes, ignoredCostPercent = 0 }: Recommendation): Block[] {
   if (!verdict || verdict.days > SHOWN_DAYS) return [];
   const goesBack = changes.some(({ lever, to }) =>
     verdict.settings.some((one) => one.lever === lever && one.from === to),
@@ -161,9 +164,15 @@ function verdictBlocks({ verdict, changes }: Recommendation): Block[] {
   const advice = goesBack
     ? 'That change clearly lost, so the plan below goes back on it.'
     : 'That change clearly lost.';
-  return textBlock([...verdictLines(verdict), hasClearlyLost(verdict) && `${changedLine(verdict)} ${advice}`], {
-    isLead: true,
-  });
+  return textBlock(
+    [
+      ...verdictLines(verdict),
+      ignoredCostPercent >= 1 &&
+        `Until that is mended, expect ${lessOrMore(-ignoredCostPercent)} than the figures below.`,
+      hasClearlyLost(verdict) && `${changedLine(verdict)} ${advice}`,
+    ],
+    { isLead: true },
+  );
 }
 
 /** One client's plan, down to how to carry it out. */
@@ -186,7 +195,7 @@ export function planBlocks(
     ...verdictBlocks(advice),
     headline(advice),
     ...textBlock(billLines(advice).filter(Boolean).slice(0, room.billLines), { isLead: true }),
-    ...changeTable(ofClient),
+    ...changeTable(ofClient, room),
     ...(snippet ? [{ kind: 'code', title: profileNamed(profile).wording.caveat, text: snippet } as const] : []),
     ...textBlock([capLine(advice), room.range && rangeLine(ofClient), room.wait && waitLine(advice), ...caveats]),
     ...(isAnySet ? applyBlocks(advice, options) : []),
@@ -246,7 +255,9 @@ export function firstScreen(byClient: readonly Recommendation[][], options: Scre
     { caveats: 3 },
     { caveats: 2 },
     { footer: false },
+    { keptModels: false },
     { caveats: 1 },
+    { billLines: 4 },
     { billLines: 3 },
     { caveats: 0 },
     { billLines: 2 },

@@ -232,10 +232,10 @@ export function caveatLines(advice: Recommendation): Line[] {
       `These logs name no client, so ${profileNamed(profile).title} is assumed. --profile names another.`,
     currentSource.overrun && 'Recent contexts ran past your window, so it is new or something overrides it.',
     ...groups(peopleEndedEarly, ({ isLeftOut }) => isLeftOut).map(([isLeftOut, people]) => {
-      const start = `The logs of ${listSome(people.map(({ person }) => person))} end`;
+      const logs = `The logs of ${listSome(people.map(({ person }) => person))}`;
       return isLeftOut
-        ? `${start} before these days, and are left out. An earlier --since takes them in.`
-        : `${start} over a week early: they have left, or their export is late.`;
+        ? `${logs} end before these days, and are left out. An earlier --since takes them in.`
+        : `${logs} show no work in the last week of these days. If an export is late, these figures are too low.`;
     }),
     leftOut > 0 && `The logs of ${countPeople(leftOut)} hold only totals, and are left out.`,
     overridingProjects.length > 0 &&
