@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { posix, resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { extent } from 'd3-array';
 import { dateOf } from '../core/trace/clock.js';
 import { type Moment, select } from '../core/trace/select.js';
@@ -20,6 +21,9 @@ import { skippedLine } from './skipped-files.js';
 
 type SourceArguments = Arguments<typeof SOURCE_OPTIONS> & { names?: boolean };
 export type HistoryArguments = Arguments<typeof SOURCE_OPTIONS & typeof STUDY_OPTIONS & typeof OUTPUT_OPTIONS>;
+
+/** Work on this many calls takes long enough for the optimising compiler to pay its way. */
+const LONG_JOB_CALLS = 1e6;
 
 interface HistoryReading {
   forExport?: boolean;
@@ -48,6 +52,8 @@ async function read(
       inputIncludesCache: includes && includes === 'yes',
     }),
   );
+  // The command starts with V8's compiler held back. This is its default again.
+  if (trace.calls.time.length >= LONG_JOB_CALLS) setFlagsFromString('--max-inlined-bytecode-size-cumulative=920');
   for (const line of notes) note(line);
   if (skippedFiles.length > 0)
     note(skippedLine(skippedFiles, { showsNames: names || process.stderr.isTTY, isAll: trace.threads.length === 0 }));
