@@ -68,10 +68,11 @@ export function sweep(whole: Trace, { ttl, ...options }: SweepOptions = {}): Swe
 
 /** A setting belongs to one person on one client, so each gets the verdict that their plan would open with. */
 function verdictsIn(whole: Trace, options: AuditOptions & { prices: Prices }): Audit['beforeAndAfter'] {
-  return byClient(whole).flatMap((ofClient) => {
+  const clients = byClient(whole);
+  return clients.flatMap((ofClient) => {
     const profile = profileOf(
       ofClient,
-      profileNameFor(ofClient, whole, options.profile),
+      profileNameFor(ofClient, clients.length, options.profile),
       options.settings?.of(clientOf(ofClient).name)?.profile,
     );
     const traces = byPerson(ofClient).filter((trace) => !hasOnlyTotals(trace));
@@ -101,10 +102,11 @@ export function audit(whole: Trace, options: AuditOptions = {}): Audit {
     return window === 'none' || window === 'recorded' ? undefined : window;
   };
   const inputs = withDefaults(options);
+  const clientCount = byClient(trace).length;
   return {
     ...auditOf(trace, {
       ...inputs,
-      profileOf: (part) => profileOf(part, profileNameFor(part, trace, options.profile)),
+      profileOf: (part) => profileOf(part, profileNameFor(part, clientCount, options.profile)),
       configured: settings && configured,
     }),
     beforeAndAfter: inputs.model || options.session !== undefined ? [] : verdictsIn(trace, inputs),

@@ -47,9 +47,8 @@ export function pickedBy(profile: string | undefined, whole: Trace): Trace | und
 }
 
 /** Beside another client's logs, a profile that was asked for applies only to the logs that name no client. */
-export function profileNameFor(part: Trace, whole: Trace, asked: string | undefined): string | undefined {
-  const isAlone = whole.threads.every(({ log }) => log.client === part.threads[0].log.client);
-  return isAlone || clientOf(part).assumedProfile ? asked : undefined;
+export function profileNameFor(part: Trace, clientCount: number, asked: string | undefined): string | undefined {
+  return clientCount === 1 || clientOf(part).assumedProfile ? asked : undefined;
 }
 
 /** A window means something else to each client, so one is replayed at a time: the profile's, or else the main one. */

@@ -18,7 +18,7 @@ import { InputError } from '../support/errors.js';
 import { suggest } from '../support/suggest.js';
 import type { HistoryOptions } from './analyse.js';
 import { withDefaults } from './analyse.js';
-import { mainClientFirst, pickedBy, profileOf, settingNameIn } from './choose-client.js';
+import { mainClientFirst, pickedBy, profileNameFor, profileOf, settingNameIn } from './choose-client.js';
 import type { MachineSettings } from './machine-settings.js';
 
 export interface AdviceOptions extends HistoryOptions, Pick<PlanOptions, 'levers' | 'billing'> {
@@ -63,7 +63,7 @@ export function advise(
     // Beside another client's logs, a model or profile applies only to the client that can run it.
     const client = clientOf(trace);
     const isAlone = traces.length === 1;
-    const named = isAlone || client.assumedProfile ? options.profile : undefined;
+    const named = profileNameFor(trace, traces.length, options.profile);
     const profile = profileOf(trace, named, machine?.of(client.name)?.profile);
     const current = i === 0 ? options.current : undefined;
     if (current !== undefined) checkWindow(current, profile);
