@@ -14,7 +14,7 @@ import {
   UNSTATED_TTL,
 } from './trace.js';
 
-const MAX_CALLS = 50_000_000;
+export const MAX_CALLS = 50_000_000;
 const MAX_MODELS = 1000;
 const MAX_MODEL_NAME_LENGTH = 200;
 const MAX_TERMS = 0xffff;

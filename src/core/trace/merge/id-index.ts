@@ -1,7 +1,8 @@
 import { release } from '../../../support/collections.js';
+import { MAX_CALLS } from '../builder.js';
 
 /** A slot's low bits hold its row, plus one. The rest hold bits of the hash, which spares a look at most rows that differ. */
-const ROW_MASK = 2 ** 26 - 1;
+const ROW_MASK = 2 ** Math.ceil(Math.log2(MAX_CALLS + 1)) - 1;
 
 /** Finds a row by its hashed id. A `Map` would need ten times the memory, and stops at 16 million keys. */
 export class IdIndex {
